@@ -1,0 +1,119 @@
+import type { HclFunction, Json, Path, Value } from '@clusterkit/hcl';
+import type { ResourceMode } from '../address.ts';
+import type { BlockSchema, ResourceSchema } from './schema.ts';
+
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  readonly summary: string;
+  readonly detail: string;
+  /** The argument at fault. The engine turns it into a file and a line. */
+  readonly path?: Path;
+}
+
+/** Goes with every call. A call fails by reporting an error, or by throwing one whose message users may read. */
+export interface Call {
+  readonly signal: AbortSignal;
+  report(problem: Problem): void;
+}
+
+/** An object, or null for none, with bytes that only its provider understands, in base64. */
+export interface ProviderObject {
+  readonly value: Value;
+  readonly private?: string;
+}
+
+export interface PlannedObject extends ProviderObject {
+  /** Attributes that cannot change in place. */
+  readonly requiresReplace?: readonly Path[];
+  /** The older plugin SDK cannot keep plan and result consistent, so the engine does not hold it to that. */
+  readonly lenient?: boolean;
+}
+
+export interface AppliedObject extends ProviderObject {
+  readonly lenient?: boolean;
+}
+
+export interface PlanRequest {
+  readonly type: string;
+  /** Null for a create. */
+  readonly prior: ProviderObject;
+  readonly config: Value;
+  /** `config`, with computed attributes that it leaves out taken from `prior`. */
+  readonly proposed: Value;
+}
+
+export interface ApplyRequest {
+  readonly type: string;
+  /** Null for a create. */
+  readonly prior: Value;
+  /** Null for a delete. */
+  readonly planned: ProviderObject;
+  readonly config: Value;
+}
+
+export interface StoredAttributes {
+  readonly type: string;
+  readonly schemaVersion: number;
+  readonly attributes: Json;
+  readonly private?: string;
+}
+
+export interface EphemeralObject {
+  readonly value: Value;
+  close?(call: Call): Promise<void>;
+}
+
+/** One configuration of one provider. Values arrive without marks and conform to the schema. */
+export interface Provider {
+  readonly configSchema: BlockSchema;
+  /** Callable as `provider::NAME::FUNCTION`. */
+  readonly functions?: ReadonlyMap<string, HclFunction>;
+  types(mode: ResourceMode): readonly string[];
+  schema(mode: ResourceMode, type: string): ResourceSchema | undefined;
+
+  /** These two run before `configure`, and any part of `config` may be unknown. */
+  validateConfig(config: Value, call: Call): Promise<void>;
+  validate(mode: ResourceMode, type: string, config: Value, call: Call): Promise<void>;
+  /** While planning, `config` is unknown wherever it comes from a resource that does not exist yet. */
+  configure(config: Value, call: Call): Promise<void>;
+
+  /** Decodes an object that any version of this provider stored. */
+  upgrade(stored: StoredAttributes, call: Call): Promise<Value>;
+  /** Takes over an object of another type, for a `moved` block. Undefined means that it cannot. */
+  move?(
+    from: StoredAttributes & { readonly provider: string },
+    type: string,
+    call: Call,
+  ): Promise<ProviderObject | undefined>;
+  /** Null means that the object is gone. */
+  read(type: string, current: ProviderObject, call: Call): Promise<ProviderObject>;
+  /** Runs again just before `apply`, with the configuration wholly known. Not called for a delete. */
+  plan(request: PlanRequest, call: Call): Promise<PlannedObject>;
+  /** May report an error and still return what exists, which the engine then stores. */
+  apply(request: ApplyRequest, call: Call): Promise<AppliedObject>;
+  /** `read` follows, and completes the object. */
+  import(type: string, id: string, call: Call): Promise<ProviderObject>;
+  readData(type: string, config: Value, call: Call): Promise<Value>;
+  open(type: string, config: Value, call: Call): Promise<EphemeralObject>;
+  close(): Promise<void>;
+}
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface ProviderContext {
+  /** The absolute folder that relative paths start from. */
+  readonly directory: string;
+  readonly env: Environment;
+  /** Whether the configuration's version constraints admit this version, such as `3.1.0`. */
+  allowsVersion(version: string): boolean;
+}
+
+export type ProviderFactory = (context: ProviderContext) => Provider | Promise<Provider>;
+
+/**
+ * Factories by source; a `Map` will do. A source in either public registry has no host (`hashicorp/tls`), and any
+ * other is whole (`terraform.io/builtin/terraform`).
+ */
+export interface ProviderTable {
+  get(source: string): ProviderFactory | undefined;
+}

@@ -1,0 +1,43 @@
+import type { Type } from '@clusterkit/hcl';
+
+export type Nesting = 'single' | 'group' | 'list' | 'set' | 'map';
+
+export interface AttributeSchema {
+  /** The whole type, also when `nested` describes its inside. */
+  readonly type: Type;
+  /** Attributes with flags of their own inside this one, as plugin protocol 6 has them. */
+  readonly nested?: { readonly nesting: Nesting; readonly block: BlockSchema };
+  readonly required?: boolean;
+  readonly optional?: boolean;
+  readonly computed?: boolean;
+  readonly sensitive?: boolean;
+  /** Reaches the provider, but is null in every plan and state. */
+  readonly writeOnly?: boolean;
+  /** The sibling that this attribute repeats. Text for people masks it wherever that sibling is sensitive. */
+  readonly copyOf?: string;
+  /** What to use in its place. */
+  readonly deprecated?: string;
+  readonly description?: string;
+}
+
+export interface NestedBlockSchema {
+  readonly nesting: Nesting;
+  readonly block: BlockSchema;
+  readonly minItems?: number;
+  readonly maxItems?: number;
+}
+
+export interface BlockSchema {
+  readonly attributes: ReadonlyMap<string, AttributeSchema>;
+  readonly blocks: ReadonlyMap<string, NestedBlockSchema>;
+}
+
+export interface ResourceSchema {
+  readonly version: number;
+  readonly block: BlockSchema;
+  /**
+   * Where the object lives: only in state (a random value), on this machine (a file), or, by default, elsewhere.
+   * The first kind cannot be orphaned, so it needs no intent record. Only the last can be a machine with a host key.
+   */
+  readonly residence?: 'state' | 'local' | 'remote';
+}

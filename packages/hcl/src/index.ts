@@ -1,0 +1,7 @@
+export type { Attribute, Block, Body, BodyContent, BodyShape } from './body.ts';
+export type { Expression, FunctionUse, Scope, Traversal, TraversalStep } from './expression.ts';
+export * from './diagnostics/index.ts';
+export * from './eval/index.ts';
+export * from './functions/index.ts';
+export * from './syntax/index.ts';
+export * from './values/index.ts';

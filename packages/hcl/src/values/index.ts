@@ -1,0 +1,2 @@
+export * from './type.ts';
+export * from './value.ts';

@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+
+const tests = ['packages/*/test/**/*.test.ts', 'test/**/*.test.ts'];
+const labTests = tests.map((pattern) => pattern.replace('.test.ts', '.lab.test.ts'));
+
+export default defineConfig({
+  ssr: { resolve: { conditions: ['@clusterkit/source', 'node'] } },
+  test: {
+    projects: [
+      { extends: true, test: { name: 'unit', include: tests, exclude: labTests, testTimeout: 60_000 } },
+      { extends: true, test: { name: 'lab', include: labTests, testTimeout: 240_000, hookTimeout: 120_000 } },
+    ],
+  },
+});
