@@ -6,3 +6,4 @@ export * from './provider/index.ts';
 export * from './schema/index.ts';
 export * from './state/index.ts';
 export * from './terraform/index.ts';
+export * from './versions.ts';

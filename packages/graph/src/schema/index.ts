@@ -1,1 +1,1 @@
-export {};
+export { emptyObject, impliedType } from './implied-type.ts';
