@@ -1,0 +1,39 @@
+import type { Agents, Got } from 'got';
+import { proxyFor, type Environment } from './proxy.ts';
+
+export interface HttpClientOptions {
+  /** Where the proxy settings are read. Empty by default. */
+  readonly env?: Environment;
+  readonly signal?: AbortSignal;
+}
+
+async function proxyAgents(proxy: URL): Promise<Agents> {
+  const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
+    import('http-proxy-agent'),
+    import('https-proxy-agent'),
+  ]);
+  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy) };
+}
+
+/**
+ * got, loaded on first use, with proxy settings, time limits for connecting and for silence, and no retries.
+ * It drops `authorization` and `cookie` when a redirect leaves the host.
+ */
+export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
+  const { got } = await import('got');
+  return got.extend({
+    signal,
+    headers: { 'user-agent': 'clusterkit' },
+    retry: { limit: 0 },
+    timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },
+    hooks: {
+      // Runs again after each redirect, whose host may need another route.
+      beforeRequest: [
+        async (options): Promise<void> => {
+          const proxy = proxyFor(new URL(options.url ?? ''), env);
+          options.agent = proxy ? await proxyAgents(proxy) : { http: undefined, https: undefined };
+        },
+      ],
+    },
+  });
+}
