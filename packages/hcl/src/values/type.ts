@@ -39,3 +39,18 @@ export const tupleType = (elements: readonly Type[]): TupleType => ({ kind: 'tup
 export function objectType(attributes: ReadonlyMap<string, Type>, optional?: ReadonlySet<string>): ObjectType {
   return { kind: 'object', attributes, optional };
 }
+
+export function isPrimitiveType(type: Type): type is PrimitiveType {
+  return type.kind === 'string' || type.kind === 'number' || type.kind === 'bool';
+}
+
+export function isCollectionType(type: Type): type is CollectionType {
+  return type.kind === 'list' || type.kind === 'set' || type.kind === 'map';
+}
+
+/** The types directly inside a type. */
+export function memberTypes(type: Type): readonly Type[] {
+  if (type.kind === 'tuple') return type.elements;
+  if (type.kind === 'object') return Array.from(type.attributes.values());
+  return isCollectionType(type) ? [type.element] : [];
+}

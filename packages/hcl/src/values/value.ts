@@ -4,6 +4,7 @@ import type { Type } from './type.ts';
 export type Marks = number;
 export const SENSITIVE: Marks = 1;
 export const EPHEMERAL: Marks = 2;
+export const ALL_MARKS: Marks = 3;
 
 /** `mantissa * 2 ** exponent`, rounded to `precision` bits as OpenTofu does. */
 export interface BigFloat {
@@ -34,6 +35,8 @@ export interface StringValue extends ValueBase {
 export interface NumberValue extends ValueBase {
   readonly kind: 'number';
   readonly value: Numeric;
+  /** The bits that arithmetic keeps. Even integers have one: `1 / 3` is longer than `length(a) / length(b)`. */
+  readonly precision: number;
 }
 
 export interface BoolValue extends ValueBase {
@@ -65,13 +68,18 @@ export interface UnknownValue extends ValueBase {
   readonly refinements: Refinements | undefined;
 }
 
-export interface SequenceValue extends ValueBase {
+interface ContainerBase extends ValueBase {
+  /** Marks on anything inside this value. */
+  readonly innerMarks: Marks;
+}
+
+export interface SequenceValue extends ContainerBase {
   readonly kind: 'list' | 'set' | 'tuple';
   /** A set's items are distinct, unmarked and in OpenTofu's order. */
   readonly items: readonly Value[];
 }
 
-export interface MappingValue extends ValueBase {
+export interface MappingValue extends ContainerBase {
   readonly kind: 'map' | 'object';
   /** In code point order of the keys. */
   readonly entries: ReadonlyMap<string, Value>;
