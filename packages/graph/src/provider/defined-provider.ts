@@ -1,0 +1,201 @@
+import type { HclFunction, Value } from '@clusterkit/hcl';
+import type { ResourceMode } from '../address.ts';
+import { DefinedType } from './defined-type.ts';
+import type { Awaitable, BlockDefinition, Defined, Operation } from './definition.ts';
+import type { Fields, Inputs } from './field.ts';
+import type {
+  AppliedObject,
+  ApplyRequest,
+  Call,
+  EphemeralObject,
+  PlannedObject,
+  PlanRequest,
+  Provider,
+  ProviderContext,
+  ProviderObject,
+  StoredAttributes,
+} from './provider.ts';
+import type { BlockSchema, ResourceSchema } from './schema.ts';
+import type { ArgumentError } from './validation.ts';
+
+export interface ProviderDefinition<F extends Fields, Client> extends Partial<BlockDefinition<F>> {
+  /** Makes the client of every operation. It does not run while the `provider` block holds an unknown. */
+  configure?(inputs: Inputs<F>, call: Omit<Operation, 'client'>): Awaitable<Client>;
+  close?(client: Client): Awaitable<void>;
+  readonly resources?: Readonly<Record<string, Defined<'managed', NoInfer<Client>>>>;
+  readonly dataSources?: Readonly<Record<string, Defined<'data', NoInfer<Client>>>>;
+  readonly ephemerals?: Readonly<Record<string, Defined<'ephemeral', NoInfer<Client>>>>;
+  readonly functions?: Readonly<Record<string, HclFunction>>;
+}
+
+/** Returns a `ProviderFactory`. */
+export function defineProvider<F extends Fields = Record<never, never>, Client = undefined>(
+  definition: ProviderDefinition<F, Client>,
+): (context: ProviderContext) => Provider {
+  return (context) => new DefinedProvider(definition as ProviderDefinition<Fields, unknown>, context);
+}
+
+interface Session {
+  readonly context: ProviderContext;
+  /** Undefined until the provider's configuration is known. */
+  configured: { readonly client: unknown } | undefined;
+}
+
+class SessionOperation implements Operation {
+  readonly signal: AbortSignal;
+  readonly report: Call['report'];
+  readonly directory: string;
+  readonly env: ProviderContext['env'];
+  readonly #session: Session;
+
+  constructor(session: Session, call: Call) {
+    this.signal = call.signal;
+    this.report = (problem) => call.report(problem);
+    this.directory = session.context.directory;
+    this.env = session.context.env;
+    this.#session = session;
+  }
+
+  get client(): unknown {
+    if (this.#session.configured) return this.#session.configured.client;
+    throw new Error(
+      'The provider is configured from values that are not known yet. Add depends_on so that this waits for them.',
+    );
+  }
+}
+
+function typesOf(table: Readonly<Record<string, Defined<ResourceMode, never>>> = {}): Map<string, DefinedType> {
+  return new Map(Object.entries(table).map(([name, { definition }]) => [name, new DefinedType(name, definition)]));
+}
+
+/** Reports an `ArgumentError` with its path, and passes any other error on. */
+function recover<T>(error: unknown, call: Call, fallback: T): T {
+  if (!(error instanceof Error) || error.name !== 'ArgumentError') throw error;
+  call.report((error as ArgumentError).problem);
+  return fallback;
+}
+
+class DefinedProvider implements Provider {
+  readonly configSchema: BlockSchema;
+  readonly functions: ReadonlyMap<string, HclFunction>;
+  readonly #definition: ProviderDefinition<Fields, unknown>;
+  readonly #config: DefinedType;
+  readonly #types: Readonly<Record<ResourceMode, ReadonlyMap<string, DefinedType>>>;
+  readonly #session: Session;
+
+  constructor(definition: ProviderDefinition<Fields, unknown>, context: ProviderContext) {
+    this.#definition = definition;
+    this.#config = new DefinedType('The provider', { ...definition, schema: definition.schema ?? {} });
+    this.configSchema = this.#config.schema.block;
+    this.functions = new Map(Object.entries(definition.functions ?? {}));
+    this.#types = {
+      managed: typesOf(definition.resources),
+      data: typesOf(definition.dataSources),
+      ephemeral: typesOf(definition.ephemerals),
+    };
+    this.#session = { context, configured: definition.configure ? undefined : { client: undefined } };
+  }
+
+  #type(mode: ResourceMode, name: string): DefinedType {
+    const type = this.#types[mode].get(name);
+    if (!type) throw new Error(`This provider has no type "${name}".`);
+    return type;
+  }
+
+  readonly #operation = (call: Call): Operation => new SessionOperation(this.#session, call);
+
+  types(mode: ResourceMode): readonly string[] {
+    return Array.from(this.#types[mode].keys());
+  }
+
+  schema(mode: ResourceMode, type: string): ResourceSchema | undefined {
+    return this.#types[mode].get(type)?.schema;
+  }
+
+  async validateConfig(config: Value, call: Call): Promise<void> {
+    try {
+      this.#config.validate(config, call);
+    } catch (error) {
+      recover(error, call, undefined);
+    }
+  }
+
+  async validate(mode: ResourceMode, type: string, config: Value, call: Call): Promise<void> {
+    try {
+      this.#type(mode, type).validate(config, call);
+    } catch (error) {
+      recover(error, call, undefined);
+    }
+  }
+
+  async configure(config: Value, call: Call): Promise<void> {
+    if (!this.#definition.configure || !config.whollyKnown) return;
+    try {
+      const client = await this.#definition.configure(this.#config.inputs(config), this.#operation(call));
+      this.#session.configured = { client };
+    } catch (error) {
+      recover(error, call, undefined);
+    }
+  }
+
+  async upgrade(stored: StoredAttributes): Promise<Value> {
+    return this.#type('managed', stored.type).upgrade(stored);
+  }
+
+  async move(
+    from: StoredAttributes & { readonly provider: string },
+    type: string,
+  ): Promise<ProviderObject | undefined> {
+    return this.#type('managed', type).move(from);
+  }
+
+  async read(type: string, current: ProviderObject, call: Call): Promise<ProviderObject> {
+    // Without a known configuration there is nowhere to look, and a guess could find the wrong object.
+    if (!this.#session.configured) return current;
+    try {
+      return await this.#type('managed', type).read(current, this.#operation(call));
+    } catch (error) {
+      return recover(error, call, current);
+    }
+  }
+
+  async plan(request: PlanRequest, call: Call): Promise<PlannedObject> {
+    try {
+      return await this.#type('managed', request.type).plan(request, this.#operation(call));
+    } catch (error) {
+      return recover(error, call, { value: request.proposed });
+    }
+  }
+
+  async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
+    try {
+      return await this.#type('managed', request.type).apply(request, this.#operation(call));
+    } catch (error) {
+      return recover(error, call, { value: request.prior, private: request.planned.private });
+    }
+  }
+
+  async import(type: string, id: string, call: Call): Promise<ProviderObject> {
+    return this.#type('managed', type).import(id, this.#operation(call));
+  }
+
+  async readData(type: string, config: Value, call: Call): Promise<Value> {
+    try {
+      return await this.#type('data', type).readData(config, this.#operation(call));
+    } catch (error) {
+      return recover(error, call, config);
+    }
+  }
+
+  async open(type: string, config: Value, call: Call): Promise<EphemeralObject> {
+    try {
+      return await this.#type('ephemeral', type).open(config, this.#operation, call);
+    } catch (error) {
+      return recover(error, call, { value: config });
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.#session.configured) await this.#definition.close?.(this.#session.configured.client);
+  }
+}

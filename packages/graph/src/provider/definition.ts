@@ -1,0 +1,84 @@
+import type { JsonObject } from '@clusterkit/hcl';
+import type { ResourceMode } from '../address.ts';
+import type { Draft } from './draft.ts';
+import type { Attributes, Fields, Inputs, Results } from './field.ts';
+import type { Call, ProviderContext, StoredAttributes } from './provider.ts';
+import type { ResourceSchema } from './schema.ts';
+import type { Combinations } from './validation.ts';
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** What a provider's own code gets with every call. */
+export interface Operation<Client = unknown> extends Call, Pick<ProviderContext, 'directory' | 'env'> {
+  /** What the provider's `configure` returned. Reading it throws while that configuration is unknown. */
+  readonly client: Client;
+}
+
+export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<keyof F & string>> {
+  readonly schema: F;
+  /** What to use in its place. */
+  readonly deprecated?: string;
+  /** For rules that span arguments. Runs once all are known and pass their own checks. */
+  validate?(inputs: Inputs<F>, call: Call): void;
+}
+
+/**
+ * Only `create` is needed. Without `read` the object never drifts, and without `update` or `delete` those changes
+ * touch only state. To keep a half-made object, report an error from `create` and return what there is.
+ */
+export interface ResourceDefinition<F extends Fields, Client = unknown>
+  extends BlockDefinition<F>, Pick<ResourceSchema, 'residence'> {
+  /** Raise it when stored objects need `upgrade`. The default is 0. */
+  readonly version?: number;
+  plan?(draft: Draft<F>, operation: Operation<Client>): Awaitable<void>;
+  create(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+  /** Returns what may have changed, or null if the object is gone. */
+  read?(current: Attributes<F>, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>> | null>;
+  update?(
+    inputs: Inputs<F>,
+    prior: Attributes<F>,
+    operation: Operation<Client>,
+  ): Awaitable<NoInfer<Partial<Attributes<F>>> | void>;
+  delete?(current: Attributes<F>, operation: Operation<Client>): Awaitable<void>;
+  /** Arguments that it leaves out take their defaults. `read` follows. */
+  import?(id: string, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>>>;
+  /** Brings attributes that were stored under this or an earlier `version` to the present schema. */
+  upgrade?(attributes: JsonObject, version: number): Awaitable<JsonObject>;
+  /** Takes over an object of another type, or returns undefined. */
+  move?(from: StoredAttributes & { readonly provider: string }): NoInfer<Partial<Attributes<F>>> | undefined;
+}
+
+export interface DataSourceDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
+  read(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+}
+
+export interface EphemeralDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
+  open(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+  close?(current: Attributes<F>, operation: Operation<Client>): Awaitable<void>;
+}
+
+/** A definition with its attribute types erased, for the tables of `defineProvider`. */
+export interface Defined<Mode extends ResourceMode, Client> {
+  readonly mode: Mode;
+  readonly definition: { readonly schema: Fields };
+  /** Never set: it only says which client the definition needs. */
+  readonly needs?: (client: Client) => void;
+}
+
+export function defineResource<F extends Fields, Client = unknown>(
+  definition: ResourceDefinition<F, Client>,
+): Defined<'managed', Client> {
+  return { mode: 'managed', definition };
+}
+
+export function defineDataSource<F extends Fields, Client = unknown>(
+  definition: DataSourceDefinition<F, Client>,
+): Defined<'data', Client> {
+  return { mode: 'data', definition };
+}
+
+export function defineEphemeral<F extends Fields, Client = unknown>(
+  definition: EphemeralDefinition<F, Client>,
+): Defined<'ephemeral', Client> {
+  return { mode: 'ephemeral', definition };
+}

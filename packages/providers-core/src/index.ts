@@ -1,0 +1,1 @@
+export { coreProviders } from './table.ts';

@@ -1,0 +1,11 @@
+import type { ProviderFactory } from '@clusterkit/graph/provider';
+
+function lazily(load: () => Promise<{ readonly provider: ProviderFactory }>): ProviderFactory {
+  return async (context) => (await load()).provider(context);
+}
+
+/** The built-in providers by source. Each loads when a configuration first uses it. */
+export const coreProviders: ReadonlyMap<string, ProviderFactory> = new Map([
+  ['terraform.io/builtin/terraform', lazily(() => import('./terraform/provider.ts'))],
+  ['hashicorp/null', lazily(() => import('./null/provider.ts'))],
+]);
