@@ -41,7 +41,9 @@ export interface CheckResult {
     readonly address: string;
     readonly status: CheckStatus;
     readonly messages: readonly string[];
+    readonly foreign?: JsonObject;
   }[];
+  readonly foreign?: JsonObject;
 }
 
 export interface State {
@@ -53,6 +55,21 @@ export interface State {
   readonly outputs: ReadonlyMap<string, StoredOutput>;
   readonly checks: readonly CheckResult[];
   readonly foreign?: JsonObject;
+  /** Set by `load`: changes that an interrupted run began. The next checkpoint forgets them. */
+  readonly interrupted?: readonly Intent[];
+}
+
+export function emptyState(): State {
+  return { lineage: '', serial: 0, objects: new Map(), outputs: new Map(), checks: [] };
+}
+
+/** Whether nothing was ever stored, as opposed to a stored state that holds nothing. */
+export function isAbsent(state: State): boolean {
+  return state.lineage === '' && isEmpty(state);
+}
+
+export function isEmpty(state: State): boolean {
+  return state.objects.size === 0 && state.outputs.size === 0;
 }
 
 export function objectKey({ address, deposed }: Pick<StoredObject, 'address' | 'deposed'>): string {
@@ -75,6 +92,15 @@ export type JournalRecord =
       readonly remove: readonly string[];
       readonly put: readonly StoredObject[];
     };
+
+export type Intent = Extract<JournalRecord, { kind: 'intent' }>;
+
+/** Brings `objects` up to date with one record. An intent changes nothing. */
+export function applyRecord(objects: Map<string, StoredObject>, record: JournalRecord): void {
+  if (record.kind === 'intent') return;
+  for (const key of record.remove) objects.delete(key);
+  for (const object of record.put) objects.set(objectKey(object), object);
+}
 
 export interface LockRequest {
   readonly operation: string;

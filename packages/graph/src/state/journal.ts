@@ -1,0 +1,93 @@
+import { closeSync } from 'node:fs';
+import { readIfPresent, replaceFile, swapIn, syncDirectoryOf, type Disk } from './disk.ts';
+import { entryLine, headerLine, type JournalEntry } from './journal-format.ts';
+import { recover, trackIntent } from './recovery.ts';
+import type { Intent, JournalRecord, State } from './state.ts';
+
+/** The journal file of one run. Calls must not overlap; `stored` is always the state that is on disk. */
+export class Journal {
+  readonly #disk: Disk;
+  readonly #path: string;
+  /** Open while the file ends in a whole line and its header names the stored state. */
+  #descriptor: number | undefined;
+  /** This run's intents that have no result yet. */
+  readonly #open = new Map<string, Intent>();
+  /** Once a write or sync has failed, nobody knows what the file holds, and nothing may be promised after it. */
+  #failure: Error | undefined;
+
+  constructor(disk: Disk, path: string) {
+    this.#disk = disk;
+    this.#path = path;
+  }
+
+  async write(stored: State, records: readonly JournalRecord[]): Promise<void> {
+    // Results count even if the write fails, as the next checkpoint holds them. A refused intent is never acted on.
+    let written = false;
+    try {
+      await this.#extend(stored, records);
+      written = true;
+    } finally {
+      for (const record of records) if (written || record.kind === 'result') trackIntent(this.#open, record);
+    }
+  }
+
+  /**
+   * Says that the state with this digest is about to replace `stored`, so that after a crash between that and
+   * `restart` the journal is not taken for a stale one.
+   */
+  async announce(stored: State, digest: string): Promise<void> {
+    if (this.#descriptor === undefined && (await this.#inherit(stored)).length === 0) return;
+    try {
+      await this.#extend(stored, [{ kind: 'checkpoint', digest }]);
+    } catch {
+      // The state must still get its chance: it may hold results that the journal could not take.
+    }
+  }
+
+  /** Drops what the state on disk now includes. Follows `announce`. */
+  async restart(stored: State): Promise<void> {
+    this.close();
+    if (this.#open.size === 0) this.#disk.remove(this.#path);
+    else await this.#begin(stored, [...this.#open.values()]);
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+  }
+
+  async #extend(stored: State, entries: readonly JournalEntry[]): Promise<void> {
+    if (this.#failure !== undefined) throw this.#failure;
+    try {
+      if (this.#descriptor === undefined) {
+        await this.#begin(stored, [...(await this.#inherit(stored)), ...entries]);
+      } else {
+        this.#disk.write(this.#descriptor, entries.map(entryLine).join(''));
+        await this.#disk.sync(this.#descriptor);
+      }
+    } catch (error) {
+      this.#failure = error as Error;
+      throw error;
+    }
+  }
+
+  /** The records that a file already there passes on. If it holds others, a copy is kept first. */
+  async #inherit(stored: State): Promise<readonly JournalRecord[]> {
+    const bytes = readIfPresent(this.#path);
+    if (bytes === undefined) return [];
+    const { records, unapplied } = recover(stored, this.#path, bytes);
+    if (unapplied !== undefined) await replaceFile(this.#disk, unapplied.keepAt, bytes);
+    return records;
+  }
+
+  async #begin(stored: State, entries: readonly JournalEntry[]): Promise<void> {
+    const descriptor = await swapIn(this.#disk, this.#path, headerLine(stored) + entries.map(entryLine).join(''));
+    try {
+      await syncDirectoryOf(this.#disk, this.#path);
+    } catch (error) {
+      closeSync(descriptor);
+      throw error;
+    }
+    this.#descriptor = descriptor;
+  }
+}

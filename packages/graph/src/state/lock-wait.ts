@@ -1,0 +1,24 @@
+import { failure, type DiagnosticsError } from '@clusterkit/hcl';
+import type { LockRequest } from './state.ts';
+
+const RETRY_MS = 50;
+
+export function lockedError(detail: string): DiagnosticsError {
+  return failure('state-locked', 'Error acquiring the state lock', detail);
+}
+
+/** Repeats `attempt` until it gives a result, the time is up or the run is interrupted. */
+export async function waitForLock<Held>(
+  { timeoutMs = 0, signal }: LockRequest,
+  attempt: () => Held | undefined,
+  describeHolder: () => string,
+): Promise<Held> {
+  const deadline = performance.now() + timeoutMs;
+  for (;;) {
+    const held = attempt();
+    if (held !== undefined) return held;
+    const remaining = deadline - performance.now();
+    if (remaining <= 0 || signal?.aborted) throw lockedError(describeHolder());
+    await new Promise((resolve) => setTimeout(resolve, Math.min(remaining, RETRY_MS)));
+  }
+}

@@ -1,0 +1,203 @@
+// Terraform's state format, version 4.
+import { hash } from 'node:crypto';
+import {
+  compareStrings,
+  failure,
+  isDiagnosticsError,
+  parseJson,
+  position,
+  stringifyJson,
+  typeFromJson,
+  typeToJson,
+  valueFromJson,
+  valueToJson,
+  type DiagnosticsError,
+  type Json,
+  type JsonError,
+  type JsonObject,
+  type Source,
+} from '@clusterkit/hcl';
+import { checksFromJson, checksToJson } from './check-format.ts';
+import {
+  countIn,
+  definedFields,
+  flagIn,
+  foreignFields,
+  listIn,
+  objectIn,
+  optionalStringIn,
+  ShapeError,
+  unlessEmpty,
+  withForeign,
+} from './fields.ts';
+import { FlatmapError, objectsFromJson, objectsToJson, resourceToJson } from './resource-format.ts';
+import { objectKey, type State, type StoredObject, type StoredOutput } from './state.ts';
+
+/** What our documents give as `terraform_version`: the release of OpenTofu that they are held to. */
+export const FORMAT_RELEASE: string = '1.11.5';
+
+const STATE_FIELDS = new Set([
+  'version',
+  'terraform_version',
+  'serial',
+  'lineage',
+  'outputs',
+  'resources',
+  'check_results',
+]);
+const OUTPUT_FIELDS = new Set(['value', 'type', 'sensitive']);
+
+// Keyed by identity, so that a copy with other contents never inherits a digest.
+const digests = new WeakMap<State, string>();
+
+/** Errors carry no range, because showing the line would show secrets. */
+export function damagedState(name: string, problem: string): DiagnosticsError {
+  return failure('state-damaged', 'Damaged state file', `${name} cannot be read: ${problem}.`);
+}
+
+export function decodeState(name: string, bytes: Uint8Array): State {
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw damagedState(name, 'it is not UTF-8 text, which is required');
+  }
+  return parseState({ name, text });
+}
+
+export function parseState(source: Source): State {
+  const document = parseDocument(source);
+  try {
+    const state = stateFromDocument(supportedDocument(document, source.name));
+    digests.set(state, hash('sha256', source.text));
+    return state;
+  } catch (error) {
+    if (error instanceof FlatmapError) {
+      throw failure(
+        'state-flatmap',
+        'Unsupported state format',
+        `In ${source.name}, ${error.message} is stored as a flatmap ("attributes_flat"), the form from before ` +
+          'Terraform 0.12. Run "tofu apply -refresh-only" once to convert it.',
+      );
+    }
+    if (error instanceof ShapeError) throw damagedState(source.name, error.message);
+    throw error;
+  }
+}
+
+function parseDocument(source: Source): Json {
+  try {
+    return parseJson(source.text);
+  } catch (error) {
+    const { line, column } = position(source, (error as JsonError).offset);
+    throw damagedState(source.name, `it is cut short or is not JSON, at line ${line}, column ${column}`);
+  }
+}
+
+function supportedDocument(json: Json, name: string): JsonObject {
+  const document = objectIn(json, 'the document');
+  if (document.encrypted_data !== undefined || document.encryption_version !== undefined) {
+    throw failure(
+      'state-encrypted',
+      'Encrypted state is not supported',
+      `${name} was written with OpenTofu's state encryption. Keep using OpenTofu for it, or migrate it there to ` +
+        'the "unencrypted" method first.',
+    );
+  }
+  if (document.version === undefined) throw new ShapeError('it has no "version", so it is not a state');
+  const version = countIn(document.version, 'version');
+  if (version === 4) return document;
+  const remedy = version < 4 ? 'Run "tofu apply -refresh-only" once to upgrade it.' : 'Use the tool that wrote it.';
+  throw failure(
+    'state-version',
+    'Unsupported state format',
+    `${name} is in state format ${version}, and only format 4 is supported. ${remedy}`,
+  );
+}
+
+export function stateFromDocument(document: JsonObject): State {
+  const objects = new Map<string, StoredObject>();
+  const outputs = new Map<string, StoredOutput>();
+  try {
+    for (const object of objectsFromJson(listIn(document.resources, 'resources'))) {
+      const key = objectKey(object);
+      if (objects.has(key)) throw new ShapeError(`${key} appears twice`);
+      objects.set(key, object);
+    }
+  } catch (error) {
+    if (error instanceof ShapeError || error instanceof FlatmapError) throw error;
+    throw new ShapeError(isDiagnosticsError(error) ? 'it holds an invalid address' : 'it holds an invalid path');
+  }
+  for (const [name, output] of Object.entries(objectIn(document.outputs ?? {}, 'outputs'))) {
+    outputs.set(name, outputFromJson(name, objectIn(output, name)));
+  }
+  const { checks, unknownKinds } = checksFromJson(document.check_results);
+  const foreign = foreignFields(document, STATE_FIELDS);
+  return {
+    lineage: optionalStringIn(document.lineage, 'lineage') ?? '',
+    serial: countIn(document.serial, 'serial'),
+    objects,
+    outputs,
+    checks,
+    foreign: unknownKinds.length === 0 ? foreign : { ...foreign, check_results: unknownKinds },
+  };
+}
+
+function outputFromJson(name: string, output: JsonObject): StoredOutput {
+  const sensitive = flagIn(output.sensitive, 'sensitive');
+  try {
+    const value = valueFromJson(output.value ?? null, typeFromJson(output.type ?? null));
+    return { value, sensitive, foreign: foreignFields(output, OUTPUT_FIELDS) };
+  } catch {
+    throw new ShapeError(`the value of output "${name}" does not fit its "type"`);
+  }
+}
+
+function outputToJson({ value, sensitive, foreign }: StoredOutput): JsonObject {
+  const fields = definedFields({
+    value: valueToJson(value, value.type),
+    type: typeToJson(value.type),
+    sensitive: sensitive || undefined,
+  });
+  return withForeign(fields, foreign);
+}
+
+export function stateToDocument(state: State): JsonObject {
+  const { check_results: unknownKinds, ...foreign } = state.foreign ?? {};
+  const outputs = [...state.outputs].sort(([a], [b]) => compareStrings(a, b));
+  return {
+    version: 4,
+    terraform_version: FORMAT_RELEASE,
+    serial: state.serial,
+    lineage: state.lineage,
+    outputs: Object.fromEntries(outputs.map(([name, output]) => [name, outputToJson(output)])),
+    resources: objectsToJson(state.objects.values()),
+    check_results: unlessEmpty([...checksToJson(state.checks), ...listIn(unknownKinds, 'check_results')]) ?? null,
+    ...foreign,
+  };
+}
+
+/** On one line, as OpenTofu writes it. */
+export function serializeState(state: State): string {
+  const text = `${stringifyJson(stateToDocument(state))}\n`;
+  if (!digests.has(state)) digests.set(state, hash('sha256', text));
+  return text;
+}
+
+/** The SHA-256 of the text that the state was read from, or else would be written as. */
+export function stateDigest(state: State): string {
+  return digests.get(state) ?? hash('sha256', serializeState(state));
+}
+
+/** Whether two states would be written alike, but for lineage and serial. */
+export function sameContent(a: State, b: State): boolean {
+  if (a.objects.size !== b.objects.size) return false;
+  const objectText = (object: StoredObject): string => stringifyJson(resourceToJson([object]));
+  for (const [key, object] of a.objects) {
+    const other = b.objects.get(key);
+    if (other === undefined || (other !== object && objectText(other) !== objectText(object))) return false;
+  }
+  const restText = (state: State): string =>
+    stringifyJson(stateToDocument({ ...state, lineage: '', serial: 0, objects: new Map() }));
+  return restText(a) === restText(b);
+}
