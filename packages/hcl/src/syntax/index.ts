@@ -1,1 +1,12 @@
 export type * from './ast.ts';
+export { parseJsonBody } from './json-body.ts';
+export { isJsonExpression, withoutTemplates } from './json-expression.ts';
+export { isName } from './lexer.ts';
+export { quote } from './literal.ts';
+export { parse } from './native-body.ts';
+export { constantExpression, expressionOf, nodeOf, parseExpression, parseTemplate } from './native-expression.ts';
+export { parseTree } from './parser.ts';
+export { childrenOf } from './references.ts';
+export { decodeSource } from './source.ts';
+export { asCall, asIndexed, asKeyword, asList, asMap, asTraversal, isQuoted, parseTraversal } from './static.ts';
+export type { IndexedTraversal, StaticCall, StaticEntry } from './static.ts';

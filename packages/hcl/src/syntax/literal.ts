@@ -1,0 +1,65 @@
+import type { Range } from '../diagnostics/diagnostic.ts';
+import { numberValue, parseNumber, stringValue, type Value } from '../values/index.ts';
+import type { LiteralNode } from './ast.ts';
+import { syntaxError, type Cursor } from './cursor.ts';
+
+const QUOTED_ESCAPE = /\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)|\$\$\{|%%\{/gs;
+const SEQUENCE_ESCAPE = /\$\$\{|%%\{/g;
+const ESCAPED: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
+const NEEDS_ESCAPE = /["\\]|[$%]\{|(?! )[\p{C}\p{Z}]/gu;
+
+export function stringLiteral(text: string, range: Range): LiteralNode {
+  return { kind: 'literal', value: stringValue(text), range };
+}
+
+export function numberLiteral(text: string, range: Range): Value {
+  const number = parseNumber(text);
+  if (number !== undefined) return numberValue(number);
+  throw syntaxError('Invalid number literal', 'This is not a usable number. If it is text, put it in quotes.', range);
+}
+
+function unescape(escape: string): string | undefined {
+  if (escape[0] !== '\\') return escape.slice(1);
+  if (escape.length <= 2) return ESCAPED[escape.slice(1)];
+  const code = Number.parseInt(escape.slice(2), 16);
+  return code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? undefined : String.fromCodePoint(code);
+}
+
+/** What the current `text` token stands for. Backslashes are special only between quotes. */
+export function decodeText(cursor: Cursor, quoted: boolean): string {
+  const { token } = cursor;
+  if (!token.includes('{') && !token.includes('\\')) return token;
+  return token.replace(quoted ? QUOTED_ESCAPE : SEQUENCE_ESCAPE, (escape: string, offset: number) => {
+    const text = unescape(escape);
+    if (text !== undefined) return text;
+    throw syntaxError(
+      'Invalid escape sequence',
+      'The escapes are \\n, \\r, \\t, \\", \\\\, and \\uNNNN or \\UNNNNNNNN for a Unicode character. For a backslash itself, write two.',
+      cursor.range(cursor.start + offset, cursor.start + offset + escape.length),
+    );
+  });
+}
+
+/** Doubles the `$` of `${` and the `%` of `%{`, so that a template yields this very text. */
+export function escapeSequences(text: string): string {
+  return text.replace(/[$%]\{/g, (opener) => opener[0] + opener);
+}
+
+export function unicodeEscape(character: string): string {
+  const digits = character.codePointAt(0)!.toString(16);
+  return digits.length > 4 ? `\\U${digits.padStart(8, '0')}` : `\\u${digits.padStart(4, '0')}`;
+}
+
+/** Text as it is written between quotes. */
+export function escapeText(text: string): string {
+  return text.replace(NEEDS_ESCAPE, (match) => {
+    if (match.endsWith('{')) return escapeSequences(match);
+    const letter = Object.keys(ESCAPED).find((key) => ESCAPED[key] === match);
+    return letter === undefined ? unicodeEscape(match) : `\\${letter}`;
+  });
+}
+
+/** A string literal that yields exactly this text. */
+export function quote(text: string): string {
+  return `"${escapeText(text)}"`;
+}
