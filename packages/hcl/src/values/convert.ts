@@ -162,12 +162,19 @@ function unifiedType(elements: Iterable<Value>, type: CollectionType): Type {
   return unified;
 }
 
-export function sharedType(elements: Iterable<Value>, collection: CollectionType): Type {
+/** The type that the elements already have, leaving aside untyped nulls and unknowns. Undefined if they differ. */
+export function sharedType(elements: Iterable<Value>): Type | undefined {
   let shared: Type = dynamicType;
   for (const { type } of elements) {
     if (shared.kind === 'dynamic') shared = type;
-    else if (type.kind !== 'dynamic' && !typesEqual(type, shared)) throw mixedElements(collection);
+    else if (type.kind !== 'dynamic' && !typesEqual(type, shared)) return undefined;
   }
+  return shared;
+}
+
+export function requireSharedType(elements: Iterable<Value>, collection: CollectionType): Type {
+  const shared = sharedType(elements);
+  if (!shared) throw mixedElements(collection);
   return shared;
 }
 
@@ -180,7 +187,7 @@ function toListOrSet(value: SequenceValue, type: CollectionType): Value {
   const converted = convertAll(value.items, targetElementType(value, type));
   const isTupleToList = value.kind === 'tuple' && type.kind === 'list';
   const items = isTupleToList ? convertAll(converted, unifiedType(converted, type)) : converted.map(unmarkNull);
-  return build(sharedType(items, type), items);
+  return build(requireSharedType(items, type), items);
 }
 
 function toTuple(value: SequenceValue, elements: readonly Type[]): Value {
@@ -198,7 +205,7 @@ function toMap(value: MappingValue, type: CollectionType): Value {
   if (isCollectionType(element) || element.kind === 'object') {
     entries = convertAll(entries, unifiedType(entries.values(), type));
   }
-  return mapValue(sharedType(entries.values(), type), entries);
+  return mapValue(requireSharedType(entries.values(), type), entries);
 }
 
 function toObject(value: MappingValue, type: ObjectType): Value {

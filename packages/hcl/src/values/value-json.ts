@@ -11,7 +11,7 @@ import {
   tupleValue,
 } from './construct.ts';
 import { ConversionError, under } from './conversion-error.ts';
-import { convert, sharedType } from './convert.ts';
+import { convert, requireSharedType } from './convert.ts';
 import { isJsonNumber, isJsonObject, jsonNumber, setProperty, type Json, type JsonObject } from './json.ts';
 import { formatNumber } from './number-text.ts';
 import { isInfinite } from './number.ts';
@@ -104,7 +104,7 @@ export function valueFromJson(json: Json, type: Type): Value {
 }
 
 function decodedElementType(elements: readonly Value[], type: CollectionType): Type {
-  return elements.length === 0 ? withoutOptional(type.element) : sharedType(elements, type);
+  return elements.length === 0 ? withoutOptional(type.element) : requireSharedType(elements, type);
 }
 
 function decodeMember(json: Json, parentType: Type, selector: string | number): Value {
