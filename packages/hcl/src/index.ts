@@ -5,3 +5,4 @@ export * from './eval/index.ts';
 export * from './functions/index.ts';
 export * from './syntax/index.ts';
 export * from './values/index.ts';
+export * from './writing/index.ts';

@@ -1,5 +1,6 @@
+import { graphemeCount } from '../functions/graphemes.ts';
 import type { Diagnostic, Range } from './diagnostic.ts';
-import { columnsOf, lineAt } from './position.ts';
+import { lineAt } from './position.ts';
 
 export interface RenderOptions {
   /** Use ANSI colours. */
@@ -53,8 +54,8 @@ function excerpt({ source, start, end }: Range, lineStart: number): { code: stri
   const head = from > lineStart ? '...' : '';
   return {
     code: head + oneLine(text.slice(from, to)) + (to < lineEnd ? '...' : ''),
-    indent: head.length + columnsOf(oneLine(text.slice(from, Math.min(start, to)))),
-    marker: '^'.repeat(Math.max(1, columnsOf(oneLine(text.slice(start, Math.min(end, to)))))),
+    indent: head.length + graphemeCount(oneLine(text.slice(from, Math.min(start, to)))),
+    marker: '^'.repeat(Math.max(1, graphemeCount(oneLine(text.slice(start, Math.min(end, to)))))),
   };
 }
 

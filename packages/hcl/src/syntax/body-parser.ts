@@ -175,6 +175,7 @@ export class BodyParser {
     throw cursor.unexpected(
       'Invalid single-argument block definition',
       'A block on one line holds one argument and then "}". For anything more, start a new line after "{".',
+      attribute ? cursor.tokenRange() : cursor.range(nameRange.start, cursor.lexer.end),
     );
   }
 }

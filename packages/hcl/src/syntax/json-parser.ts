@@ -24,7 +24,7 @@ export type JsonNode =
 
 const SPACE = /[ \t\r\n]*/y;
 const WORD = /[\w.+-]*/y;
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const STRING_STOP = /["\\]|[^ -\uffff]/g;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 
@@ -90,7 +90,7 @@ class JsonParser {
     const range = this.rangeFrom(start);
     if (word === 'true' || word === 'false') return { kind: 'scalar', value: boolValue(word === 'true'), range };
     if (word === 'null') return { kind: 'scalar', value: nullValue(), range };
-    if (NUMBER.test(word)) return { kind: 'scalar', value: numberLiteral(word, range), range };
+    if (JSON_NUMBER.test(word)) return { kind: 'scalar', value: numberLiteral(word, range), range };
     const detail = 'Expected a string in double quotes, a number, an object, an array, true, false or null.';
     throw syntaxError(word === '' ? 'Missing JSON value' : 'Invalid JSON value', detail, range);
   }
