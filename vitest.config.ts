@@ -6,6 +6,7 @@ const labTests = tests.map((pattern) => pattern.replace('.test.ts', '.lab.test.t
 export default defineConfig({
   ssr: { resolve: { conditions: ['@clusterkit/source', 'node'] } },
   test: {
+    globalSetup: ['test/scratch.ts'],
     projects: [
       { extends: true, test: { name: 'unit', include: tests, exclude: labTests, testTimeout: 60_000 } },
       { extends: true, test: { name: 'lab', include: labTests, testTimeout: 240_000, hookTimeout: 120_000 } },

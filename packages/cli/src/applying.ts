@@ -1,0 +1,65 @@
+import { apply, hasChanges, plan } from '@clusterkit/graph';
+import type { Plan, PlanMode, RunOptions } from '@clusterkit/graph';
+import type { Invocation } from './command.ts';
+import { usageError } from './flags.ts';
+import type { FlagTable } from './flags.ts';
+import { planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from './planning.ts';
+import { loadProjectAsking, requireFiles } from './project.ts';
+import { showSensitiveFlags, stateWriteFlags } from './shared-flags.ts';
+import { openState, withLock } from './state-access.ts';
+import type { RunView } from './views/run-view.ts';
+
+export const applyFlags: FlagTable = {
+  'auto-approve': { help: 'Do not ask before making changes.' },
+  ...refreshFlags,
+  ...scopeFlags,
+  ...runFlags,
+  ...stateWriteFlags,
+  ...showSensitiveFlags,
+};
+
+const QUESTIONS: Readonly<Record<PlanMode, readonly [question: string, explanation: string]>> = {
+  normal: ['Do you want to perform these actions', 'clusterkit will make the changes shown above.'],
+  destroy: ['Do you really want to destroy all resources', 'Everything shown above will be deleted. There is no undo.'],
+  'refresh-only': ['Do you want to record these changes', 'Only the state will change.'],
+};
+
+function approvalNeeded(): never {
+  throw usageError('Approval is needed', 'Questions are turned off. Add -auto-approve, or apply a saved plan.');
+}
+
+async function isApproved({ flags, ui }: Invocation, planned: Plan): Promise<boolean> {
+  if (flags.on('auto-approve') || !hasChanges(planned)) return true;
+  if (!ui.mayAsk) approvalNeeded();
+  const [question, explanation] = QUESTIONS[planned.mode];
+  const where = planned.workspace === 'default' ? '' : ` in workspace "${planned.workspace}"`;
+  ui.line();
+  return ui.confirm(`${question}${where}?`, explanation);
+}
+
+export async function applyAndReport(planned: Plan, options: RunOptions, view: RunView): Promise<void> {
+  const result = await apply(planned, options);
+  view.applied(result, planned.mode);
+  if (planned.mode !== 'destroy') view.outputs(result.state);
+}
+
+/** Plans, asks and applies under one lock. Resolves to the exit code. */
+export async function planAndApply(invocation: Invocation, view: RunView, fixedMode?: PlanMode): Promise<number> {
+  const { flags, ui } = invocation;
+  if (flags.on('json') && !flags.on('auto-approve')) approvalNeeded();
+  const choices = planChoices(invocation, fixedMode);
+  const project = await loadProjectAsking(invocation);
+  if (choices.mode !== 'destroy') requireFiles(project);
+  const access = await openState(invocation, project.settings);
+  const options = runOptions(invocation, project, access, view);
+  return withLock(invocation, access.store, 'OperationTypeApply', async () => {
+    const planned = await plan({ ...options, ...choices });
+    view.plan(planned);
+    if (!(await isApproved(invocation, planned))) {
+      ui.line(`${choices.mode === 'destroy' ? 'Destroy' : 'Apply'} cancelled.`);
+      return 1;
+    }
+    await applyAndReport(planned, options, view);
+    return 0;
+  });
+}

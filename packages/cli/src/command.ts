@@ -1,0 +1,35 @@
+import type { Context } from './context.ts';
+import type { Flags, FlagTable } from './flags.ts';
+import type { Ui } from './ui.ts';
+
+export interface Invocation {
+  /** Its `directory` is the one after `-chdir`. */
+  readonly context: Context;
+  /** Where the user started, before `-chdir`: the value of `path.cwd`. */
+  readonly startDirectory: string;
+  readonly flags: Flags;
+  readonly args: readonly string[];
+  readonly ui: Ui;
+}
+
+export interface Command {
+  /** The arguments after the flags, such as `ADDRESS [ID]` or `[PATH...]`. Their number is checked against this. */
+  readonly arguments?: string;
+  readonly example: string;
+  readonly flags: FlagTable;
+  /** Resolves to the exit code, or to nothing for 0. A thrown `DiagnosticsError` is printed, and the code is 1. */
+  run(invocation: Invocation): Promise<number | void>;
+}
+
+export type CommandEntry =
+  | { readonly summary: string; load(): Promise<Command> }
+  | { readonly summary: string; readonly subcommands: CommandTable }
+  /** A command of OpenTofu's that we do not have. */
+  | { readonly refused: string };
+
+export type CommandTable = Readonly<Record<string, CommandEntry>>;
+
+/** An entry whose module, which exports `command`, loads only when it runs. */
+export function lazy(summary: string, load: () => Promise<{ command: Command }>): CommandEntry {
+  return { summary, load: async () => (await load()).command };
+}

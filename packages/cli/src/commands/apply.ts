@@ -1,0 +1,39 @@
+import { resolve } from 'node:path';
+import { applyAndReport, applyFlags, planAndApply } from '../applying.ts';
+import type { Command, Invocation } from '../command.ts';
+import { usageError } from '../flags.ts';
+import { modeFlags, refreshFlags, runOptions, scopeFlags } from '../planning.ts';
+import { loadSavedPlan } from '../saved-plan.ts';
+import { openState, withLock } from '../state-access.ts';
+import { withRunView } from '../views/run-view.ts';
+import type { RunView } from '../views/run-view.ts';
+
+async function applySaved(invocation: Invocation, view: RunView, file: string): Promise<number> {
+  const { context, flags } = invocation;
+  const { plan, project } = await loadSavedPlan(invocation, resolve(context.directory, file), 'apply');
+  const fixed = flags
+    .all(...Object.keys({ ...modeFlags, ...refreshFlags, ...scopeFlags }))
+    .find(({ name }) => name !== plan.mode || !flags.on(name));
+  if (fixed)
+    throw usageError(`Cannot use -${fixed.name} with a saved plan`, 'Give it to the plan command that makes the file.');
+  const access = await openState(invocation, project.settings);
+  if (access.workspace !== plan.workspace) {
+    const detail = `It was made in "${plan.workspace}", and "${access.workspace}" is selected. Select the other first.`;
+    throw usageError('The saved plan is for another workspace', detail);
+  }
+  const options = runOptions(invocation, project, access, view);
+  await withLock(invocation, access.store, 'OperationTypeApply', () => applyAndReport(plan, options, view));
+  return 0;
+}
+
+export const command: Command = {
+  arguments: '[PLAN_FILE]',
+  example: 'clusterkit apply -var-file=prod.tfvars',
+  flags: { ...applyFlags, ...modeFlags },
+  run(invocation) {
+    const [file] = invocation.args;
+    return withRunView(invocation, (view) =>
+      file === undefined ? planAndApply(invocation, view) : applySaved(invocation, view, file),
+    );
+  },
+};

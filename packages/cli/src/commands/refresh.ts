@@ -1,0 +1,24 @@
+import { apply, plan } from '@clusterkit/graph';
+import type { Command } from '../command.ts';
+import { planChoices, runFlags, runOptions, scopeFlags } from '../planning.ts';
+import { loadProjectAsking, requireFiles } from '../project.ts';
+import { stateWriteFlags } from '../shared-flags.ts';
+import { openState, withLock } from '../state-access.ts';
+import { withRunView } from '../views/run-view.ts';
+
+export const command: Command = {
+  example: 'clusterkit refresh',
+  flags: { ...scopeFlags, ...runFlags, ...stateWriteFlags },
+  run: (invocation) =>
+    withRunView(invocation, async (view) => {
+      const choices = planChoices(invocation, 'refresh-only');
+      const project = await loadProjectAsking(invocation);
+      requireFiles(project);
+      const access = await openState(invocation, project.settings);
+      const options = runOptions(invocation, project, access, view);
+      const { state } = await withLock(invocation, access.store, 'OperationTypeRefresh', async () =>
+        apply(await plan({ ...options, ...choices }), options),
+      );
+      view.outputs(state);
+    }),
+};

@@ -1,0 +1,25 @@
+import { lazy } from '../command.ts';
+import type { CommandTable } from '../command.ts';
+
+const NO_LOGIN = 'clusterkit stores no credentials.';
+
+export const commands: CommandTable = {
+  init: lazy('Install the modules that the configuration calls', () => import('./init.ts')),
+  validate: lazy('Check the configuration, without reading state or objects', () => import('./validate.ts')),
+  plan: lazy('Show what apply would change', () => import('./plan.ts')),
+  apply: lazy('Create and change objects to match the configuration', () => import('./apply.ts')),
+  destroy: lazy('Delete every object in the state', () => import('./destroy.ts')),
+  output: lazy("Show the root module's outputs", () => import('./output.ts')),
+  show: lazy('Show the state or a saved plan', () => import('./show.ts')),
+  console: lazy('Evaluate expressions against the state', () => import('./console.ts')),
+  fmt: lazy('Rewrite files in the standard style', () => import('./fmt.ts')),
+  get: lazy('Install modules, and check nothing else', () => import('./get.ts')),
+  import: lazy('Take an existing object into the state', () => import('./import.ts')),
+  providers: lazy('Show which providers the configuration and the state need', () => import('./providers.ts')),
+  refresh: lazy('Update the state to match the real objects', () => import('./refresh.ts')),
+  version: lazy('Show the version', () => import('./version.ts')),
+  graph: { refused: 'clusterkit does not draw graphs.' },
+  login: { refused: NO_LOGIN },
+  logout: { refused: NO_LOGIN },
+  metadata: { refused: 'clusterkit does not export function signatures.' },
+};

@@ -1,0 +1,27 @@
+import type { Environment } from '@clusterkit/graph';
+
+/** Where text goes. `write` returns once the text has been taken, so that nothing piles up in memory. */
+export interface Sink {
+  readonly isTerminal: boolean;
+  readonly columns?: number;
+  write(text: string): void;
+}
+
+export interface Input {
+  readonly isTerminal: boolean;
+  /** Undefined at the end of input, or once the run is interrupted. A secret is not echoed. */
+  readLine(prompt: string, secret: boolean): Promise<string | undefined>;
+  readAll(): Promise<Uint8Array>;
+}
+
+/** All that a command knows of the outside, so that it can also run inside another program. */
+export interface Context {
+  /** Absolute. */
+  readonly directory: string;
+  readonly env: Environment;
+  readonly stdin: Input;
+  readonly stdout: Sink;
+  readonly stderr: Sink;
+  /** Asking for it says that the command stops by itself. Until then an interrupt ends the process. */
+  interruption(): AbortSignal;
+}

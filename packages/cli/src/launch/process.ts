@@ -1,0 +1,65 @@
+import type { Context, Input, Sink } from '../context.ts';
+import { main } from '../main.ts';
+import { Ui } from '../ui.ts';
+import type { LineReader } from './lines.ts';
+import { isTerminal, processSink } from './streams.ts';
+
+function watchSignals(stderr: Sink): AbortSignal {
+  const controller = new AbortController();
+  const onSignal = (): void => {
+    if (controller.signal.aborted) {
+      stderr.write('\nInterrupted twice. Exiting now; the next run recovers from the journal.\n');
+      process.exit(1);
+    }
+    stderr.write('\nInterrupt received. Waiting for work in flight; interrupt again to exit at once.\n');
+    controller.abort();
+  };
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, onSignal);
+  return controller.signal;
+}
+
+function processInput(stdout: Sink, interruption: () => AbortSignal): Input {
+  let reader: LineReader | undefined;
+  return {
+    get isTerminal() {
+      return isTerminal(0, () => process.stdin);
+    },
+    async readLine(prompt, secret) {
+      const { pipeReader, terminalReader } = await import('./lines.ts');
+      if (interruption().aborted) return undefined;
+      reader ??= this.isTerminal ? terminalReader(interruption()) : pipeReader(stdout, interruption());
+      return reader(prompt, secret);
+    },
+    readAll: async () => (await import('node:stream/consumers')).buffer(process.stdin),
+  };
+}
+
+/** Runs the command line of this process. The caller exits with the code. */
+export async function runProcess(): Promise<number> {
+  let outputLost = false;
+  let signal: AbortSignal | undefined;
+  const stderr = processSink(
+    2,
+    () => process.stderr,
+    () => {},
+  );
+  const stdout = processSink(
+    1,
+    () => process.stdout,
+    () => (outputLost = true),
+  );
+  const interruption = (): AbortSignal => (signal ??= watchSignals(stderr));
+  const stdin = processInput(stdout, interruption);
+  const context: Context = { directory: process.cwd(), env: process.env, stdin, stdout, stderr, interruption };
+  const crash = (error: unknown): void => {
+    new Ui(context).showFailure(error);
+    process.exit(1);
+  };
+  process.on('uncaughtException', crash);
+  // Without this, a command that waits for something that can never happen would exit with 0.
+  process.on('beforeExit', () => crash(new Error('The command stopped without a result.')));
+  const code = await main(process.argv.slice(2), context);
+  if (!outputLost) return code;
+  stderr.write('\nError: Standard output could not be written, so it is incomplete. Is the disk full?\n');
+  return 1;
+}

@@ -1,0 +1,33 @@
+import { fstatSync, writeSync } from 'node:fs';
+import type { Sink } from '../context.ts';
+
+/** Node's stream objects take milliseconds to load, so they are touched only for a device. */
+export function isTerminal(descriptor: number, stream: () => { isTTY?: boolean }): boolean {
+  return fstatSync(descriptor).isCharacterDevice() && stream().isTTY === true;
+}
+
+/**
+ * A reader that has gone, as in `clusterkit apply | head`, loses the rest of the text and the work goes on.
+ * Any other failure, such as a full disk, is passed to `onFailure`, since the output is then incomplete.
+ */
+export function processSink(descriptor: number, stream: () => NodeJS.WriteStream, onFailure: () => void): Sink {
+  if (isTerminal(descriptor, stream)) {
+    const terminal = stream().on('error', () => {});
+    return { isTerminal: true, columns: terminal.columns, write: (text) => void terminal.write(text) };
+  }
+  let open = true;
+  const write = (text: string): void => {
+    const bytes = Buffer.from(text);
+    for (let offset = 0; open && offset < bytes.length;) {
+      try {
+        offset += writeSync(descriptor, bytes, offset);
+      } catch (error) {
+        const { code } = error as NodeJS.ErrnoException;
+        open = code === 'EAGAIN';
+        if (open) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+        else if (code !== 'EPIPE' && code !== 'ECONNRESET') onFailure();
+      }
+    }
+  };
+  return { isTerminal: false, write };
+}

@@ -1,0 +1,92 @@
+// The flags that plan, apply, destroy and refresh have in common, and their meaning for the engine.
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parseInstanceAddress, parseSelector } from '@clusterkit/graph';
+import type { PlanMode, PlanOptions, RunOptions, Selector } from '@clusterkit/graph';
+import type { Invocation } from './command.ts';
+import { usageError } from './flags.ts';
+import type { FlagTable } from './flags.ts';
+import { engineOptions } from './project.ts';
+import type { Project } from './project.ts';
+import { inputFlags, variableFlags } from './shared-flags.ts';
+import type { StateAccess } from './state-access.ts';
+import type { RunView } from './views/run-view.ts';
+
+export const parallelismFlags: FlagTable = {
+  parallelism: { value: 'N', help: 'Run this many operations at once. 10 by default.' },
+};
+
+export const runFlags: FlagTable = {
+  ...variableFlags,
+  ...inputFlags,
+  ...parallelismFlags,
+  json: { help: 'Print one JSON event a line.' },
+  concise: { help: 'Print no progress lines.' },
+  deprecation: { refused: 'Deprecation warnings are always shown. Use -compact-warnings to shorten them.' },
+};
+
+export const scopeFlags: FlagTable = {
+  target: { value: 'ADDRESS', help: 'Take only this resource or module, and what it needs. May be repeated.' },
+  'target-file': { value: 'FILE', help: 'The same for each line of a file.' },
+  exclude: { value: 'ADDRESS', help: 'Leave out this resource or module, and what needs it. May be repeated.' },
+  'exclude-file': { value: 'FILE', help: 'The same for each line of a file.' },
+};
+
+export const refreshFlags: FlagTable = {
+  refresh: { help: 'With =false, trust the state and read no object.' },
+};
+
+export const modeFlags: FlagTable = {
+  destroy: { help: 'Plan to delete every object.' },
+  'refresh-only': { help: 'Plan only to bring the state up to date.' },
+  replace: { value: 'ADDRESS', help: 'Replace this instance even if it has not changed. May be repeated.' },
+};
+
+export type PlanChoices = Pick<PlanOptions, 'mode' | 'refresh' | 'targets' | 'excludes' | 'replace'>;
+
+function selectors({ context, flags }: Invocation, flag: string): Selector[] {
+  const linesOf = (file: string): string[] =>
+    readFileSync(resolve(context.directory, file), 'utf8')
+      .split('\n')
+      .map((line) => line.trim())
+      .filter((line) => line !== '' && !line.startsWith('#'));
+  const given = flags.all(flag, `${flag}-file`);
+  const texts = given.flatMap(({ name, value }) => (name === flag ? [value] : linesOf(value)));
+  if (flag === 'target' && given.length > 0 && texts.length === 0) {
+    throw usageError('No address in -target-file', 'Without a target the run would cover everything. Add an address.');
+  }
+  return texts.map((text) => parseSelector(text));
+}
+
+function conflict(first: string, second: string): never {
+  throw usageError(`Cannot combine ${first} and ${second}`, 'They contradict each other. Leave one out.');
+}
+
+export function planChoices(invocation: Invocation, fixedMode?: PlanMode): PlanChoices {
+  const { flags } = invocation;
+  if (flags.on('destroy') && flags.on('refresh-only')) conflict('-destroy', '-refresh-only');
+  const mode = fixedMode ?? (flags.on('destroy') ? 'destroy' : flags.on('refresh-only') ? 'refresh-only' : 'normal');
+  const refresh = flags.on('refresh', true);
+  const targets = selectors(invocation, 'target');
+  const excludes = selectors(invocation, 'exclude');
+  const replace = flags.all('replace').map(({ value }) => parseInstanceAddress(value));
+  if (mode === 'refresh-only' && !refresh) conflict('-refresh-only', '-refresh=false');
+  if (mode !== 'normal' && replace.length > 0) conflict(`-${mode}`, '-replace');
+  if (targets.length > 0 && excludes.length > 0) conflict('-target', '-exclude');
+  const unmanaged = replace.find((address) => address.mode !== 'managed');
+  if (unmanaged) throw usageError('Invalid value for -replace', `${unmanaged.text} is not a managed resource.`);
+  return { mode, refresh, targets, excludes, replace };
+}
+
+/** The caller holds the lock, so that nobody can change the state between plan and apply. */
+export function runOptions(invocation: Invocation, project: Project, access: StateAccess, view?: RunView): RunOptions {
+  const options = engineOptions(invocation, project, access);
+  return {
+    ...options,
+    store: access.store,
+    lock: false,
+    variables: project.inputs,
+    parallelism: invocation.flags.positiveInteger('parallelism'),
+    onEvent: (event) => (event.type === 'warning' ? options.onEvent?.(event) : view?.progress(event)),
+  };
+}

@@ -1,0 +1,122 @@
+// Loads the configuration as the flags and the environment ask, and wires the engine to what is built in.
+import { loadInputs, loadSettings, loadTerraform, localWorkspaces, parseInput } from '@clusterkit/graph';
+import type {
+  Configuration,
+  InputValue,
+  ProvisionersFactory,
+  Settings,
+  ValidateOptions,
+  Variable,
+} from '@clusterkit/graph';
+import { failure } from '@clusterkit/hcl';
+import { coreProviders } from '@clusterkit/providers-core';
+import { resolve } from 'node:path';
+import type { Invocation } from './command.ts';
+import { printable } from './render/text.ts';
+
+export type Project = Awaited<ReturnType<typeof loadTerraform>>;
+export type LoadOptions = Parameters<typeof loadTerraform>[0];
+export type Workspaces = ReturnType<typeof localWorkspaces>;
+type Variables = ReadonlyMap<string, Variable>;
+
+export function openWorkspaces({ context: { directory, env } }: Invocation, settings?: Settings): Workspaces {
+  const { path, workspaceDirectory } = settings?.backend ?? {};
+  return localWorkspaces({
+    directory,
+    env,
+    dataDirectory: resolve(directory, env.TF_DATA_DIR || '.terraform'),
+    defaultStatePath: path && resolve(directory, path),
+    workspaceDirectory: workspaceDirectory && resolve(directory, workspaceDirectory),
+  });
+}
+
+/** From tfvars files, the environment and, unless `withFlags` is false, `-var` and `-var-file`. */
+export function givenInputs(
+  { context: { directory, env }, flags, ui }: Invocation,
+  variables: Variables,
+  withFlags: boolean = true,
+): Promise<Map<string, InputValue>> {
+  const written = (withFlags ? flags.all('var', 'var-file') : []).map(({ name, value }) =>
+    name === 'var' ? { kind: 'var' as const, text: value } : { kind: 'var-file' as const, path: value },
+  );
+  return loadInputs({ directory, variables, env, arguments: written, onWarning: (warning) => ui.report(warning) });
+}
+
+/** What stays unanswered is left for the engine to report. */
+export async function askForMissing(
+  { ui }: Invocation,
+  variables: Variables,
+  inputs: Map<string, InputValue>,
+): Promise<Map<string, InputValue>> {
+  if (!ui.mayAsk) return inputs;
+  for (const name of [...variables.keys()].sort()) {
+    const variable = variables.get(name);
+    if (variable === undefined || variable.default !== undefined || inputs.has(name)) continue;
+    const description = variable.description ? `\n${variable.description.trimEnd()}`.replaceAll('\n', '\n  ') : '';
+    const question = ui.style.bold(`var.${name}`) + printable(description);
+    const answer = await ui.ask(question, variable.sensitive || variable.ephemeral);
+    if (answer === undefined) break;
+    inputs.set(name, parseInput(variable, answer));
+  }
+  return inputs;
+}
+
+export function loadOptions(invocation: Invocation): LoadOptions {
+  const { context, startDirectory, ui } = invocation;
+  return {
+    directory: context.directory,
+    dataDirectory: context.env.TF_DATA_DIR || undefined,
+    workspace: openWorkspaces(invocation).current(),
+    workingDirectory: startDirectory,
+    homeDirectory: context.env.HOME,
+    inputs: (variables) => givenInputs(invocation, variables),
+    onWarning: (warning) => ui.report(warning),
+  };
+}
+
+export function loadProject(invocation: Invocation, overrides: Partial<LoadOptions> = {}): Promise<Project> {
+  return loadTerraform({ ...loadOptions(invocation), ...overrides });
+}
+
+/** For a run, which needs a value for every variable. */
+export function loadProjectAsking(invocation: Invocation): Promise<Project> {
+  return loadProject(invocation, {
+    inputs: async (variables) => askForMissing(invocation, variables, await givenInputs(invocation, variables)),
+  });
+}
+
+/** Reads only the root module's `terraform` blocks. */
+export function loadProjectSettings(invocation: Invocation): Promise<Settings> {
+  return loadSettings(loadOptions(invocation));
+}
+
+export function requireFiles({ files }: Configuration): void {
+  if (files.size > 0) return;
+  const detail =
+    'This folder has no .tf file. Use -chdir=DIR for another folder, or the destroy command to delete all.';
+  throw failure('no-configuration', 'No configuration files', detail);
+}
+
+export const providers: ValidateOptions['providers'] = coreProviders;
+
+function provisioners(knownHostsFile: string): ProvisionersFactory {
+  return async (context) =>
+    (await import('@clusterkit/providers-core/provisioners')).coreProvisioners({ knownHostsFile })(context);
+}
+
+export function engineOptions(
+  { context, startDirectory, ui }: Invocation,
+  configuration: Configuration,
+  { workspace, path }: { readonly workspace: string; readonly path: string },
+): ValidateOptions {
+  return {
+    configuration,
+    providers,
+    provisioners: provisioners(`${path}.known_hosts`),
+    env: context.env,
+    workingDirectory: startDirectory,
+    workspace,
+    signal: context.interruption(),
+    onEvent: (event) => event.type === 'warning' && ui.report(event.diagnostic),
+  };
+}

@@ -1,0 +1,38 @@
+import { compareAddresses, storedValue } from '@clusterkit/graph';
+import type { State, StoredObject } from '@clusterkit/graph';
+import { SENSITIVE, withMarks } from '@clusterkit/hcl';
+import { declaration, schemaOf } from './change.ts';
+import type { RenderOptions, Schemas } from './change.ts';
+import { renderDiff } from './diff-text.ts';
+import type { Layout } from './diff-text.ts';
+import { diffObjects, diffValues } from './diff.ts';
+import { sortedOutputs } from './literal.ts';
+import { printable } from './text.ts';
+
+function layoutOf({ style }: RenderOptions): Layout {
+  return { style, symbols: false, showUnchanged: true, depth: 0 };
+}
+
+/** As `state show` prints it, with a final newline. */
+export function renderStoredObject(object: StoredObject, schemas: Schemas, options: RenderOptions): string {
+  const { address, deposed, tainted } = object;
+  const schema = schemaOf(address, schemas);
+  const value = storedValue(object, schema);
+  const status = deposed === undefined ? (tainted ? ' (tainted)' : '') : ` (deposed object ${deposed})`;
+  const body = renderDiff(diffObjects(value, value, schema.block, [], options.reveal), layoutOf(options), false);
+  return `# ${printable(`${address.text}:${status}`)}\n${declaration(address)} ${body}\n`;
+}
+
+export function* renderState(state: State, schemas: Schemas, options: RenderOptions): Generator<string> {
+  const objects = [...state.objects.values()].sort((left, right) => compareAddresses(left.address, right.address));
+  if (objects.length === 0 && state.outputs.size === 0)
+    yield 'The state file is empty. No resources are represented.\n';
+  for (const [index, object] of objects.entries())
+    yield (index > 0 ? '\n' : '') + renderStoredObject(object, schemas, options);
+  if (state.outputs.size > 0) yield '\n\nOutputs:\n\n';
+  for (const [name, output] of sortedOutputs(state.outputs)) {
+    const value = output.sensitive ? withMarks(output.value, SENSITIVE) : output.value;
+    const diff = diffValues(value, value, { type: value.type, replacePaths: [], reveal: options.reveal });
+    yield `${printable(name)} = ${renderDiff(diff, layoutOf(options), false)}\n`;
+  }
+}

@@ -1,0 +1,60 @@
+import { readPlanFile } from '@clusterkit/graph';
+import type { InputValue, Plan, Variable } from '@clusterkit/graph';
+import { applyConstraint, failure, identical } from '@clusterkit/hcl';
+import type { Value } from '@clusterkit/hcl';
+import type { Invocation } from './command.ts';
+import { askForMissing, givenInputs, loadProject } from './project.ts';
+import type { Project } from './project.ts';
+import { refuseEncryption } from './state-access.ts';
+
+type Variables = ReadonlyMap<string, Variable>;
+
+function agrees({ constraint }: Variable, given: Value, planned: Value): boolean {
+  try {
+    return identical(constraint ? applyConstraint(given, constraint) : given, planned);
+  } catch {
+    return false;
+  }
+}
+
+/** A plan leaves out ephemeral variables, so they are read again. A flag may repeat any other, but not change it. */
+async function inputsForApply(
+  invocation: Invocation,
+  variables: Variables,
+  plan: Plan,
+): Promise<Map<string, InputValue>> {
+  const ephemeral = new Map([...variables].filter(([, variable]) => variable.ephemeral));
+  const hasFlags = invocation.flags.all('var', 'var-file').length > 0;
+  if (ephemeral.size === 0 && !hasFlags) return new Map();
+  const given = await givenInputs(invocation, variables);
+  const ambient = await givenInputs(invocation, variables, false);
+  for (const [name, { value }] of given) {
+    const [variable, planned, unflagged] = [variables.get(name), plan.variables.get(name), ambient.get(name)];
+    if (!variable || !planned || (unflagged && identical(unflagged.value, value)) || agrees(variable, value, planned))
+      continue;
+    const detail = `The plan was made with another value for var.${name}. Leave the flag out, or make a new plan.`;
+    throw failure('plan-variable-mismatch', 'A saved plan cannot take a new value', detail);
+  }
+  return askForMissing(invocation, ephemeral, given);
+}
+
+/** The configuration comes from the file too, whatever the folder holds by now. */
+export async function loadSavedPlan(
+  invocation: Invocation,
+  path: string,
+  purpose: 'apply' | 'show',
+): Promise<{ plan: Plan; project: Project }> {
+  refuseEncryption(invocation);
+  const { plan, files } = await readPlanFile(path);
+  const project = await loadProject(invocation, {
+    files,
+    workspace: plan.workspace,
+    async inputs(variables) {
+      const inputs =
+        purpose === 'apply' ? await inputsForApply(invocation, variables, plan) : new Map<string, InputValue>();
+      for (const [name, value] of plan.variables) inputs.set(name, { value });
+      return inputs;
+    },
+  });
+  return { plan, project };
+}

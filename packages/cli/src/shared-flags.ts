@@ -1,0 +1,44 @@
+import type { FlagTable } from './flags.ts';
+
+/** Every command takes these. */
+export const displayFlags: FlagTable = {
+  'no-color': { help: 'Print no colours. So does a pipe, or the NO_COLOR variable.' },
+  'compact-warnings': { help: 'Show only the summary and place of each warning.' },
+  'consolidate-warnings': { help: 'Show warnings with the same summary once. On by default.' },
+  'consolidate-errors': { help: 'Show errors with the same summary once.' },
+};
+
+export const variableFlags: FlagTable = {
+  var: { value: 'NAME=VALUE', help: 'Set a variable of the root module. May be repeated.' },
+  'var-file': { value: 'FILE', help: 'Set variables from a file. May be repeated.' },
+};
+
+export const inputFlags: FlagTable = {
+  input: { help: 'With =false, fail in place of asking a question.' },
+};
+
+export const stateFlags: FlagTable = {
+  state: { value: 'FILE', help: "Use this state file in place of the workspace's." },
+};
+
+export const lockFlags: FlagTable = {
+  lock: { help: 'With =false, do not lock the state. Unsafe if anyone else may run.' },
+  'lock-timeout': { value: 'DURATION', help: 'Wait this long for the lock, such as 30s.' },
+};
+
+/** For commands that change the state. */
+export const stateWriteFlags: FlagTable = {
+  ...stateFlags,
+  ...lockFlags,
+  backup: { value: 'FILE', help: 'Keep the previous state in this file, or nowhere with "-".' },
+  'state-out': { refused: 'State is changed in place, under its lock. Copy the file, and name the copy with -state.' },
+  'ignore-remote-version': { refused: 'It applies to remote backends, and state is kept in a local file.' },
+};
+
+export const showSensitiveFlags: FlagTable = {
+  'show-sensitive': { help: 'Print sensitive values in the clear.' },
+};
+
+export const testDirectoryFlags: FlagTable = {
+  'test-directory': { refused: 'This command does not read test files.' },
+};

@@ -1,0 +1,25 @@
+import { languageVersion } from '@clusterkit/graph';
+import { stringifyJson } from '@clusterkit/hcl';
+import type { JsonObject } from '@clusterkit/hcl';
+import { diagnosticJson } from '../render/diagnostic-json.ts';
+import { printableJson } from '../render/text.ts';
+import type { Ui } from '../ui.ts';
+import { version } from '../version.ts';
+
+export type JsonLog = (type: string, message: string, fields?: JsonObject, level?: 'info' | 'warn' | 'error') => void;
+
+/** Starts OpenTofu's machine-readable stream. From here on, diagnostics are part of it. */
+export function startJsonLog(ui: Ui): JsonLog {
+  const log: JsonLog = (type, message, fields, level = 'info') => {
+    const timestamp = new Date().toISOString().replace('Z', '000Z');
+    const head = { '@level': level, '@message': message, '@module': 'tofu.ui', '@timestamp': timestamp };
+    ui.line(printableJson(stringifyJson({ ...head, ...fields, type })));
+  };
+  ui.diagnosticSink = (diagnostic) => {
+    const [label, level] =
+      diagnostic.severity === 'error' ? (['Error', 'error'] as const) : (['Warning', 'warn'] as const);
+    log('diagnostic', `${label}: ${diagnostic.summary}`, { diagnostic: diagnosticJson(diagnostic) }, level);
+  };
+  log('version', `clusterkit ${version}`, { clusterkit: version, tofu: languageVersion, ui: '1.2' });
+  return log;
+}
