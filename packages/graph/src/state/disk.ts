@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, normalize, resolve } from 'node:path';
 import { failure, isDiagnosticsError, type DiagnosticsError } from '@clusterkit/hcl';
 
 /** Takes the operating system's lock on an open file, unless another holds it. */
@@ -119,7 +119,7 @@ export async function replaceFile(disk: Disk, path: string, data: string | Uint8
 /** Removes what a killed `swapIn` left of these files. Only the holder of the lock may call it. */
 export function removeLeftovers(disk: Disk, paths: readonly string[]): void {
   const directories = new Set(paths.map((path) => dirname(path)));
-  const prefixes = new Set(paths.map((path) => join(dirname(path), basename(path))));
+  const prefixes = new Set(paths.map((path) => normalize(path)));
   for (const directory of directories) {
     for (const name of fs.readdirSync(directory)) {
       const path = join(directory, name);

@@ -11,14 +11,14 @@ type Field = Json | undefined;
 const NONE: readonly Json[] = [];
 
 export function objectIn(json: Field, name: string): JsonObject {
-  if (json !== undefined && isJsonObject(json)) return json;
+  if (isJsonObject(json)) return json;
   throw new ShapeError(`"${name}" must be an object`);
 }
 
 /** Null and absence are an empty list, as Go has it. */
 export function listIn(json: Field, name: string): readonly Json[] {
   if (json === undefined || json === null) return NONE;
-  if (Array.isArray(json)) return json as readonly Json[];
+  if (Array.isArray(json)) return json;
   throw new ShapeError(`"${name}" must be a list`);
 }
 
@@ -69,10 +69,24 @@ export function withForeign(fields: JsonObject, foreign: JsonObject | undefined)
   return foreign === undefined ? fields : { ...fields, ...foreign };
 }
 
-export function unlessEmpty<Item>(items: readonly Item[]): readonly Item[] | undefined {
-  return items.length === 0 ? undefined : items;
+export function unlessEmpty<Item>(items: readonly Item[]): Item[] | undefined {
+  return items.length === 0 ? undefined : items.slice();
 }
 
 export function objectUnlessEmpty(entries: readonly (readonly [string, Json])[]): JsonObject | undefined {
   return entries.length === 0 ? undefined : Object.fromEntries(entries);
+}
+
+/** As a list of pairs, because an object would reorder keys that look like numbers. */
+export function mapToJson<Item>(map: ReadonlyMap<string, Item>, encode: (item: Item) => Json): Json {
+  return Array.from(map, ([key, item]) => [key, encode(item)]);
+}
+
+export function mapFromJson<Item>(json: Field, name: string, decode: (json: Json) => Item): Map<string, Item> {
+  return new Map(
+    listIn(json, name).map((pair) => {
+      const [key, item = null] = listIn(pair, name);
+      return [stringIn(key, name), decode(item)];
+    }),
+  );
 }

@@ -2,3 +2,16 @@ export * from './state.ts';
 export { decodeState, parseState, serializeState, stateDigest } from './state-format.ts';
 export { localStore, type LocalStore, type LocalStoreOptions } from './local-store.ts';
 export { memoryStore } from './memory-store.ts';
+export { moveInState, type MoveResult } from './move.ts';
+export {
+  checkPush,
+  currentObject,
+  findInstances,
+  removeInstances,
+  replaceProvider,
+  taint,
+  untaint,
+} from './operations.ts';
+export { wholeSource } from './provider-address.ts';
+export { storedValue } from './stored-value.ts';
+export { DEFAULT_WORKSPACE, localWorkspaces, type WorkspaceOptions, type Workspaces } from './workspaces.ts';

@@ -52,7 +52,7 @@ export function entryLine(entry: JournalEntry): string {
     }
     case 'result': {
       const { kind, key, remove, put } = entry;
-      return line({ kind, key, remove, put: put.map((object) => resourceToJson([object])) });
+      return line({ kind, key, remove: [...remove], put: put.map((object) => resourceToJson([object])) });
     }
   }
 }

@@ -3,7 +3,9 @@ import { hash } from 'node:crypto';
 import {
   compareStrings,
   failure,
+  isConversionError,
   isDiagnosticsError,
+  isJsonError,
   parseJson,
   position,
   stringifyJson,
@@ -13,14 +15,12 @@ import {
   valueToJson,
   type DiagnosticsError,
   type Json,
-  type JsonError,
   type JsonObject,
   type Source,
 } from '@clusterkit/hcl';
 import { checksFromJson, checksToJson } from './check-format.ts';
 import {
   countIn,
-  definedFields,
   flagIn,
   foreignFields,
   listIn,
@@ -51,7 +51,7 @@ const OUTPUT_FIELDS = new Set(['value', 'type', 'sensitive']);
 const digests = new WeakMap<State, string>();
 
 /** Errors carry no range, because showing the line would show secrets. */
-export function damagedState(name: string, problem: string): DiagnosticsError {
+function damagedState(name: string, problem: string): DiagnosticsError {
   return failure('state-damaged', 'Damaged state file', `${name} cannot be read: ${problem}.`);
 }
 
@@ -89,8 +89,9 @@ function parseDocument(source: Source): Json {
   try {
     return parseJson(source.text);
   } catch (error) {
-    const { line, column } = position(source, (error as JsonError).offset);
-    throw damagedState(source.name, `it is cut short or is not JSON, at line ${line}, column ${column}`);
+    if (!isJsonError(error)) throw error;
+    const { line, column } = position(source, error.offset);
+    throw damagedState(source.name, `it is not whole JSON (line ${line}, column ${column}: ${error.message})`);
   }
 }
 
@@ -125,8 +126,8 @@ export function stateFromDocument(document: JsonObject): State {
       objects.set(key, object);
     }
   } catch (error) {
-    if (error instanceof ShapeError || error instanceof FlatmapError) throw error;
-    throw new ShapeError(isDiagnosticsError(error) ? 'it holds an invalid address' : 'it holds an invalid path');
+    if (isDiagnosticsError(error)) throw new ShapeError('it holds an invalid module or provider address');
+    throw isConversionError(error) ? new ShapeError('it holds an invalid key in "sensitive_attributes"') : error;
   }
   for (const [name, output] of Object.entries(objectIn(document.outputs ?? {}, 'outputs'))) {
     outputs.set(name, outputFromJson(name, objectIn(output, name)));
@@ -153,13 +154,15 @@ function outputFromJson(name: string, output: JsonObject): StoredOutput {
   }
 }
 
-function outputToJson({ value, sensitive, foreign }: StoredOutput): JsonObject {
-  const fields = definedFields({
-    value: valueToJson(value, value.type),
-    type: typeToJson(value.type),
-    sensitive: sensitive || undefined,
-  });
-  return withForeign(fields, foreign);
+function outputToJson(name: string, { value, sensitive, foreign }: StoredOutput): JsonObject {
+  try {
+    const fields = { value: valueToJson(value, value.type), type: typeToJson(value.type) };
+    return withForeign(sensitive ? { ...fields, sensitive } : fields, foreign);
+  } catch (error) {
+    if (!isConversionError(error)) throw error;
+    const detail = `Output "${name}" cannot be stored: ${error.message}. Give it another value and apply again.`;
+    throw failure('state-output', 'Failed to save state', detail);
+  }
 }
 
 export function stateToDocument(state: State): JsonObject {
@@ -170,7 +173,7 @@ export function stateToDocument(state: State): JsonObject {
     terraform_version: FORMAT_RELEASE,
     serial: state.serial,
     lineage: state.lineage,
-    outputs: Object.fromEntries(outputs.map(([name, output]) => [name, outputToJson(output)])),
+    outputs: Object.fromEntries(outputs.map(([name, output]) => [name, outputToJson(name, output)])),
     resources: objectsToJson(state.objects.values()),
     check_results: unlessEmpty([...checksToJson(state.checks), ...listIn(unknownKinds, 'check_results')]) ?? null,
     ...foreign,
