@@ -1,0 +1,83 @@
+// A saved plan is one line that names the format, then gzipped JSON. The checksum in gzip reveals damage.
+import { readFileSync } from 'node:fs';
+import { failure, parseJson, stringifyJson, type DiagnosticsError } from '@clusterkit/hcl';
+import { fileFailure, realDisk, replaceFile } from '../state/disk.ts';
+import { mapFromJson, mapToJson, objectIn, stringIn } from '../state/fields.ts';
+import { decodePlan, encodePlan } from './plan-format.ts';
+import type { Plan } from './plan.ts';
+
+const VERSION = 1;
+const HEADER = /^clusterkit-plan (\d+)\n/;
+const ZIP_SIGNATURE = 'PK\u0003\u0004';
+const MAX_JSON_BYTES = 500 * 2 ** 20;
+
+export interface SavedPlan {
+  readonly plan: Plan;
+  /** As in `Configuration`, so that the plan is applied with the text that it was made from. */
+  readonly files: ReadonlyMap<string, string>;
+}
+
+function startOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.subarray(0, 32)).toString('latin1');
+}
+
+/** Also true for a plan of OpenTofu's, which `readPlanFile` then refuses by name. */
+export function isPlanFile(bytes: Uint8Array): boolean {
+  const start = startOf(bytes);
+  return HEADER.test(start) || start.startsWith(ZIP_SIGNATURE);
+}
+
+/** The file holds secrets in the clear, so only its owner may read it. */
+export async function writePlanFile(path: string, { plan, files }: SavedPlan): Promise<void> {
+  const { gzipSync } = await import('node:zlib');
+  const json = stringifyJson({ plan: encodePlan(plan), files: mapToJson(files, (text) => text) });
+  const bytes = Buffer.concat([Buffer.from(`clusterkit-plan ${VERSION}\n`), gzipSync(json, { level: 1 })]);
+  try {
+    await replaceFile(realDisk, path, bytes);
+  } catch (error) {
+    throw fileFailure(error, 'plan-write-failed', 'Failed to write plan file', `Check that ${path} can be written.`);
+  }
+}
+
+export async function readPlanFile(path: string): Promise<SavedPlan> {
+  const { gunzipSync } = await import('node:zlib');
+  const body = compressedBody(path);
+  try {
+    const document = objectIn(parseJson(gunzipSync(body, { maxOutputLength: MAX_JSON_BYTES }).toString()), 'plan');
+    return {
+      plan: decodePlan(objectIn(document.plan, 'plan')),
+      files: mapFromJson(document.files, 'files', (text) => stringIn(text, 'files')),
+    };
+  } catch {
+    throw refusal('plan-damaged', `${path} is damaged or cut short.`);
+  }
+}
+
+function refusal(code: string, problem: string): DiagnosticsError {
+  return failure(code, 'Failed to read plan file', `${problem} Make a new one with "clusterkit plan -out=FILE".`);
+}
+
+function compressedBody(path: string): Buffer {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw fileFailure(error, 'plan-unreadable', 'Failed to read plan file', 'Name a file that "plan -out" wrote.');
+  }
+  const start = startOf(bytes);
+  if (start.startsWith(ZIP_SIGNATURE)) {
+    throw refusal(
+      'plan-foreign',
+      `${path} looks like a plan saved by OpenTofu or Terraform, which only they can apply.`,
+    );
+  }
+  if (start.startsWith('{') && bytes.includes('"encrypted_data"')) {
+    throw refusal('plan-foreign', `${path} was encrypted by OpenTofu, and only OpenTofu can read it.`);
+  }
+  const [header, version] = HEADER.exec(start) ?? [];
+  if (header === undefined) throw refusal('plan-damaged', `${path} is not a saved plan.`);
+  if (Number(version) !== VERSION) {
+    throw refusal('plan-version', `${path} is in plan format ${version}, and this version reads format ${VERSION}.`);
+  }
+  return bytes.subarray(header.length);
+}
