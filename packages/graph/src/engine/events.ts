@@ -1,7 +1,7 @@
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../address.ts';
 
-export type Operation = 'refresh' | 'import' | 'read' | 'open' | 'close' | 'create' | 'update' | 'delete' | 'forget';
+type Operation = 'refresh' | 'import' | 'read' | 'open' | 'close' | 'create' | 'update' | 'delete' | 'forget';
 
 export interface OperationEvent {
   readonly type: 'operation';

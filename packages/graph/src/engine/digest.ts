@@ -1,0 +1,8 @@
+import { createHash } from 'node:crypto';
+import { compareStrings } from '@clusterkit/hcl';
+import type { Configuration } from '../module.ts';
+
+export function configurationDigest({ files }: Configuration): string {
+  const sorted = [...files].sort(([left], [right]) => compareStrings(left, right));
+  return createHash('sha256').update(JSON.stringify(sorted)).digest('hex');
+}

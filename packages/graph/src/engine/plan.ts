@@ -1,0 +1,181 @@
+import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
+import { compareAddresses, declaredText } from '../address.ts';
+import type { Change, OutputChange, Plan } from '../plan/plan.ts';
+import { stateDigest } from '../state/index.ts';
+import type { State } from '../state/state.ts';
+import { configurationDigest } from './digest.ts';
+import { checkInputNames, variableValue } from './evaluation/variables.ts';
+import { Walk } from './evaluation/walk.ts';
+import { Ancestry, resourcesAmong, withNeeds } from './graph/ancestry.ts';
+import { resourceOf } from './graph/graph.ts';
+import type { PlanOptions } from './options.ts';
+import { selectForDestroy, type DestroySelection } from './planning/destroy-selection.ts';
+import { Draft } from './planning/draft.ts';
+import { checkMoves } from './planning/move-checks.ts';
+import { applyMoves } from './planning/moves.ts';
+import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
+import { fillDraft } from './planning/planner.ts';
+import { isTargeted, select, type Targeting } from './planning/selection.ts';
+import { schemasOf } from './providers/state-schemas.ts';
+import { withState, type Run } from './run.ts';
+import { validateGraph } from './validate.ts';
+
+/** Works out what `apply` would do. It reads the real objects and changes nothing, not even the stored state. */
+export function plan(options: PlanOptions): Promise<Plan> {
+  return withState(options, 'plan', (run, state) => makePlan(run, options, state));
+}
+
+async function makePlan(run: Run, options: PlanOptions, state: State): Promise<Plan> {
+  const {
+    configuration,
+    mode = 'normal',
+    refresh = true,
+    targets = [],
+    excludes = [],
+    replace = [],
+    harness,
+  } = options;
+  const targeting = { targets, excludes };
+  checkOptions(options);
+  const graph = await run.graph(state);
+  await validateGraph(run, graph);
+  const variables = rootVariables(run, options);
+  const moves = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
+
+  const ancestry = new Ancestry(graph);
+  const destruction =
+    mode === 'destroy' ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry) : undefined;
+  const selection = destruction ?? select(graph, targeting, ancestry);
+  const timestamp = `${new Date().toISOString().slice(0, 19)}Z`;
+  const settings = {
+    variables: options.variables ?? new Map(),
+    partial: mode === 'destroy',
+    lenientConditions: mode !== 'normal',
+  };
+  const walk = await Walk.start(run, graph, { phase: 'plan', timestamp, ...settings }, harness?.inspect !== undefined);
+  const draft = new Draft({
+    walk,
+    ancestry,
+    selection,
+    moves,
+    mode,
+    refresh,
+    replace: new Set(replace.map(({ text }) => text)),
+  });
+  if (isTargeted(targeting)) await run.require(async (diagnostics) => checkTargeting(draft, diagnostics));
+  await fillDraft(draft);
+  await run.require(async (diagnostics) => {
+    checkMoves(walk, diagnostics);
+    checkReplacements(draft, diagnostics);
+  });
+  await harness?.inspect?.(walk.scope(walk.root));
+
+  const outputs = plannedOutputs(walk, state, targeting, destruction);
+  const known = outputs.filter(({ after }) => mode !== 'destroy' && after.whollyKnown);
+  const priorState = {
+    ...state,
+    objects: draft.objects,
+    outputs: withOutputs(
+      state.outputs,
+      known.map(({ name, after }) => [name, after]),
+    ),
+  };
+  const changes = [...draft.changes.values()].sort(compareChanges);
+  return {
+    mode,
+    changes,
+    drift: draft.drift.sort(compareChanges),
+    relevantDrift: relevantDrift(draft, changes, outputs),
+    outputs,
+    checks: walk.checks.results(graph.nodes),
+    variables,
+    priorState,
+    schemas: await schemasOf(priorState, run.pool, draft.schemas, 'skip-missing'),
+    targets,
+    excludes,
+    workspace: options.workspace ?? 'default',
+    stateDigest: stateDigest(state),
+    configurationDigest: configurationDigest(configuration),
+    timestamp,
+  };
+}
+
+function compareChanges(left: Change, right: Change): number {
+  return compareAddresses(left.address, right.address) || ((left.deposed ?? '') < (right.deposed ?? '') ? -1 : 1);
+}
+
+function checkOptions({ mode = 'normal', refresh, targets = [], excludes = [], replace = [] }: PlanOptions): void {
+  const refuse = (detail: string): never => {
+    throw failure('invalid-option', 'Incompatible plan options', detail);
+  };
+  if (targets.length > 0 && excludes.length > 0) refuse('-target and -exclude cannot be used together.');
+  if (mode !== 'normal' && replace.length > 0) refuse(`-replace cannot be used in a ${mode} plan.`);
+  if (mode === 'refresh-only' && refresh === false) refuse('-refresh=false leaves nothing for -refresh-only to do.');
+}
+
+/** Holds every root variable to its type, also those that a targeted plan never evaluates. */
+function rootVariables(run: Run, { configuration: { root }, variables = new Map() }: PlanOptions): Map<string, Value> {
+  const values = new Map<string, Value>();
+  run.reporter.attempt(undefined, (diagnostics) => checkInputNames(root, variables, diagnostics));
+  for (const variable of root.variables.values()) {
+    const input = variables.get(variable.name);
+    run.reporter.attempt(`var.${variable.name}`, () => void variableValue(variable, input));
+    if (!variable.ephemeral) values.set(variable.name, input?.value ?? variable.default ?? nullValue());
+  }
+  run.throwIfFailed();
+  return values;
+}
+
+function checkTargeting({ inputs: { walk, selection, moves }, objects }: Draft, diagnostics: Diagnostics): void {
+  const detail = 'This plan covers only part of the configuration, so other changes may still be waiting.';
+  diagnostics.warning('targeting', 'Resource targeting is in effect', detail);
+  const leftOut = [...moves.origins.keys()].flatMap((text) => {
+    const address = objects.get(text)?.address;
+    return address && !selection.covers(address, resourceOf(walk.graph, address)) ? [text] : [];
+  });
+  if (leftOut.length === 0) return;
+  const remedy = `These instances have moved, so the plan must cover them too: ${leftOut.join(', ')}.`;
+  diagnostics.error('moved-not-targeted', 'Moved resource instances excluded by targeting', remedy);
+}
+
+function checkReplacements({ inputs, changes }: Draft, diagnostics: Diagnostics): void {
+  for (const text of inputs.replace) {
+    if (changes.has(text)) continue;
+    const detail = `-replace names ${text}, which is not an instance in this plan. A resource with count or for_each needs a key in brackets.`;
+    diagnostics.warning('replace-unmatched', 'Incompletely-matched force-replace resource instance', detail);
+  }
+}
+
+function plannedOutputs(
+  walk: Walk,
+  state: State,
+  targeting: Targeting,
+  destruction: DestroySelection | undefined,
+): OutputChange[] {
+  const stored = [...state.outputs.keys()];
+  if (destruction) {
+    return outputChanges(
+      state.outputs,
+      new Map(),
+      stored.filter((name) => destruction.outputs?.includes(name) ?? true),
+    );
+  }
+  const removed = isTargeted(targeting) ? [] : stored.filter((name) => !walk.graph.root.module.outputs.has(name));
+  return outputChanges(state.outputs, evaluatedOutputs(walk), removed);
+}
+
+function relevantDrift(
+  { drift, inputs: { walk } }: Draft,
+  changes: readonly Change[],
+  outputs: readonly OutputChange[],
+): string[] {
+  if (drift.length === 0) return [];
+  const { graph } = walk;
+  const changing = new Set([
+    ...changes.map(({ action, address }) => (action === 'no-op' ? undefined : resourceOf(graph, address))),
+    ...outputs.map(({ action, name }) => (action === 'no-op' ? undefined : graph.root.nodes.get(`output.${name}`))),
+  ]);
+  const sources = withNeeds([...changing].flatMap((node) => [...(node?.needs ?? [])]));
+  const texts = new Set(resourcesAmong(sources).map(({ text }) => text));
+  return drift.flatMap(({ address }) => (texts.has(declaredText(address)) ? [address.text] : []));
+}

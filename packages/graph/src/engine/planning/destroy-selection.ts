@@ -1,0 +1,42 @@
+import { declaredText } from '../../address.ts';
+import type { StoredObject } from '../../state/state.ts';
+import { withNeeds, type Ancestry } from '../graph/ancestry.ts';
+import { resourceOf, type Graph } from '../graph/graph.ts';
+import type { Node } from '../graph/nodes.ts';
+import { isTargeted, rootOutputsWithin, selectDoomed, type Selection, type Targeting } from './selection.ts';
+
+export interface DestroySelection extends Selection {
+  /** Undefined for all of them. */
+  readonly outputs: readonly string[] | undefined;
+  readonly doomed: readonly StoredObject[];
+}
+
+/** A destroy evaluates the configuration only as far as it takes to reach the objects that go. */
+export function selectForDestroy(
+  graph: Graph,
+  objects: readonly StoredObject[],
+  targeting: Targeting,
+  ancestry: Ancestry,
+): DestroySelection {
+  const doomed = selectDoomed(objects, targeting, ({ address, dependencies }) => {
+    const node = resourceOf(graph, address);
+    return node ? [...dependencies, ...ancestry.of(node)] : dependencies;
+  });
+  const texts = new Set(doomed.map(({ address }) => address.text));
+  const resources = new Set(doomed.map(({ address }) => declaredText(address)));
+  const seeds: Node[] = [...graph.root.nodes.values()].filter(
+    ({ kind }) => kind === 'variable' || kind === 'validation',
+  );
+  for (const node of graph.resources.values()) {
+    if (node.resource.mode === 'managed' && resources.has(node.text)) seeds.push(node);
+  }
+  const outputs = isTargeted(targeting)
+    ? rootOutputsWithin(graph, ancestry, resources).map(({ name }) => name.slice('output.'.length))
+    : undefined;
+  return {
+    nodes: withNeeds(seeds),
+    covers: (address, node) => texts.has(address.text) || (node !== undefined && address.mode !== 'managed'),
+    outputs,
+    doomed,
+  };
+}

@@ -1,0 +1,119 @@
+import { failure, identical, valueAt, type Diagnostics } from '@clusterkit/hcl';
+import { instanceAddress, resourceText } from '../../address.ts';
+import type { ReplaceTrigger } from '../../module.ts';
+import type { ActionReason } from '../../plan/plan.ts';
+import type { ProviderInstance } from '../evaluation/configured-providers.ts';
+import { configOf } from '../evaluation/resource-config.ts';
+import type { Subject } from '../evaluation/walk.ts';
+import { sameDependencies } from '../graph/ancestry.ts';
+import type { ResourceNode } from '../graph/nodes.ts';
+import type { CallSite } from '../providers/calls.ts';
+import { encodeObject } from '../providers/objects.ts';
+import { diffInstance } from './diff.ts';
+import { isAlteration, type Draft } from './draft.ts';
+import { evaluateInstanceKey, importInstance } from './imports.ts';
+import { planRemoval, refuseIfProtected } from './orphans.ts';
+import { refreshObject, type CurrentObject } from './refresh.ts';
+
+/** Plans one declared instance of a managed resource. */
+export async function planManaged(draft: Draft, subject: Subject, diagnostics: Diagnostics): Promise<void> {
+  const { walk, mode } = draft.inputs;
+  const { node, address } = subject;
+  const provider = walk.providers.for(subject, diagnostics);
+  const site = walk.run.site(node, diagnostics);
+  const { current, importId } = await currentObject(draft, subject, provider, site);
+
+  if (mode !== 'normal') {
+    if (mode === 'refresh-only') walk.preconditions(subject, diagnostics);
+    if (!current) return;
+    if (mode === 'refresh-only') return walk.settle(subject, current.value, diagnostics);
+    subject.expansion.set(subject.index, current.value);
+    return planRemoval(draft, current, node, node.schema, provider, undefined, diagnostics);
+  }
+
+  walk.preconditions(subject, diagnostics);
+  const config = await configOf(walk, subject, provider.provider, site);
+  const forced = forcedReason(draft, subject, diagnostics);
+  const tainted = current?.stored.tainted === true;
+  const prior = tainted ? undefined : current;
+  const diff = await diffInstance({
+    node,
+    provider: provider.provider,
+    site,
+    config,
+    prior,
+    forceReplace: forced !== undefined,
+  });
+  const replaces = tainted || diff.action === 'replace';
+  if (replaces) refuseIfProtected(node, address);
+  const replacement = node.createBeforeDestroy ? 'create-then-delete' : 'delete-then-create';
+  draft.add(subject, provider, node.schema, {
+    action: tainted || diff.action === 'replace' ? replacement : diff.action,
+    reason: replaces ? (tainted ? 'replace_because_tainted' : (forced ?? 'replace_because_cannot_update')) : undefined,
+    before: current?.value,
+    after: diff.action === 'no-op' ? current?.value : diff.planned.value,
+    replacePaths: diff.replacePaths,
+    private: diff.planned.private,
+    importId,
+  });
+  if (current) updateBookkeeping(draft, node, current, diff.action === 'no-op');
+  walk.settle(subject, diff.planned.value, diagnostics);
+}
+
+async function currentObject(
+  draft: Draft,
+  subject: Subject,
+  provider: ProviderInstance,
+  site: CallSite,
+): Promise<{ readonly current?: CurrentObject; readonly importId?: string }> {
+  const { node, address } = subject;
+  const stored = draft.objects.get(address.text);
+  const pending = draft.imports.get(address.text);
+  draft.imports.delete(address.text);
+  if (stored) return { current: await refreshObject(draft, stored, node.schema, provider, site) };
+  if (!pending) return {};
+  const imported = await importInstance(draft.inputs.walk, subject, provider, pending, site);
+  const object = {
+    address,
+    provider: provider.address,
+    providerKey: provider.key,
+    ...encodeObject(node.schema, imported),
+    tainted: false,
+    dependencies: [],
+    createBeforeDestroy: false,
+  };
+  draft.objects.set(address.text, object);
+  return { current: { ...imported, stored: object }, importId: pending.id };
+}
+
+// An object that needs no change is not applied, so the plan itself must bring its order of destruction up to date.
+function updateBookkeeping(draft: Draft, node: ResourceNode, { stored }: CurrentObject, unchanged: boolean): void {
+  const { createBeforeDestroy } = node;
+  const dependencies = unchanged ? draft.inputs.ancestry.of(node) : stored.dependencies;
+  if (createBeforeDestroy === stored.createBeforeDestroy && sameDependencies(dependencies, stored.dependencies)) return;
+  draft.objects.set(stored.address.text, { ...stored, dependencies, createBeforeDestroy });
+}
+
+function forcedReason(draft: Draft, subject: Subject, diagnostics: Diagnostics): ActionReason | undefined {
+  const { replaceTriggeredBy } = subject.node.resource.lifecycle;
+  if (replaceTriggeredBy.some((trigger) => fires(draft, trigger, subject, diagnostics))) return 'replace_by_triggers';
+  return draft.inputs.replace.has(subject.address.text) ? 'replace_by_request' : undefined;
+}
+
+function fires(
+  draft: Draft,
+  { resource, key, path, range }: ReplaceTrigger,
+  subject: Subject,
+  diagnostics: Diagnostics,
+): boolean {
+  const { instance, member } = subject;
+  if (!key && path.length === 0) return draft.altered.has(instance.prefix + resourceText(resource));
+  const scope = draft.inputs.walk.scope(instance, member);
+  const { text } = instanceAddress(instance.steps, resource, evaluateInstanceKey(key, scope, diagnostics));
+  const change = draft.changes.get(text);
+  if (!change)
+    throw failure('invalid-replace-trigger', 'Invalid replace_triggered_by', `There is no instance ${text}.`, range);
+  if (!isAlteration(change) || path.length === 0) return isAlteration(change);
+  const [before, after] = [valueAt(change.before, path), valueAt(change.after, path)];
+  return before && after ? !identical(before, after) : before !== after;
+}

@@ -1,0 +1,94 @@
+import { declaredText } from '../../address.ts';
+import type { StoredObject } from '../../state/state.ts';
+import { tasksFor } from '../evaluation/declarations.ts';
+import { adoptStored } from '../evaluation/reading.ts';
+import type { Subject } from '../evaluation/walk.ts';
+import { withNeeds } from '../graph/ancestry.ts';
+import { reportMissingImportTarget } from '../graph/link.ts';
+import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
+import { groupBy } from '../grouping.ts';
+import type { Draft } from './draft.ts';
+import { resolveImport } from './imports.ts';
+import { planManaged } from './managed.ts';
+import { planOrphan } from './orphans.ts';
+import { awaitedBy, planRead } from './reads.ts';
+
+/** Walks the selected part of the graph and fills in the draft. Throws if anything failed. */
+export async function fillDraft(draft: Draft): Promise<void> {
+  const { walk, selection, mode } = draft.inputs;
+  const { run, graph } = walk;
+  const stored = groupBy(draft.objects.values(), ({ address }) => declaredText(address));
+  const undeclared = await run.require(() => undeclaredByProvider(draft, stored));
+  const nodes = withNeeds([...selection.nodes, ...undeclared.keys()]);
+  const { tasks, taskOf } = tasksFor(walk, nodes, (node) => {
+    if (node.kind === 'resource') return planResource(draft, node, stored.get(node.text) ?? []);
+    return mode !== 'normal' || resolveImport(walk, node, draft.imports);
+  });
+  for (const [provider, objects] of undeclared) {
+    tasks.order(
+      taskOf.get(provider)!,
+      tasks.add(() => planOrphans(draft, objects, undefined, provider)),
+    );
+  }
+  await run.execute(tasks);
+  run.throwIfFailed();
+  await run.require(async (diagnostics) => {
+    for (const { address, range } of draft.imports.values()) {
+      const node = graph.resources.get(declaredText(address));
+      if (!node || selection.covers(address, node)) reportMissingImportTarget(address.text, range, diagnostics);
+    }
+  });
+}
+
+/** The objects whose resource is gone from the configuration. Results of data sources are just dropped. */
+async function undeclaredByProvider(
+  { inputs: { walk, selection }, objects }: Draft,
+  stored: ReadonlyMap<string, readonly StoredObject[]>,
+): Promise<Map<ProviderNode, StoredObject[]>> {
+  const providers = new Map<StoredObject, ProviderNode>();
+  for (const [text, group] of stored) {
+    if (walk.graph.resources.has(text)) continue;
+    for (const object of group.filter(({ address }) => selection.covers(address, undefined))) {
+      if (object.address.mode !== 'managed') objects.delete(object.address.text);
+      else providers.set(object, await walk.graph.storedProvider(object.provider, object.address));
+    }
+  }
+  return groupBy(providers.keys(), (object) => providers.get(object)!);
+}
+
+async function planResource(draft: Draft, node: ResourceNode, stored: readonly StoredObject[]): Promise<boolean> {
+  const { walk, selection } = draft.inputs;
+  const { run } = walk;
+  const subjects = walk.subjects(node);
+  if (!subjects) return false;
+  const awaited = node.resource.mode === 'managed' ? undefined : awaitedBy(node);
+  const planSubject = (subject: Subject): Promise<boolean> =>
+    run.operate(subject.address.text, (diagnostics) => {
+      const { address } = subject;
+      if (!selection.covers(address, node))
+        return adoptStored(walk, subject, draft.objects.get(address.text), diagnostics);
+      return awaited ? planRead(draft, subject, awaited, diagnostics) : planManaged(draft, subject, diagnostics);
+    });
+  if (stored.length === 0) return run.slots.all(subjects, planSubject);
+  const declared = new Set(subjects.map(({ address }) => address.text));
+  const orphans = stored.filter(
+    ({ address, deposed }) => (deposed !== undefined || !declared.has(address.text)) && selection.covers(address, node),
+  );
+  const outcomes = await Promise.all([
+    run.slots.all(subjects, planSubject),
+    planOrphans(draft, orphans, node, node.route.node),
+  ]);
+  return outcomes.every(Boolean);
+}
+
+function planOrphans(
+  draft: Draft,
+  objects: readonly StoredObject[],
+  node: ResourceNode | undefined,
+  provider: ProviderNode,
+): Promise<boolean> {
+  const { run } = draft.inputs.walk;
+  return run.slots.all(objects, (object) =>
+    run.operate(object.address.text, (diagnostics) => planOrphan(draft, object, node, provider, diagnostics)),
+  );
+}

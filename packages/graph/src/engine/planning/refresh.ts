@@ -1,0 +1,95 @@
+import { failure, identical, unmarkDeep } from '@clusterkit/hcl';
+import type { ProviderObject } from '../../provider/provider.ts';
+import type { ResourceSchema } from '../../provider/schema.ts';
+import { withoutWriteOnly } from '../../schema/index.ts';
+import { objectKey, type StoredObject } from '../../state/state.ts';
+import type { ProviderInstance } from '../evaluation/configured-providers.ts';
+import { parseProviderAddress } from '../providers/address.ts';
+import type { CallSite } from '../providers/calls.ts';
+import { decodeObject, encodeObject, markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
+import { announced } from '../providers/progress.ts';
+import type { Draft } from './draft.ts';
+
+export interface CurrentObject extends ProviderObject {
+  readonly stored: StoredObject;
+}
+
+/** Brings a stored object up to date in the draft's prior state. Undefined when it is gone. */
+export async function refreshObject(
+  draft: Draft,
+  stored: StoredObject,
+  schema: ResourceSchema,
+  provider: ProviderInstance,
+  site: CallSite,
+): Promise<CurrentObject | undefined> {
+  const { refresh, mode } = draft.inputs;
+  const origin = draft.originOf(stored.address);
+  const retyped = origin !== undefined && origin.type !== stored.address.type;
+  const before = await (retyped
+    ? takeOver(stored, origin.type, schema, provider, site)
+    : decodeObject(stored, schema, provider.provider, site));
+  const now = refresh ? await read(draft, stored, before, schema, provider, site) : before;
+  const drifted = now.value !== before.value && !identical(now.value, before.value);
+  if (stored.deposed === undefined && (drifted || (origin && mode === 'refresh-only'))) {
+    const action = now.value.kind === 'null' ? 'delete' : drifted ? 'update' : 'no-op';
+    draft.drift.push(draft.describe(stored, provider, schema, { action, before: before.value, after: now.value }));
+  }
+  if (now.value.kind === 'null') {
+    draft.objects.delete(objectKey(stored));
+    return undefined;
+  }
+  const outdated =
+    drifted ||
+    retyped ||
+    now.private !== stored.private ||
+    stored.schemaVersion !== schema.version ||
+    stored.provider !== provider.address ||
+    stored.providerKey !== provider.key;
+  const fresh = outdated
+    ? { ...stored, ...encodeObject(schema, now), provider: provider.address, providerKey: provider.key }
+    : stored;
+  if (outdated) draft.objects.set(objectKey(stored), fresh);
+  return { value: now.value, private: now.private, stored: fresh };
+}
+
+function read(
+  draft: Draft,
+  stored: StoredObject,
+  before: ProviderObject,
+  schema: ResourceSchema,
+  { provider }: ProviderInstance,
+  site: CallSite,
+): Promise<ProviderObject> {
+  return announced(draft.inputs.walk.run, 'refresh', stored, before.value, async () => {
+    const current = { value: unmarkDeep(before.value), private: before.private };
+    const found = await site.ask('Cannot read the object', () => provider.read(stored.address.type, current, site));
+    if (found.value === current.value) return { value: before.value, private: found.private };
+    requireConforming(schema, found.value, site);
+    const value = markSensitive(
+      schema.block,
+      withoutWriteOnly(schema.block, found.value),
+      sensitivePaths(before.value),
+    );
+    site.conceal(value);
+    return { value, private: found.private };
+  });
+}
+
+async function takeOver(
+  stored: StoredObject,
+  type: string,
+  schema: ResourceSchema,
+  { provider }: ProviderInstance,
+  site: CallSite,
+): Promise<ProviderObject> {
+  const { address, schemaVersion, attributes } = stored;
+  const source = parseProviderAddress(stored.provider)?.source ?? stored.provider;
+  const from = { type, schemaVersion, attributes, private: stored.private, provider: source };
+  const moved = await site.ask('Cannot move the object', () => provider.move?.(from, address.type, site));
+  if (!moved) {
+    const detail = `A ${type} cannot become a ${address.type}. Remove the moved block, and import the object or let it be replaced.`;
+    throw failure('unsupported-move', 'Resource type mismatch', detail);
+  }
+  requireConforming(schema, moved.value, site);
+  return { value: markSensitive(schema.block, moved.value, stored.sensitivePaths), private: moved.private };
+}

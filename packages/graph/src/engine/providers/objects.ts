@@ -1,0 +1,79 @@
+// Between the three forms of an object: stored, marked for the engine, and bare for a provider.
+import { conformsTo, equals, failure, markedPaths, markPaths, pathText, SENSITIVE } from '@clusterkit/hcl';
+import { unknownAsNull, unmarkDeep, valueToJson, type Path, type Value } from '@clusterkit/hcl';
+import type { Provider, ProviderObject } from '../../provider/provider.ts';
+import type { BlockSchema, ResourceSchema } from '../../provider/schema.ts';
+import { impliedType, sensitivePathsOf } from '../../schema/index.ts';
+import type { StoredObject } from '../../state/state.ts';
+import type { CallSite } from './calls.ts';
+
+export function sensitivePaths(value: Value): Path[] {
+  if (!(value.deepMarks & SENSITIVE)) return [];
+  return markedPaths(value).flatMap(({ path, marks }) => (marks & SENSITIVE ? [path] : []));
+}
+
+/** Marks what the schema calls sensitive, and the given paths too. */
+export function markSensitive(block: BlockSchema, bare: Value, paths: readonly Path[]): Value {
+  const all = [...paths, ...sensitivePathsOf(block, bare)];
+  return all.length === 0
+    ? bare
+    : markPaths(
+        bare,
+        all.map((path) => ({ path, marks: SENSITIVE })),
+      );
+}
+
+export function sameSensitivity(left: Value, right: Value): boolean {
+  const texts = (value: Value): string => sensitivePaths(value).map(pathText).sort().join('\n');
+  return texts(left) === texts(right);
+}
+
+/** Certainly equal, whatever the marks. */
+export function sameValue(left: Value, right: Value): boolean {
+  if (left === right) return left.whollyKnown;
+  const result = equals(left, right);
+  return result.kind === 'bool' && result.value;
+}
+
+export function requireConforming(schema: ResourceSchema, value: Value, site: CallSite): void {
+  if (conformsTo(value.type, impliedType(schema.block)) || value.kind === 'null') return;
+  site.blame('Provider produced an invalid object', ['The object does not have the type that its schema describes.']);
+  site.diagnostics.throwIfFailed();
+}
+
+export async function decodeObject(
+  stored: StoredObject,
+  schema: ResourceSchema,
+  provider: Provider,
+  site: CallSite,
+): Promise<ProviderObject> {
+  const { address, schemaVersion, attributes } = stored;
+  if (schemaVersion > schema.version) {
+    const detail = `${address.text} was stored with version ${schemaVersion} of its schema, and this provider has version ${schema.version}. Use a newer provider.`;
+    throw failure('newer-schema', 'Resource instance managed by newer provider version', detail);
+  }
+  const request = { type: address.type, schemaVersion, attributes, private: stored.private };
+  const bare = await site.ask('Cannot read the stored object', () => provider.upgrade(request, site));
+  requireConforming(schema, bare, site);
+  const value = markSensitive(schema.block, bare, stored.sensitivePaths);
+  site.conceal(value);
+  return { value, private: stored.private };
+}
+
+export type ObjectContent = Pick<StoredObject, 'schemaVersion' | 'attributes' | 'sensitivePaths' | 'private'>;
+
+export function encodeObject(schema: ResourceSchema, object: ProviderObject): ObjectContent {
+  const bare = unmarkDeep(object.value);
+  return {
+    schemaVersion: schema.version,
+    attributes: valueToJson(bare.whollyKnown ? bare : unknownAsNull(bare), impliedType(schema.block)),
+    sensitivePaths: sensitivePaths(object.value),
+    private: object.private,
+  };
+}
+
+/** The object's `id`, if it may be shown. */
+export function visibleId(value: Value): string | undefined {
+  const id = value.kind === 'object' && value.marks === 0 ? value.entries.get('id') : undefined;
+  return id?.kind === 'string' && id.marks === 0 ? id.value : undefined;
+}

@@ -1,0 +1,81 @@
+import { didYouMean, failure, isDiagnosticsError, type Range } from '@clusterkit/hcl';
+import type { ResourceName } from '../../address.ts';
+import type { Module, ProviderRequirement } from '../../module.ts';
+import type { Environment, Provider, ProviderTable } from '../../provider/provider.ts';
+import type { ResourceSchema } from '../../provider/schema.ts';
+import { allows, parseConstraints } from '../../versions.ts';
+import { reachable } from '../scheduling/topology.ts';
+import { messageOf } from './calls.ts';
+
+export interface PoolOptions {
+  readonly providers: ProviderTable;
+  readonly directory: string;
+  readonly env?: Environment;
+  /** The module whose tree holds the version constraints. */
+  readonly root?: Module;
+}
+
+/** Starts providers as they are needed, and closes them all. */
+export class ProviderPool {
+  private readonly options: PoolOptions;
+  private readonly requirements: readonly ProviderRequirement[];
+  private readonly describers: Map<string, Promise<Provider>> = new Map();
+  private readonly taken: Set<string> = new Set();
+  private readonly started: Provider[] = [];
+
+  constructor(options: PoolOptions) {
+    this.options = options;
+    const modules = reachable(options.root ? [options.root] : [], ({ calls }) =>
+      [...calls.values()].map((call) => call.module),
+    );
+    this.requirements = [...modules].flatMap((module) => [...module.requiredProviders.values()]);
+  }
+
+  /** A provider to ask for schemas and validation. */
+  describer(source: string, range?: Range): Promise<Provider> {
+    if (!this.describers.has(source)) this.describers.set(source, this.start(source, range));
+    return this.describers.get(source)!;
+  }
+
+  /** A provider to configure. The first is the describer, so that most runs start each provider once. */
+  take(source: string): Promise<Provider> {
+    if (this.taken.has(source)) return this.start(source);
+    this.taken.add(source);
+    return this.describer(source);
+  }
+
+  async schema(source: string, { mode, type }: ResourceName, range?: Range): Promise<ResourceSchema> {
+    const provider = await this.describer(source, range);
+    const schema = provider.schema(mode, type);
+    if (schema) return schema;
+    const noun = { managed: 'resource type', data: 'data source', ephemeral: 'ephemeral resource' }[mode];
+    const hint = didYouMean(type, provider.types(mode)).trim();
+    const detail = `The provider ${source} has no ${noun} "${type}". ${hint}`.trim();
+    throw failure('unknown-resource-type', `Invalid ${noun}`, detail, range);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.started.map((provider) => provider.close()));
+  }
+
+  private async start(source: string, range?: Range): Promise<Provider> {
+    const { providers, directory, env = {} } = this.options;
+    const factory = providers.get(source);
+    if (!factory) {
+      const detail = `The provider ${source} is not one of those that this program has. Check its source in required_providers.`;
+      throw failure('unavailable-provider', 'Provider not available', detail, range);
+    }
+    const pins = this.requirements.flatMap((each) => (each.source === source ? each.constraints : []));
+    const allowsVersion = (version: string): boolean =>
+      pins.every(({ text }) => allows(parseConstraints(text), version));
+    try {
+      const provider = await factory({ directory, env, allowsVersion });
+      this.started.push(provider);
+      return provider;
+    } catch (error) {
+      if (isDiagnosticsError(error) && error.diagnostics[0]?.range) throw error;
+      const summary = `Cannot use the provider ${source}`;
+      throw failure('provider-failed', summary, messageOf(error), pins[0]?.range ?? range);
+    }
+  }
+}

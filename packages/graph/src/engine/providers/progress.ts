@@ -1,0 +1,34 @@
+import type { Value } from '@clusterkit/hcl';
+import type { InstanceAddress } from '../../address.ts';
+import type { OperationEvent } from '../events.ts';
+import type { Run } from '../run.ts';
+import { visibleId } from './objects.ts';
+
+export interface Target {
+  readonly address: InstanceAddress;
+  readonly deposed?: string;
+}
+
+/** Announces the start and the end of an operation. `work` gives the object as it then is. */
+export async function announced<T extends { readonly value: Value }>(
+  run: Run,
+  operation: OperationEvent['operation'],
+  { address, deposed }: Target,
+  before: Value | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  const start = Date.now();
+  const announce = (status: OperationEvent['status'], value: Value | undefined): void => {
+    const id = value && visibleId(value);
+    run.emit({ type: 'operation', status, operation, address, deposed, id, elapsedMs: Date.now() - start });
+  };
+  announce('started', before);
+  try {
+    const result = await work();
+    announce('complete', result.value);
+    return result;
+  } catch (error) {
+    announce('failed', undefined);
+    throw error;
+  }
+}

@@ -1,0 +1,70 @@
+import { Diagnostics, DiagnosticsError, isDiagnosticsError, type Diagnostic } from '@clusterkit/hcl';
+import type { EngineEvent } from './events.ts';
+
+/** Gathers the problems of a run. One mistake is told once, however many instances meet it. */
+export class Reporter {
+  private readonly emit: (event: EngineEvent) => void;
+  private readonly expects: (diagnostic: Diagnostic) => boolean;
+  private readonly seen: Map<string, { readonly first: Diagnostic; readonly addresses: Set<string> }> = new Map();
+
+  constructor(emit: (event: EngineEvent) => void, expects: (diagnostic: Diagnostic) => boolean) {
+    this.emit = emit;
+    this.expects = expects;
+  }
+
+  /** Runs one step with a collector of its own, and tells whether it succeeded. */
+  attempt(address: string | undefined, step: (diagnostics: Diagnostics) => void): boolean {
+    const diagnostics = new Diagnostics();
+    try {
+      step(diagnostics);
+    } catch (error) {
+      collect(error, diagnostics);
+    }
+    return this.accept(diagnostics, address);
+  }
+
+  async attemptAsync(address: string | undefined, step: (diagnostics: Diagnostics) => Promise<void>): Promise<boolean> {
+    const diagnostics = new Diagnostics();
+    try {
+      await step(diagnostics);
+    } catch (error) {
+      collect(error, diagnostics);
+    }
+    return this.accept(diagnostics, address);
+  }
+
+  add(diagnostic: Diagnostic): void {
+    if (diagnostic.code === 'condition-failed' && this.expects(diagnostic)) return;
+    const { severity, summary, detail, range, address } = diagnostic;
+    const key = [severity, summary, detail, range?.source.name, range?.start].join('\0');
+    if (!this.seen.has(key)) {
+      this.seen.set(key, { first: diagnostic, addresses: new Set() });
+      if (severity === 'warning') this.emit({ type: 'warning', diagnostic });
+    }
+    if (address !== undefined) this.seen.get(key)!.addresses.add(address);
+  }
+
+  throwIfFailed(): void {
+    const errors = [...this.seen.values()].filter(({ first }) => first.severity === 'error');
+    if (errors.length > 0)
+      throw new DiagnosticsError(errors.map(({ first, addresses }) => withOthers(first, addresses)));
+  }
+
+  private accept({ items, errorCount }: Diagnostics, address: string | undefined): boolean {
+    for (const item of items) this.add({ ...item, address: item.address ?? address });
+    return errorCount === 0;
+  }
+}
+
+function collect(error: unknown, diagnostics: Diagnostics): void {
+  if (!isDiagnosticsError(error)) throw error;
+  if (error.diagnostics !== diagnostics.items) for (const item of error.diagnostics) diagnostics.add(item);
+}
+
+function withOthers(diagnostic: Diagnostic, addresses: ReadonlySet<string>): Diagnostic {
+  const others = [...addresses].filter((address) => address !== diagnostic.address);
+  if (others.length === 0) return diagnostic;
+  const named =
+    others.length > 3 ? `${others.slice(0, 3).join(', ')} and ${others.length - 3} more` : others.join(', ');
+  return { ...diagnostic, detail: `${diagnostic.detail}\n\nThe same happened to ${named}.` };
+}

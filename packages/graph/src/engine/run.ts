@@ -1,0 +1,151 @@
+import { setMaxListeners } from 'node:events';
+import { failure, type Diagnostics } from '@clusterkit/hcl';
+import type { Provisioners } from '../provider/provisioner.ts';
+import type { State } from '../state/state.ts';
+import type { EngineEvent } from './events.ts';
+import { buildGraph, type Graph } from './graph/graph.ts';
+import type { RunOptions, ValidateOptions } from './options.ts';
+import { CallSite, type Origin } from './providers/calls.ts';
+import { ProviderPool } from './providers/pool.ts';
+import { Reporter } from './reporter.ts';
+import { Slots } from './scheduling/slots.ts';
+import type { TaskGraph } from './scheduling/task-graph.ts';
+
+const DEFAULT_PARALLELISM = 10;
+
+type Options = ValidateOptions & Partial<RunOptions>;
+
+/** What lives for one call of `validate`, `plan` or `apply`. */
+export class Run {
+  readonly options: Options;
+  readonly signal: AbortSignal;
+  readonly pool: ProviderPool;
+  readonly slots: Slots;
+  readonly reporter: Reporter;
+  /** `apply` replaces this, to hold events back until what they announce is durable. */
+  emit: (event: EngineEvent) => void;
+  private readonly controller: AbortController = new AbortController();
+  private readonly cleanups: (() => void | Promise<unknown>)[] = [];
+  private startedProvisioners: Promise<Provisioners | undefined> | undefined;
+  private halted: boolean = false;
+
+  constructor(options: Options) {
+    const { configuration, providers, env, parallelism = DEFAULT_PARALLELISM, harness, signal } = options;
+    if (!Number.isInteger(parallelism) || parallelism < 1) {
+      throw failure('invalid-option', 'Invalid parallelism', 'The parallelism must be a whole number from 1 up.');
+    }
+    this.options = options;
+    this.signal = this.controller.signal;
+    setMaxListeners(0, this.signal);
+    const abort = (): void => this.controller.abort();
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    this.onClose(() => signal?.removeEventListener('abort', abort));
+    this.pool = new ProviderPool({ providers, env, directory: configuration.directory, root: configuration.root });
+    this.onClose(() => this.pool.close());
+    this.slots = new Slots(parallelism);
+    this.emit = (event) => options.onEvent?.(event);
+    this.reporter = new Reporter(
+      (event) => this.emit(event),
+      (diagnostic) => harness?.expects?.(diagnostic) ?? false,
+    );
+  }
+
+  /** Whether new work may start. */
+  get active(): boolean {
+    return !this.halted && !this.signal.aborted;
+  }
+
+  /** Starts nothing new, and leaves the work in flight undisturbed. */
+  halt(): void {
+    this.halted = true;
+  }
+
+  /** Cleanups run last first. */
+  onClose(cleanup: () => void | Promise<unknown>): void {
+    this.cleanups.push(cleanup);
+  }
+
+  site(origin: Origin, diagnostics: Diagnostics): CallSite {
+    return new CallSite(this.signal, origin, diagnostics);
+  }
+
+  /** One operation on one object. Fails without starting once the run has stopped. */
+  async operate(address: string, step: (diagnostics: Diagnostics) => Promise<void>): Promise<boolean> {
+    return this.active && this.reporter.attemptAsync(address, step);
+  }
+
+  /** A step that the run cannot go on without. */
+  async require<T>(step: (diagnostics: Diagnostics) => Promise<T>): Promise<T> {
+    let result!: T;
+    await this.reporter.attemptAsync(undefined, async (diagnostics) => {
+      result = await step(diagnostics);
+    });
+    this.throwIfFailed();
+    return result;
+  }
+
+  provisioners(): Promise<Provisioners | undefined> {
+    return (this.startedProvisioners ??= this.startProvisioners());
+  }
+
+  graph(state: State): Promise<Graph> {
+    const sources = { root: this.options.configuration.root, state, pool: this.pool };
+    return this.require((diagnostics) =>
+      buildGraph({ ...sources, provisioners: () => this.provisioners() }, diagnostics),
+    );
+  }
+
+  execute(tasks: TaskGraph): Promise<void> {
+    return tasks.run(() => this.active);
+  }
+
+  throwIfFailed(): void {
+    this.reporter.throwIfFailed();
+    if (this.signal.aborted) {
+      throw failure(
+        'interrupted',
+        'Operation interrupted',
+        'All that was finished is in the state. Run it again to go on.',
+      );
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const cleanup of this.cleanups.toReversed()) {
+      await this.reporter.attemptAsync(undefined, async () => void (await cleanup()));
+    }
+  }
+
+  private async startProvisioners(): Promise<Provisioners | undefined> {
+    const { provisioners, configuration, env = {} } = this.options;
+    const started = await provisioners?.({ directory: configuration.directory, env });
+    this.onClose(() => started?.close());
+    return started;
+  }
+}
+
+export async function withRun<T>(options: Options, work: (run: Run) => Promise<T>): Promise<T> {
+  const run = new Run(options);
+  let result: T;
+  try {
+    result = await work(run);
+  } finally {
+    await run.close();
+  }
+  run.reporter.throwIfFailed();
+  return result;
+}
+
+/** A run over the stored state, under the lock. */
+export function withState<T>(
+  options: RunOptions,
+  operation: string,
+  work: (run: Run, state: State) => Promise<T>,
+): Promise<T> {
+  return withRun(options, async (run) => {
+    const { store, lock = true, lockTimeoutMs: timeoutMs } = options;
+    if (lock) run.onClose(await store.lock({ operation, timeoutMs, signal: run.signal }));
+    return work(run, await run.require((diagnostics) => store.load(diagnostics)));
+  });
+}

@@ -1,0 +1,62 @@
+const TIME_SLICE_MS = 20;
+
+/** Limits how many operations run at once, in the order in which they asked. */
+export class Slots {
+  private readonly size: number;
+  private free: number;
+  private readonly queue: ((() => void) | undefined)[] = [];
+  private head: number = 0;
+  private sliceEnd: number = Date.now() + TIME_SLICE_MS;
+  private pause: Promise<void> | undefined;
+
+  constructor(size: number) {
+    this.size = size;
+    this.free = size;
+  }
+
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.queue.push(resolve));
+    try {
+      if (Date.now() > this.sliceEnd) await this.yieldToEventLoop();
+      return await work();
+    } finally {
+      this.release();
+    }
+  }
+
+  /** Works on every item even when some fail, and tells whether all succeeded. */
+  async all<T>(items: readonly T[], work: (item: T) => Promise<boolean>): Promise<boolean> {
+    let next = 0;
+    let succeeded = true;
+    const worker = async (): Promise<void> => {
+      while (next < items.length) {
+        const item = items[next++]!;
+        if (!(await this.run(() => work(item)))) succeeded = false;
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(this.size, items.length) }, worker));
+    return succeeded;
+  }
+
+  private release(): void {
+    const waiter = this.queue[this.head];
+    if (!waiter) {
+      this.free++;
+      return;
+    }
+    this.queue[this.head++] = undefined;
+    waiter();
+  }
+
+  // In-process providers never leave the microtask queue, which would starve signals, timers and the journal.
+  private yieldToEventLoop(): Promise<void> {
+    return (this.pause ??= new Promise((resolve) => {
+      setImmediate(() => {
+        this.pause = undefined;
+        this.sliceEnd = Date.now() + TIME_SLICE_MS;
+        resolve();
+      });
+    }));
+  }
+}
