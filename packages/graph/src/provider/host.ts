@@ -1,5 +1,11 @@
-/** Bytes, or text that stands for its UTF-8 bytes. */
-export type Content = string | Uint8Array;
+/** Bytes that need not fit in memory. `open` is called when their turn comes, and must give exactly `size`. */
+export interface StreamedContent {
+  readonly size: number;
+  open(): AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+}
+
+/** Text stands for its UTF-8 bytes. */
+export type Content = string | Uint8Array | StreamedContent;
 
 export interface HostOptions {
   /** Ends the work, with every process that it started, and rejects with the signal's reason. */
@@ -10,14 +16,12 @@ export interface CommandOptions extends HostOptions {
   /** The command's standard input, which is otherwise empty. Secrets go here: other users can read a command. */
   readonly input?: Content;
   /** Takes output as it arrives. The result then holds none. */
-  onOutput?(chunk: Uint8Array, stream: 'stdout' | 'stderr'): void;
+  readonly onOutput?: (chunk: Uint8Array, stream: 'stdout' | 'stderr') => void;
 }
 
 export interface CommandResult {
-  /** Null when a signal ended the command. */
-  readonly status: number | null;
-  /** Such as `SIGKILL`. */
-  readonly signal?: string;
+  /** As in a shell: 128 plus the signal's number when one ended the command. */
+  readonly status: number;
   readonly stdout: Uint8Array;
   readonly stderr: Uint8Array;
 }

@@ -1,0 +1,93 @@
+import { createPrivateKey } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
+import type Ssh2 from 'ssh2';
+import type { AnyAuthMethod, BaseAgent, ParsedKey } from 'ssh2';
+import { keyInLine } from './public-key.ts';
+import { endpointText, LastingError } from './target.ts';
+import type { Agent, Login } from './target.ts';
+
+export type SshLibrary = typeof Ssh2;
+
+function wireStrings(...parts: (string | Uint8Array)[]): Buffer {
+  const fields = parts.flatMap((part) => {
+    const length = Buffer.alloc(4);
+    length.writeUInt32BE(Buffer.byteLength(part));
+    return [length, Buffer.from(part)];
+  });
+  return Buffer.concat(fields);
+}
+
+function opensshEd25519(key: KeyObject): string {
+  const { d = '', x = '' } = key.export({ format: 'jwk' });
+  const point = Buffer.from(x, 'base64url');
+  const fields = wireStrings('ssh-ed25519', point, Buffer.concat([Buffer.from(d, 'base64url'), point]), '');
+  const secret = Buffer.concat([Buffer.alloc(8), fields, Buffer.from([1, 2, 3, 4, 5])]);
+  const body = Buffer.concat([
+    Buffer.from('openssh-key-v1\0'),
+    wireStrings('none', 'none', ''),
+    Buffer.from([0, 0, 0, 1]),
+    wireStrings(wireStrings('ssh-ed25519', point), secret),
+  ]);
+  return `-----BEGIN OPENSSH PRIVATE KEY-----\n${body.toString('base64')}\n-----END OPENSSH PRIVATE KEY-----`;
+}
+
+/** ssh2 does not read PKCS #8, which openssl and `tls_private_key` write. */
+function withoutPkcs8(text: string): string {
+  if (!text.includes('BEGIN PRIVATE KEY')) return text;
+  const key = createPrivateKey(text);
+  if (key.asymmetricKeyType === 'ed25519') return opensshEd25519(key);
+  return key.export({ format: 'pem', type: key.asymmetricKeyType === 'ec' ? 'sec1' : 'pkcs1' }).toString();
+}
+
+function parsePrivateKey(ssh: SshLibrary, text: string, login: Login): ParsedKey {
+  let fault = 'is not a private key in OpenSSH or PEM format. Give the content of the file, as with file("PATH")';
+  try {
+    const key = ssh.utils.parseKey(withoutPkcs8(text.trim()));
+    if (!(key instanceof Error) && key.isPrivateKey()) return key;
+    if (text.includes('ENCRYPTED') || (key instanceof Error && /encrypted/i.test(key.message))) {
+      fault = 'has a passphrase. Add the key to an SSH agent instead';
+    }
+  } catch {
+    // The parser's words may quote the key, so the general advice stands.
+  }
+  throw new LastingError(`The private key for ${endpointText(login)} ${fault}.`);
+}
+
+/** Servers hang up after a few wrong keys, so the order matters. */
+export function openAgent(ssh: SshLibrary, { socket, preferred = [] }: Agent): BaseAgent {
+  const agent = ssh.createAgent(socket);
+  const list = agent.getIdentities.bind(agent);
+  const wanted = new Set(preferred.map((text) => keyInLine(text) ?? text));
+  const rank = (key: ParsedKey): number =>
+    wanted.has(key.comment) || wanted.has(key.getPublicSSH().toString('base64')) ? 0 : 1;
+  agent.getIdentities = (callback) =>
+    list((error, keys = []) => {
+      const plain = (keys as ParsedKey[]).filter(({ type }) => !type.includes('-cert-'));
+      const ordered = plain.sort((left, right) => rank(left) - rank(right));
+      callback(error, ordered);
+    });
+  return agent;
+}
+
+/** The ways to log in, in OpenTofu's order. */
+export function loginMethods(ssh: SshLibrary, login: Login, agent: BaseAgent | undefined): AnyAuthMethod[] {
+  const { user: username, password, privateKey } = login;
+  const methods: AnyAuthMethod[] = [];
+  if (privateKey !== undefined) {
+    methods.push({ type: 'publickey', username, key: parsePrivateKey(ssh, privateKey, login) });
+  }
+  if (password !== undefined) {
+    methods.push(
+      { type: 'password', username, password },
+      {
+        type: 'keyboard-interactive',
+        username,
+        prompt: (_name, _instructions, _language, prompts, answer) => answer(prompts.map(() => password)),
+      },
+    );
+  }
+  if (agent) methods.push({ type: 'agent', username, agent });
+  // Last, since it costs a round trip and only hosts that know their callers by other means accept it.
+  methods.push({ type: 'none', username });
+  return methods;
+}

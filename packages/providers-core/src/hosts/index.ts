@@ -1,0 +1,6 @@
+export { KnownHosts } from './known-hosts.ts';
+export { localHost } from './local-host.ts';
+export { quoteShell } from './shell.ts';
+export type { SshCommandOptions, SshHost } from './ssh-host.ts';
+export { SshPool } from './ssh-pool.ts';
+export type { Agent, Endpoint, HttpProxy, Login, SshTarget } from './target.ts';

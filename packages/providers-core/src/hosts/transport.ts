@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { endpointText, LastingError } from './target.ts';
+import type { Endpoint, HttpProxy } from './target.ts';
+
+async function throughProxy(endpoint: Endpoint, proxy: HttpProxy, signal: AbortSignal): Promise<Duplex> {
+  const { request } = await import('node:http');
+  const path = endpointText(endpoint);
+  const headers: Record<string, string> = { host: path };
+  if (proxy.user !== undefined) {
+    headers['proxy-authorization'] = `Basic ${Buffer.from(`${proxy.user}:${proxy.password ?? ''}`).toString('base64')}`;
+  }
+  const socket = await openSocket(proxy, undefined, signal);
+  return new Promise((resolve, reject) => {
+    request({ method: 'CONNECT', path, headers, signal, createConnection: () => socket })
+      .on('connect', ({ statusCode }, _socket, head) => {
+        if (statusCode === 200) {
+          socket.unshift(head);
+          return resolve(socket);
+        }
+        socket.destroy();
+        const answer = `the proxy ${endpointText(proxy)} answered with status ${statusCode}`;
+        reject(
+          statusCode === 407 ? new LastingError(`Check the proxy's user and password: ${answer}.`) : new Error(answer),
+        );
+      })
+      .on('error', reject)
+      .end();
+  });
+}
+
+/** A TCP connection without Nagle's delay, which would add about 90 ms to every command. */
+export async function openSocket(
+  endpoint: Endpoint,
+  proxy: HttpProxy | undefined,
+  signal: AbortSignal,
+): Promise<Duplex> {
+  if (proxy) return throughProxy(endpoint, proxy, signal);
+  const socket = connect({ host: endpoint.host, port: endpoint.port, noDelay: true });
+  try {
+    await once(socket, 'connect', { signal });
+    return socket;
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+}

@@ -1,0 +1,2 @@
+export { coreProvisioners } from './provisioners.ts';
+export type { CoreProvisionerOptions } from './provisioners.ts';
