@@ -99,7 +99,8 @@ export function indexInto(collection: Value, givenKey: Value, range: Range, diag
     return withMarks(unknownValue(type.element), marks);
   }
   if (key.kind === 'number') return elementAt(collection, key, range, diagnostics);
-  if (key.kind !== 'string') return withMarks(unknownValue(), marks);
+  // OpenTofu does not look into the type of an unknown object for `["a"]`, though it does for `.a`.
+  if (key.kind !== 'string' || collection.kind === 'unknown') return withMarks(unknownValue(), marks);
   const member = memberNamed(collection, key.value);
   if (!member) return invalidIndex(missingName(collection, key.value, key.marks !== 0), range, diagnostics);
   // In OpenTofu a marked key marks the element of a map, but not the attribute of an object.

@@ -35,10 +35,16 @@ export function convert(value: Value, type: Type): Value {
   if (value.type === type || type.kind === 'dynamic') return value;
   if (!isLarge(value)) return convertKeepingMarks(value, type);
   const last = lastConversions.get(value);
-  if (last?.type === type) return last.result;
+  if (last && sameConstraint(last.type, type)) return last.result;
   const result = convertKeepingMarks(value, type);
   lastConversions.set(value, { type, result });
   return result;
+}
+
+/** Functions such as `tolist` name their type afresh on each call. */
+function sameConstraint(a: Type, b: Type): boolean {
+  if (!isCollectionType(a) || !isCollectionType(b)) return a === b;
+  return a.kind === b.kind && sameConstraint(a.element, b.element);
 }
 
 /** Returns the error instead of throwing it. */

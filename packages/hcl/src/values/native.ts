@@ -2,11 +2,12 @@ import { boolValue, nullValue, numberValue, objectValue, stringValue, tupleValue
 import { ConversionError } from './conversion-error.ts';
 import { isJsonNumber, setProperty } from './json.ts';
 import { convert } from './convert.ts';
+import { formatNumber, parseNumber } from './number-text.ts';
 import { isInteger, toBigInt, toDouble } from './number.ts';
 import { numberType } from './type.ts';
-import type { Value } from './value.ts';
+import type { Numeric, Value } from './value.ts';
 
-/** Plain JavaScript data. An integer too large for a number is a bigint. */
+/** Plain JavaScript data. An integer whose digits a number would change is a bigint. */
 export type Native = null | boolean | number | bigint | string | Native[] | { [key: string]: Native };
 
 /** Arrays become tuples, and objects and Maps become objects. Throws `ConversionError` for what is not data. */
@@ -39,7 +40,7 @@ export function toNative(value: Value): Native {
     case 'bool':
       return value.value;
     case 'number':
-      return typeof value.value !== 'number' && isInteger(value.value) ? toBigInt(value.value) : toDouble(value.value);
+      return nativeNumber(value.value);
     case 'list':
     case 'set':
     case 'tuple':
@@ -51,4 +52,11 @@ export function toNative(value: Value): Native {
       return object;
     }
   }
+}
+
+function nativeNumber(n: Numeric): number | bigint {
+  const double = toDouble(n);
+  if (typeof n === 'number' || !isInteger(n)) return double;
+  const reread = parseNumber(String(double));
+  return reread !== undefined && formatNumber(reread) === formatNumber(n) ? double : toBigInt(n);
 }

@@ -51,7 +51,8 @@ function encode(value: Value, type: Type): Json {
       return value.value;
     case 'number':
       if (isInfinite(value.value)) throw new ConversionError('infinity has no JSON form');
-      return typeof value.value === 'number' && value.value !== 0 ? value.value : jsonNumber(formatNumber(value.value));
+      // Adding zero turns -0 into 0, which is what OpenTofu stores.
+      return typeof value.value === 'number' ? value.value + 0 : jsonNumber(formatNumber(value.value));
     case 'list':
     case 'set':
     case 'tuple':
