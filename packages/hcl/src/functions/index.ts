@@ -1,1 +1,5 @@
 export * from './function.ts';
+export { typeText, valueToHcl } from './hcl-text.ts';
+export { functionNames, loadFunctions, terraformProviderFunctions } from './table.ts';
+export { formatTimestamp, parseDuration, parseTimestamp, wallClock } from './timestamp.ts';
+export type { Timestamp } from './timestamp.ts';

@@ -1,0 +1,47 @@
+import type { HclFunction } from './functions/function.ts';
+import type { HostOptions } from './functions/host/options.ts';
+import { hostNames, loadGroups, portableGroups } from './functions/table.ts';
+import type { LazyGroup } from './functions/table.ts';
+
+export type { HostOptions };
+
+function hostGroups(options: HostOptions): LazyGroup[] {
+  return [
+    { names: hostNames.files, load: async () => (await import('./functions/host/files.ts')).fileFunctions(options) },
+    {
+      names: hostNames.fileset,
+      load: async () => (await import('./functions/host/fileset.ts')).filesetFunctions(options),
+    },
+    { names: hostNames.hashes, load: async () => (await import('./functions/host/hashes.ts')).hashFunctions(options) },
+    { names: hostNames.rsa, load: async () => (await import('./functions/host/rsa.ts')).rsaFunctions() },
+    { names: hostNames.gzip, load: async () => (await import('./functions/host/gzip.ts')).gzipFunctions() },
+    {
+      names: hostNames.bcrypt,
+      load: async () => (await import('./functions/host/bcrypt.ts')).bcryptFunctions(options),
+    },
+    { names: hostNames.clock, load: async () => (await import('./functions/host/clock.ts')).clockFunctions(options) },
+    {
+      names: hostNames.templates,
+      load: async (find) => {
+        const { readText } = await import('./functions/host/files.ts');
+        const { templateFunctions } = await import('./functions/templates.ts');
+        return templateFunctions(find, (path) => readText(path, options));
+      },
+    },
+  ];
+}
+
+/** Like `loadFunctions`, with the functions that read files, the clock or random bytes, or that need `node:crypto`. */
+export function loadAllowingHost(names: Iterable<string>, options: HostOptions): Promise<Map<string, HclFunction>> {
+  return loadGroups([...portableGroups, ...hostGroups(options)], names, options.findFunction);
+}
+
+/** A `$2a$` hash with a fresh salt, as the `bcrypt` function makes. Only the first 72 bytes of the text count. */
+export async function bcryptHash(text: string, cost: number): Promise<string> {
+  return (await import('./functions/host/bcrypt.ts')).hashPassword(text, cost);
+}
+
+/** The bytes that Go's gzip writer gives at its default level, when it is written to and then closed. */
+export async function gzipLikeGo(bytes: Uint8Array): Promise<Uint8Array> {
+  return (await import('./functions/host/gzip.ts')).gzip(bytes, false);
+}
