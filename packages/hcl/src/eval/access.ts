@@ -66,7 +66,8 @@ function attributeOf(value: Value, name: string, range: Range, diagnostics: Diag
   let detail = `A value of type ${describeType(type)} has no attributes.`;
   if (type.kind === 'object') detail = missingName(value, name, false);
   else if (type.kind === 'set') detail += ` Write [*].${name} to take it from every element.`;
-  else if (isSequence(value)) detail += ` Write [0].${name} for one element, or [*].${name} for all of them.`;
+  else if (type.kind === 'list' || type.kind === 'tuple')
+    detail += ` Write [0].${name} for one element, or [*].${name} for all of them.`;
   diagnostics.error('unsupported-attribute', 'Unsupported attribute', detail, range);
   return unknownValue();
 }

@@ -2,7 +2,6 @@ import { Diagnostics } from '../diagnostics/diagnostic.ts';
 import type { Scope } from '../expression.ts';
 import type { ConditionalNode } from '../syntax/ast.ts';
 import { nullValue, unknownValue } from '../values/construct.ts';
-import { isLarge } from '../values/convert.ts';
 import { withMarks } from '../values/marks.ts';
 import { compareNumbers } from '../values/number.ts';
 import { isNotNull, lengthBounds, numberBounds, refine } from '../values/refinement.ts';
@@ -47,20 +46,11 @@ function isBareNull(value: Value): boolean {
   return value.kind === 'null' && value.type.kind === 'dynamic' && value.marks === 0;
 }
 
-/** Each instance of a resource meets the same large value again, as in `(on ? local.all : [])[count.index]`. */
-const lastUnified = new WeakMap<Type, { readonly other: Type; readonly result: Type | undefined }>();
-
 function resultType(a: Value, b: Value): Type | undefined {
   if (a.type === b.type || isBareNull(b)) return a.type;
   if (isBareNull(a)) return b.type;
   if (a.type.kind === 'dynamic' || b.type.kind === 'dynamic') return dynamicType;
-  if (!isLarge(a) && !isLarge(b)) return unify([a.type, b.type]);
-  const [large, other] = isLarge(a) ? [a.type, b.type] : [b.type, a.type];
-  const last = lastUnified.get(large);
-  if (last && typesEqual(last.other, other)) return last.result;
-  const result = unify([a.type, b.type]);
-  lastUnified.set(large, { other, result });
-  return result;
+  return unify([a.type, b.type]);
 }
 
 /** An unknown that keeps what both results have in common. */

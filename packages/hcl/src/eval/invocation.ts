@@ -1,11 +1,12 @@
 import { FunctionError, type HclFunction, type Parameter } from '../functions/function.ts';
 import { unknownValue } from '../values/construct.ts';
 import { describeConversionError, isConversionError } from '../values/conversion-error.ts';
-import { isLarge, tryConvert } from '../values/convert.ts';
+import { tryConvert } from '../values/convert.ts';
 import { unmarkDeep, withMarks } from '../values/marks.ts';
 import { isArithmeticError } from '../values/number-float.ts';
+import { isWide, RecentResults } from '../values/recent-results.ts';
 import { NOT_NULL, refine } from '../values/refinement.ts';
-import type { Value } from '../values/value.ts';
+import { ALL_MARKS, type Marks, type Value } from '../values/value.ts';
 
 export function isFunctionError(error: unknown): error is FunctionError {
   return error instanceof Error && error.name === 'FunctionError';
@@ -62,13 +63,12 @@ export function callFunction(fn: HclFunction, given: readonly Value[]): Value {
   }
 }
 
-/** Every instance of a resource may pass the same large value, which is then stripped only once. */
-const unmarkedArguments = new WeakMap<Value, Value>();
+const unmarkedArguments = /* @__PURE__ */ new RecentResults<Value, Marks, Value>();
 
 function unmarkedArgument(argument: Value): Value {
-  const unmarked = unmarkedArguments.get(argument) ?? unmarkDeep(argument);
-  if (isLarge(argument)) unmarkedArguments.set(argument, unmarked);
-  return unmarked;
+  return isWide(argument)
+    ? unmarkedArguments.get(argument, ALL_MARKS, () => unmarkDeep(argument))
+    : unmarkDeep(argument);
 }
 
 /** Any other exception is a bug, and passes through. */

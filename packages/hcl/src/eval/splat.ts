@@ -1,19 +1,43 @@
 import { Diagnostics } from '../diagnostics/diagnostic.ts';
 import type { Scope } from '../expression.ts';
-import type { SplatNode } from '../syntax/ast.ts';
+import type { ExpressionNode, SplatNode } from '../syntax/ast.ts';
 import { listValue, tupleValue, unknownValue } from '../values/construct.ts';
 import { sharedType } from '../values/convert.ts';
 import { withMarks } from '../values/marks.ts';
+import { isWide, RecentResults } from '../values/recent-results.ts';
 import { isNotNull, refine } from '../values/refinement.ts';
 import { dynamicType, listType, memberTypes, tupleType, type Type } from '../values/type.ts';
 import { familyOf } from '../values/unify.ts';
 import { isSequence, type Value } from '../values/value.ts';
 import { evaluateNode } from './evaluate.ts';
+import { adopt } from './requirement.ts';
+
+const splats = /* @__PURE__ */ new RecentResults<
+  Value,
+  SplatNode,
+  { readonly value: Value; readonly problems: Diagnostics }
+>();
 
 export function evaluateSplat(node: SplatNode, scope: Scope, diagnostics: Diagnostics, outerItem?: Value): Value {
   const errors = diagnostics.errorCount;
   const target = evaluateNode(node.target, scope, diagnostics, outerItem);
   if (diagnostics.errorCount > errors) return unknownValue();
+  if (!isWide(target) || !needsOnlyItem(node.each)) return splat(target, node, scope, diagnostics);
+  const remembered = splats.get(target, node, () => {
+    const problems = new Diagnostics();
+    return { value: splat(target, node, scope, problems), problems };
+  });
+  adopt(remembered.problems, diagnostics);
+  return remembered.value;
+}
+
+function needsOnlyItem(node: ExpressionNode): boolean {
+  if (node.kind === 'splat') return needsOnlyItem(node.target) && needsOnlyItem(node.each);
+  return node.kind === 'access' ? needsOnlyItem(node.target) : node.kind === 'splatItem';
+}
+
+function splat(target: Value, node: SplatNode, scope: Scope, diagnostics: Diagnostics): Value {
+  const errors = diagnostics.errorCount;
   const { marks } = target;
   // Anything but a sequence counts as a tuple of one element, or of none when it is null.
   const isSingle = familyOf(target.type) !== 'sequence';

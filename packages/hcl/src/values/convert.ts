@@ -14,37 +14,22 @@ import { ConversionError, isConversionError, under } from './conversion-error.ts
 import { withMarks } from './marks.ts';
 import { formatNumber, parseNumber } from './number-text.ts';
 import { attributeStep, indexStep } from './path.ts';
+import { isWide, RecentResults } from './recent-results.ts';
 import { hasKnownLength, isNotNull, lengthBounds, refine } from './refinement.ts';
 import { setValue } from './set.ts';
 import { goQuote } from './text.ts';
-import { conformsTo, describeType, typesEqual, withoutOptional } from './type-relations.ts';
+import { conformsTo, describeType, sameConstraint, typesEqual, withoutOptional } from './type-relations.ts';
 import { dynamicType, isCollectionType, memberTypes, type CollectionType, type ObjectType, type Type } from './type.ts';
 import { canConvert, elementTypeFor, settleType, unify } from './unify.ts';
-import { isMapping, isSequence, type MappingValue, type SequenceValue, type Value } from './value.ts';
+import type { MappingValue, SequenceValue, Value } from './value.ts';
 
-/** From this many members on, a result is worth remembering for the next instance that needs it. */
-const LARGE = 64;
-const lastConversions = new WeakMap<Value, { readonly type: Type; readonly result: Value }>();
-
-export function isLarge(value: Value): boolean {
-  return isSequence(value) ? value.items.length >= LARGE : isMapping(value) && value.entries.size >= LARGE;
-}
+const conversions = /* @__PURE__ */ new RecentResults<Value, Type, Value>(sameConstraint);
 
 /** Returns the value itself when it already fits. Throws `ConversionError`. */
 export function convert(value: Value, type: Type): Value {
   if (value.type === type || type.kind === 'dynamic') return value;
-  if (!isLarge(value)) return convertKeepingMarks(value, type);
-  const last = lastConversions.get(value);
-  if (last && sameConstraint(last.type, type)) return last.result;
-  const result = convertKeepingMarks(value, type);
-  lastConversions.set(value, { type, result });
-  return result;
-}
-
-/** Functions such as `tolist` name their type afresh on each call. */
-function sameConstraint(a: Type, b: Type): boolean {
-  if (!isCollectionType(a) || !isCollectionType(b)) return a === b;
-  return a.kind === b.kind && sameConstraint(a.element, b.element);
+  if (!isWide(value)) return convertKeepingMarks(value, type);
+  return conversions.get(value, type, () => convertKeepingMarks(value, type));
 }
 
 /** Returns the error instead of throwing it. */

@@ -33,6 +33,12 @@ export function conformsTo(type: Type, constraint: Type): boolean {
   return matches(type, constraint, true);
 }
 
+/** Quick, and true only when conversions to both are certain to be alike, optional attributes included. */
+export function sameConstraint(a: Type, b: Type): boolean {
+  if (!isCollectionType(a) || !isCollectionType(b)) return a === b;
+  return a.kind === b.kind && sameConstraint(a.element, b.element);
+}
+
 export function hasDynamic(type: Type): boolean {
   return type.kind === 'dynamic' || memberTypes(type).some(hasDynamic);
 }

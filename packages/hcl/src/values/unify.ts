@@ -1,4 +1,5 @@
-import { typeKey, typesEqual } from './type-relations.ts';
+import { isWideType, RecentResults } from './recent-results.ts';
+import { sameConstraint, typeKey, typesEqual } from './type-relations.ts';
 import {
   dynamicType,
   isCollectionType,
@@ -12,9 +13,18 @@ import {
   type Type,
 } from './type.ts';
 
+const convertibility = /* @__PURE__ */ new RecentResults<Type, Type, boolean>(sameConstraint);
+const unifiedPairs = /* @__PURE__ */ new RecentResults<Type, readonly Type[], Type | undefined>((a, b) =>
+  a.every((type, i) => typesEqual(type, b[i]!)),
+);
+
 /** Whether some values of one type convert to another. Whether a given value does may depend on its content. */
 export function canConvert(from: Type, to: Type): boolean {
   if (from === to || from.kind === 'dynamic') return true;
+  return isWideType(from) ? convertibility.get(from, to, () => hasConversion(from, to)) : hasConversion(from, to);
+}
+
+function hasConversion(from: Type, to: Type): boolean {
   switch (to.kind) {
     case 'dynamic':
       return true;
@@ -71,8 +81,14 @@ function distinct(types: readonly Type[]): readonly Type[] {
 }
 
 /** The one type that all of these convert to, if there is one. */
-export function unify(given: readonly Type[]): Type | undefined {
-  const types = distinct(given);
+export function unify(types: readonly Type[]): Type | undefined {
+  const wide = types.length === 2 ? types.find(isWideType) : undefined;
+  return wide
+    ? unifiedPairs.get(wide, [...types], () => unifyDistinct(distinct(types)))
+    : unifyDistinct(distinct(types));
+}
+
+function unifyDistinct(types: readonly Type[]): Type | undefined {
   if (types.length <= 1) return types[0];
   const kinds = new Set(types.map(({ kind }) => kind));
   const anyDynamic = kinds.delete('dynamic');

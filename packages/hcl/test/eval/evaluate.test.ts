@@ -147,12 +147,19 @@ test.each([
   expect(said).toEqual([expect.not.stringMatching(/hunter2|4711/)]);
 });
 
-test.each(['true ? large : []', 'false ? null : large', 'try(large, [])'])(
-  '%s does not rebuild a large value each time',
-  (text) => {
-    expect(valueOf(text)).toBe(valueOf(text));
-  },
-);
+test.each([
+  'true ? large : []',
+  'false ? null : large',
+  'try(large, [])',
+  'large[*].id',
+  '(true ? { a = large } : { a = [] }).a',
+])('%s does not rebuild a large value each time', (text) => {
+  const diagnostics = new hcl.Diagnostics();
+  const expression = hcl.parseExpression({ name: 'test', text }, diagnostics);
+  const first = expression.evaluate(scope, diagnostics);
+  expect(hcl.lengthBounds(first).min).toBe(1000);
+  expect(expression.evaluate(scope, diagnostics)).toBe(first);
+});
 
 describe('type constraints', () => {
   function constraint(text: string) {
