@@ -1,7 +1,7 @@
 import type { HclFunction, Value } from '@clusterkit/hcl';
 import type { ResourceMode } from '../address.ts';
 import { DefinedType } from './defined-type.ts';
-import type { Awaitable, BlockDefinition, Defined, Operation } from './definition.ts';
+import type { Awaitable, BlockDefinition, Change, Defined, Operation } from './definition.ts';
 import type { Fields, Inputs } from './field.ts';
 import type {
   AppliedObject,
@@ -16,11 +16,12 @@ import type {
   StoredAttributes,
 } from './provider.ts';
 import type { BlockSchema, ResourceSchema } from './schema.ts';
+import { attributeOf } from './shape.ts';
 import type { ArgumentError } from './validation.ts';
 
 export interface ProviderDefinition<F extends Fields, Client> extends Partial<BlockDefinition<F>> {
   /** Makes the client of every operation. It does not run while the `provider` block holds an unknown. */
-  configure?(inputs: Inputs<F>, call: Omit<Operation, 'client'>): Awaitable<Client>;
+  configure?(inputs: NoInfer<Inputs<F>>, call: Omit<Operation, 'client'>): Awaitable<Client>;
   close?(client: Client): Awaitable<void>;
   readonly resources?: Readonly<Record<string, Defined<'managed', NoInfer<Client>>>>;
   readonly dataSources?: Readonly<Record<string, Defined<'data', NoInfer<Client>>>>;
@@ -29,7 +30,7 @@ export interface ProviderDefinition<F extends Fields, Client> extends Partial<Bl
 }
 
 /** Returns a `ProviderFactory`. */
-export function defineProvider<F extends Fields = Record<never, never>, Client = undefined>(
+export function defineProvider<F extends Fields = Record<never, never>, Client = never>(
   definition: ProviderDefinition<F, Client>,
 ): (context: ProviderContext) => Provider {
   return (context) => new DefinedProvider(definition as ProviderDefinition<Fields, unknown>, context);
@@ -41,14 +42,16 @@ interface Session {
   configured: { readonly client: unknown } | undefined;
 }
 
-class SessionOperation implements Operation {
+class SessionOperation implements Change {
   readonly signal: AbortSignal;
   readonly report: Call['report'];
   readonly directory: string;
   readonly env: ProviderContext['env'];
   readonly #session: Session;
+  readonly #request: ApplyRequest | undefined;
 
-  constructor(session: Session, call: Call) {
+  constructor(session: Session, call: Call, request?: ApplyRequest) {
+    this.#request = request;
     this.signal = call.signal;
     this.report = (problem) => call.report(problem);
     this.directory = session.context.directory;
@@ -61,6 +64,15 @@ class SessionOperation implements Operation {
     throw new Error(
       'The provider is configured from values that are not known yet. Add depends_on so that this waits for them.',
     );
+  }
+
+  isConfigured(name: string): boolean {
+    return this.#request !== undefined && attributeOf(this.#request.config, name).kind !== 'null';
+  }
+
+  isSensitive(name: string): boolean {
+    const paths = this.#request?.sensitivePaths ?? [];
+    return paths.some(([step]) => step?.kind === 'attribute' && step.name === name);
   }
 }
 
@@ -169,7 +181,10 @@ class DefinedProvider implements Provider {
 
   async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
     try {
-      return await this.#type('managed', request.type).apply(request, this.#operation(call));
+      return await this.#type('managed', request.type).apply(
+        request,
+        new SessionOperation(this.#session, call, request),
+      );
     } catch (error) {
       return recover(error, call, { value: request.prior, private: request.planned.private });
     }

@@ -1,6 +1,7 @@
 import { isJsonObject, nullValue, objectValue, unknownAsNull, type Value } from '@clusterkit/hcl';
 import type {
   BlockDefinition,
+  Change,
   DataSourceDefinition,
   EphemeralDefinition,
   Operation,
@@ -97,7 +98,7 @@ export class DefinedType {
     return draft.finish(prior.private);
   }
 
-  async apply({ prior, planned, config }: ApplyRequest, operation: Operation): Promise<ProviderObject> {
+  async apply({ prior, planned, config }: ApplyRequest, operation: Change): Promise<ProviderObject> {
     const resource = this.#resource;
     if (planned.value.kind === 'null') {
       await resource.delete?.(decodeAttributes(this.#fields, prior), operation);

@@ -14,12 +14,20 @@ export interface Operation<Client = unknown> extends Call, Pick<ProviderContext,
   readonly client: Client;
 }
 
+/** Goes with `create` and `update`. */
+export interface Change<Client = unknown> extends Operation<Client> {
+  /** Whether the configuration sets this argument, rather than leaving it to a default. */
+  isConfigured(name: string): boolean;
+  /** Whether the configuration gives this argument a sensitive value. */
+  isSensitive(name: string): boolean;
+}
+
 export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<keyof F & string>> {
   readonly schema: F;
   /** What to use in its place. */
   readonly deprecated?: string;
   /** For rules that span arguments. Runs once all are known and pass their own checks. */
-  validate?(inputs: Inputs<F>, call: Call): void;
+  validate?(inputs: NoInfer<Inputs<F>>, call: Call): void;
 }
 
 /**
@@ -30,16 +38,19 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
   extends BlockDefinition<F>, Pick<ResourceSchema, 'residence'> {
   /** Raise it when stored objects need `upgrade`. The default is 0. */
   readonly version?: number;
-  plan?(draft: Draft<F>, operation: Operation<Client>): Awaitable<void>;
-  create(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+  plan?(draft: NoInfer<Draft<F>>, operation: Operation<Client>): Awaitable<void>;
+  create(inputs: NoInfer<Inputs<F>>, change: Change<Client>): Awaitable<NoInfer<Results<F>>>;
   /** Returns what may have changed, or null if the object is gone. */
-  read?(current: Attributes<F>, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>> | null>;
-  update?(
-    inputs: Inputs<F>,
-    prior: Attributes<F>,
+  read?(
+    current: NoInfer<Attributes<F>>,
     operation: Operation<Client>,
+  ): Awaitable<NoInfer<Partial<Attributes<F>>> | null>;
+  update?(
+    inputs: NoInfer<Inputs<F>>,
+    prior: NoInfer<Attributes<F>>,
+    change: Change<Client>,
   ): Awaitable<NoInfer<Partial<Attributes<F>>> | void>;
-  delete?(current: Attributes<F>, operation: Operation<Client>): Awaitable<void>;
+  delete?(current: NoInfer<Attributes<F>>, operation: Operation<Client>): Awaitable<void>;
   /** Arguments that it leaves out take their defaults. `read` follows. */
   import?(id: string, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>>>;
   /** Brings attributes that were stored under this or an earlier `version` to the present schema. */
@@ -49,12 +60,12 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
 }
 
 export interface DataSourceDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
-  read(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+  read(inputs: NoInfer<Inputs<F>>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
 }
 
 export interface EphemeralDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
-  open(inputs: Inputs<F>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
-  close?(current: Attributes<F>, operation: Operation<Client>): Awaitable<void>;
+  open(inputs: NoInfer<Inputs<F>>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
+  close?(current: NoInfer<Attributes<F>>, operation: Operation<Client>): Awaitable<void>;
 }
 
 /** A definition with its attribute types erased, for the tables of `defineProvider`. */

@@ -8,6 +8,7 @@ export {
   defineDataSource,
   defineEphemeral,
   defineResource,
+  type Change,
   type DataSourceDefinition,
   type Defined,
   type EphemeralDefinition,
@@ -30,3 +31,5 @@ export {
 } from './field.ts';
 export { shape, type Shape } from './shape.ts';
 export { ArgumentError, pathTo } from './validation.ts';
+export { readStoredOutputs, type LocalStateLocation } from './stored-outputs.ts';
+export { impliedType } from '../schema/implied-type.ts';

@@ -49,6 +49,8 @@ export interface ApplyRequest {
   /** Null for a delete. */
   readonly planned: ProviderObject;
   readonly config: Value;
+  /** Where `config` was marked sensitive, so that a provider can keep a secret from other users of the machine. */
+  readonly sensitivePaths?: readonly Path[];
 }
 
 export interface StoredAttributes {

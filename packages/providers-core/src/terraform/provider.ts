@@ -1,4 +1,12 @@
-import { defineProvider, type ProviderFactory } from '@clusterkit/graph/provider';
+import { defineProvider, type Provider, type ProviderContext } from '@clusterkit/graph/provider';
+import { terraformProviderFunctions } from '@clusterkit/hcl';
 import { terraformData } from './data.ts';
+import { remoteState } from './remote-state.ts';
 
-export const provider: ProviderFactory = defineProvider({ resources: { terraform_data: terraformData } });
+export async function provider(context: ProviderContext): Promise<Provider> {
+  return defineProvider({
+    resources: { terraform_data: terraformData },
+    dataSources: { terraform_remote_state: remoteState },
+    functions: Object.fromEntries(await terraformProviderFunctions()),
+  })(context);
+}
