@@ -12,6 +12,7 @@ import {
   setType,
   setValue,
   tupleValue,
+  withoutOptional,
 } from '@clusterkit/hcl';
 import type { ObjectType, Type, Value } from '@clusterkit/hcl';
 import type { BlockSchema, NestedBlockSchema } from '../provider/schema.ts';
@@ -24,22 +25,6 @@ export function perSchema<Result>(derive: (block: BlockSchema) => Result): (bloc
     results.set(block, result);
     return result;
   };
-}
-
-/** The type as values have it: `optional` only guides a conversion. */
-export function withoutOptional(type: Type): Type {
-  switch (type.kind) {
-    case 'list':
-    case 'set':
-    case 'map':
-      return { kind: type.kind, element: withoutOptional(type.element) };
-    case 'tuple':
-      return { kind: 'tuple', elements: type.elements.map(withoutOptional) };
-    case 'object':
-      return objectType(new Map(Array.from(type.attributes, ([name, inner]) => [name, withoutOptional(inner)])));
-    default:
-      return type;
-  }
 }
 
 /** Blocks that hold `any` may differ in type, so their lists are tuples and their maps are objects. */
