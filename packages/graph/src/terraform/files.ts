@@ -1,0 +1,90 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import { compareStrings, decodeSource, parse, parseJsonBody } from '@clusterkit/hcl';
+import type { Body, Diagnostics, Range, Source } from '@clusterkit/hcl';
+
+const maxFileBytes = 64 * 1024 * 1024;
+
+/** Where a configuration is read from. Paths start at the root module and have forward slashes. */
+export interface FileTree {
+  /** The names in a folder that are not folders themselves. Undefined when it cannot be listed. */
+  list(folder: string): readonly string[] | undefined;
+  /** Undefined after an error. */
+  read(path: string, diagnostics: Diagnostics, range?: Range): Source | undefined;
+}
+
+/** A system error as users should read it, such as `permission denied`. */
+export function systemProblem(error: unknown): string {
+  if (!(error instanceof Error)) throw error;
+  return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
+}
+
+export function diskTree(directory: string): FileTree {
+  return {
+    list(folder) {
+      try {
+        const entries = readdirSync(resolve(directory, folder), { withFileTypes: true });
+        return entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
+      } catch {
+        return undefined;
+      }
+    },
+    read(path, diagnostics, range) {
+      let bytes: Uint8Array;
+      try {
+        const file = resolve(directory, path);
+        if (statSync(file).size > maxFileBytes) throw new Error('it is larger than the limit of 64 MiB');
+        bytes = readFileSync(file);
+      } catch (error) {
+        diagnostics.error(
+          'unreadable-file',
+          'Failed to read file',
+          `Cannot read ${path}: ${systemProblem(error)}.`,
+          range,
+        );
+        return undefined;
+      }
+      const errors = diagnostics.errorCount;
+      const source = decodeSource(path, bytes, diagnostics);
+      return diagnostics.errorCount === errors ? source : undefined;
+    },
+  };
+}
+
+export function memoryTree(files: ReadonlyMap<string, string>): FileTree {
+  const folders = new Map<string, string[]>([['.', []]]);
+  for (const path of files.keys()) {
+    const names = folders.get(posix.dirname(path)) ?? [];
+    names.push(posix.basename(path));
+    folders.set(posix.dirname(path), names);
+  }
+  return {
+    list: (folder) => folders.get(folder),
+    read(name, diagnostics, range) {
+      const text = files.get(name);
+      if (text !== undefined) return { name, text };
+      diagnostics.error('unreadable-file', 'Failed to read file', `${name} is not among the given files.`, range);
+      return undefined;
+    },
+  };
+}
+
+export function parseFile(source: Source, diagnostics: Diagnostics): Body {
+  return source.name.endsWith('.json') ? parseJsonBody(source, diagnostics) : parse(source, diagnostics);
+}
+
+export interface ConfigurationFile {
+  readonly name: string;
+  readonly override: boolean;
+}
+
+/** Ordinary files, then override files, each in name order. `a.tofu` hides `a.tf`. */
+export function configurationFiles(names: readonly string[]): ConfigurationFile[] {
+  const present = new Set(names);
+  const files = names.toSorted(compareStrings).flatMap((name) => {
+    const [, stem, extension, json = ''] = /^([^.].*)\.(tf|tofu)(\.json)?$/s.exec(name) ?? [];
+    if (stem === undefined || (extension === 'tf' && present.has(`${stem}.tofu${json}`))) return [];
+    return { name, override: stem === 'override' || stem.endsWith('_override') };
+  });
+  return files.sort((a, b) => Number(a.override) - Number(b.override));
+}

@@ -1,0 +1,120 @@
+import { posix, resolve } from 'node:path';
+import { Diagnostics } from '@clusterkit/hcl';
+import type { Diagnostic, Value } from '@clusterkit/hcl';
+import type { Configuration, InputValue, Module } from '../module.ts';
+import { collectDeclarations } from './declarations.ts';
+import { EarlyScope, type EarlyContext } from './early-scope.ts';
+import { diskTree, memoryTree, type FileTree } from './files.ts';
+import { lowerNames, parseFolder } from './folder.ts';
+import {
+  manifestFile,
+  modulesFolder,
+  notInstalled,
+  parseManifest,
+  relativePath,
+  staleness,
+  type ManifestRecord,
+} from './manifest.ts';
+import { ModuleTree, type ModuleLocator } from './module-tree.ts';
+import { reporting } from './reporting.ts';
+import { readSettings, type Settings } from './settings.ts';
+import { lowerTerraformBlocks } from './terraform-block.ts';
+
+export type Inputs = ReadonlyMap<string, InputValue>;
+
+export interface LoadOptions {
+  /** The absolute folder of the root module. */
+  readonly directory: string;
+  /** The `files` of an earlier load. With them, no configuration is read from disk. */
+  readonly files?: ReadonlyMap<string, string>;
+  /** Where `init` puts modules. `.terraform` by default. */
+  readonly dataDirectory?: string;
+  /** Module sources and the backend may use root variables. A function is called once, with their declarations. */
+  readonly inputs?: Inputs | ((variables: Module['variables']) => Inputs | Promise<Inputs>);
+  readonly workspace?: string;
+  readonly workingDirectory?: string;
+  readonly homeDirectory?: string;
+  readonly onWarning?: (warning: Diagnostic) => void;
+}
+
+export interface TerraformConfiguration extends Configuration {
+  readonly settings: Settings;
+  /** What the `inputs` option came to. */
+  readonly inputs: Inputs;
+}
+
+function treeOf({ directory, files }: LoadOptions): FileTree {
+  return files ? memoryTree(files) : diskTree(directory);
+}
+
+function contextOf(options: LoadOptions, diagnostics: Diagnostics): EarlyContext {
+  const directory = resolve(options.directory);
+  const { workingDirectory = directory, workspace = 'default', homeDirectory } = options;
+  return { directory, workingDirectory, workspace, homeDirectory, diagnostics };
+}
+
+async function inputsOf({ inputs }: LoadOptions, variables: Module['variables']): Promise<Inputs> {
+  return typeof inputs === 'function' ? inputs(variables) : (inputs ?? new Map());
+}
+
+function manifestLocator(options: LoadOptions, tree: FileTree, texts: Map<string, string>): ModuleLocator {
+  const folder = modulesFolder(options.directory, options.dataDirectory);
+  let records: Map<string, ManifestRecord> | undefined;
+  const read = (): Map<string, ManifestRecord> => {
+    const text = tree.read(options.files ? manifestFile : `${folder}/modules.json`, new Diagnostics())?.text;
+    if (text !== undefined) texts.set(manifestFile, text);
+    return parseManifest(text);
+  };
+  return {
+    async locate(request) {
+      const record = (records ??= read()).get(request.key);
+      if (!record) throw notInstalled(request);
+      const stale = staleness(record, request);
+      const directory = relativePath(options.directory, record.Dir);
+      if (stale !== undefined || !tree.list(directory)) throw notInstalled(request, stale);
+      const top = posix.join(folder, request.key);
+      return { directory, packageRoot: `${directory}/`.startsWith(`${top}/`) ? top : undefined };
+    },
+  };
+}
+
+/** `loadTerraform`, with another way to find the modules that are not local. */
+export function loadWith(options: LoadOptions, locator?: ModuleLocator): Promise<TerraformConfiguration> {
+  return reporting(options.onWarning, async (diagnostics) => {
+    const context = contextOf(options, diagnostics);
+    const tree = treeOf(options);
+    const modules = new ModuleTree(tree, context);
+    const folder = modules.folder('.');
+    if (!folder) return undefined;
+    const inputs = await inputsOf(options, folder.module.variables);
+    const scope = new EarlyScope(folder.module, async (name) => inputs.get(name)?.value, context);
+    const settings = await readSettings(folder.terraform, scope, diagnostics);
+    if (diagnostics.errorCount > 0) return undefined;
+    const root = await modules.link(folder, scope, locator ?? manifestLocator(options, tree, modules.texts));
+    return { root, directory: context.directory, files: modules.texts, settings, inputs };
+  });
+}
+
+/** Reads a folder of Terraform files and the modules that it calls. Rejects with a `DiagnosticsError`. */
+export function loadTerraform(options: LoadOptions): Promise<TerraformConfiguration> {
+  return loadWith(options);
+}
+
+/**
+ * Only where the state is, for commands that need no more. Mistakes that cannot bear on that are passed over, so
+ * that a state can be looked at while its configuration is broken.
+ */
+export function loadSettings(options: LoadOptions): Promise<Settings> {
+  return reporting(options.onWarning, async (diagnostics) => {
+    const files = parseFolder(treeOf(options), '.', new Map(), diagnostics);
+    if (diagnostics.errorCount > 0) return undefined;
+    const terraform = lowerTerraformBlocks(files, diagnostics);
+    const unrelated = new Diagnostics();
+    const names = lowerNames(collectDeclarations(terraform.storage ? files : [], unrelated), unrelated);
+    let inputs: Promise<Inputs> | undefined;
+    const supply = async (name: string): Promise<Value | undefined> =>
+      (await (inputs ??= inputsOf(options, names.variables))).get(name)?.value;
+    const scope = new EarlyScope({ ...names, directory: '.' }, supply, contextOf(options, diagnostics));
+    return readSettings(terraform, scope, diagnostics);
+  });
+}
