@@ -42,6 +42,10 @@ export function localStore(path: string, options: LocalStoreOptions = {}): Local
   return new StateFile(path, options);
 }
 
+function journalPathOf(statePath: string): string {
+  return `${followLinks(statePath)}.journal`;
+}
+
 /** What is known of the files from one reading of the state until the lock ends or the state is read again. */
 interface Run {
   stored: State;
@@ -109,7 +113,7 @@ class StateFile implements LocalStore {
         );
       }
       if (journal === undefined) return stored;
-      const { records, unapplied } = recover(stored, this.#journalPath(), journal);
+      const { records, unapplied } = recover(stored, journalPathOf(this.#path), journal);
       if (unapplied !== undefined) diagnostics.add(unapplied.warning);
       const state = replay(stored, records);
       if (state.interrupted?.length) diagnostics.add(interruptionWarning(state.interrupted, this.#lock !== undefined));
@@ -191,7 +195,7 @@ class StateFile implements LocalStore {
     const target = followLinks(this.#path);
     const lock = this.#lock;
     if (!run.backedUp) {
-      if (lock !== undefined) removeLeftovers(this.#disk, [target, this.#journalPath(), `${this.#path}.backup`]);
+      if (lock !== undefined) removeLeftovers(this.#disk, [target, journalPathOf(this.#path), `${this.#path}.backup`]);
       const previous = readIfPresent(target);
       if (this.#backupPath !== false && previous?.length) await replaceFile(this.#disk, this.#backupPath, previous);
       run.backedUp = true;
@@ -209,21 +213,25 @@ class StateFile implements LocalStore {
     }
   }
 
-  #journalPath(): string {
-    return `${followLinks(this.#path)}.journal`;
-  }
-
   #writableRun(): Run {
     if (this.#lock === undefined) mkdirSync(dirname(this.#path), { recursive: true });
     return this.#run ?? this.#beginRun(readIfPresent(this.#readFrom));
   }
 
   #beginRun(bytes: Buffer | undefined): Run {
+    if (this.#readFrom !== this.#path && sizeOf(journalPathOf(this.#readFrom)) > 0) {
+      throw failure(
+        'journal-pending',
+        'The state has an unfinished journal',
+        `A copy of ${this.#readFrom} would lack what an interrupted run did. First run "clusterkit apply ` +
+          '-refresh-only" on that state, without -state-out.',
+      );
+    }
     this.#run = {
       stored: this.#decode(bytes),
       inPlace: this.#readFrom === this.#path,
       backedUp: false,
-      journal: new Journal(this.#disk, this.#journalPath()),
+      journal: new Journal(this.#disk, journalPathOf(this.#path)),
     };
     return this.#run;
   }
@@ -235,11 +243,11 @@ class StateFile implements LocalStore {
 
   /** Without the lock, another run's checkpoint may fall between the two reads. */
   #readConsistently(): { stored: State; journal: Buffer | undefined } {
-    if (this.#run !== undefined) return { stored: this.#run.stored, journal: readIfPresent(this.#journalPath()) };
+    if (this.#run !== undefined) return { stored: this.#run.stored, journal: readIfPresent(journalPathOf(this.#path)) };
     for (;;) {
       const inode = inodeOf(this.#readFrom);
       const bytes = readIfPresent(this.#readFrom);
-      const journal = readIfPresent(this.#journalPath());
+      const journal = readIfPresent(journalPathOf(this.#path));
       if (inodeOf(this.#readFrom) === inode) return { stored: this.#beginRun(bytes).stored, journal };
     }
   }
@@ -270,8 +278,8 @@ class StateFile implements LocalStore {
   }
 
   #journalFollowsNothing(): boolean {
-    const bytes = readIfPresent(this.#journalPath());
-    return bytes !== undefined && recover(emptyState(), this.#journalPath(), bytes).records.length > 0;
+    const bytes = readIfPresent(journalPathOf(this.#path));
+    return bytes !== undefined && recover(emptyState(), journalPathOf(this.#path), bytes).records.length > 0;
   }
 
   #usableBackup(): string | undefined {

@@ -3,7 +3,7 @@ import { failure } from '@clusterkit/hcl';
 const DEFAULT_REGISTRY = 'registry.opentofu.org';
 const SOURCE = /^(?:(?:([a-z\d.-]+(?::\d+)?)\/)?([a-z\d-]+)\/)?([a-z\d][a-z\d-]*)$/;
 /** The second form is Terraform 0.12's, which had only a name. */
-const STORED_SOURCE = /provider(?:\["([^"]*)"\]|\.([^.]+))((?:\.[^.]+)?)$/;
+const STORED_SOURCE = /^((?:module\.[^.]+\.)*)provider(?:\["([^"]*)"\]|\.([^.]+))((?:\.[^.]+)?)$/;
 
 /** `hashicorp/tls` or `tls` with its registry and namespace. Throws a `DiagnosticsError`. */
 export function wholeSource(text: string): string {
@@ -15,10 +15,10 @@ export function wholeSource(text: string): string {
 
 /** The whole source in a `StoredObject`'s provider. */
 export function providerSource(address: string): string {
-  const [, source, legacyName = address] = STORED_SOURCE.exec(address) ?? [];
+  const [, , source, legacyName = address] = STORED_SOURCE.exec(address) ?? [];
   return source ?? `${DEFAULT_REGISTRY}/-/${legacyName}`;
 }
 
 export function withProviderSource(address: string, source: string): string {
-  return address.replace(STORED_SOURCE, `provider["${source}"]$3`);
+  return address.replace(STORED_SOURCE, `$1provider["${source}"]$4`);
 }

@@ -36,7 +36,8 @@ export interface Workspaces {
   statePath(name: string): string;
   /** Also selects it. */
   create(name: string): void;
-  select(name: string): void;
+  /** False if it was selected already. */
+  select(name: string): boolean;
   /** Deletes the workspace's folder, whatever its state holds. */
   remove(name: string): void;
 }
@@ -54,8 +55,8 @@ export function localWorkspaces(options: WorkspaceOptions): Workspaces {
   const override = options.env?.TF_WORKSPACE || undefined;
   const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-  const current = (): string =>
-    checked(override ?? (readIfPresent(selectionPath)?.toString().trim() || DEFAULT_WORKSPACE));
+  const selected = (): string => readIfPresent(selectionPath)?.toString().trim() || DEFAULT_WORKSPACE;
+  const current = (): string => checked(override ?? selected());
   const exists = (name: string): boolean => name === DEFAULT_WORKSPACE || isFolder(join(parent, checked(name)));
 
   function list(): string[] {
@@ -112,7 +113,9 @@ export function localWorkspaces(options: WorkspaceOptions): Workspaces {
     select(name) {
       if (override !== undefined) refuseOverride();
       requireExisting(name);
+      if (name === selected()) return false;
       remember(name);
+      return true;
     },
     remove(name) {
       checkRemovable(name);
