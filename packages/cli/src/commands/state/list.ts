@@ -1,0 +1,39 @@
+import { findInstances, parseSelector } from '@clusterkit/graph';
+import type { InstanceAddress, State } from '@clusterkit/graph';
+import { failure, isJsonObject } from '@clusterkit/hcl';
+import type { Command } from '../../command.ts';
+import { printable } from '../../render/text.ts';
+import { stateFlags, variableFlags } from '../../shared-flags.ts';
+import { openState } from '../../state-access.ts';
+import { loadExisting } from './editing.ts';
+
+function matching(state: State, text: string): InstanceAddress[] {
+  const selector = parseSelector(text);
+  const found = findInstances(state, selector);
+  if (found.length > 0) return found;
+  const noun =
+    selector.resource === undefined ? 'module' : selector.key === undefined ? 'resource' : 'resource instance';
+  throw failure('state-no-match', `Unknown ${noun}`, `The state has no ${text}. If it is new, apply first.`);
+}
+
+function hasId(state: State, { text }: InstanceAddress, id: string): boolean {
+  const attributes = state.objects.get(text)?.attributes;
+  return isJsonObject(attributes) && attributes.id === id;
+}
+
+export const command: Command = {
+  arguments: '[ADDRESS...]',
+  example: 'clusterkit state list module.k3s',
+  flags: {
+    id: { value: 'ID', help: 'List only instances with this id.' },
+    ...stateFlags,
+    ...variableFlags,
+  },
+  async run(invocation) {
+    const { args, flags, ui } = invocation;
+    const state = await loadExisting(invocation, (await openState(invocation)).store);
+    const addresses = args.length === 0 ? findInstances(state) : args.flatMap((text) => matching(state, text));
+    const id = flags.text('id');
+    for (const address of addresses) if (!id || hasId(state, address, id)) ui.line(printable(address.text));
+  },
+};

@@ -1,0 +1,24 @@
+import { checkPush } from '@clusterkit/graph';
+import type { Command } from '../../command.ts';
+import { lockFlags, variableFlags } from '../../shared-flags.ts';
+import { loadState, openState, withLock } from '../../state-access.ts';
+import { readGivenState } from './editing.ts';
+
+export const command: Command = {
+  arguments: 'FILE',
+  example: 'clusterkit state push copy.tfstate',
+  flags: {
+    force: { help: 'Overwrite a state of another lineage or a higher serial.' },
+    ...lockFlags,
+    ...variableFlags,
+  },
+  async run(invocation) {
+    const { store } = await openState(invocation);
+    const incoming = await readGivenState(invocation, invocation.args[0] ?? '');
+    await withLock(invocation, store, 'state-push', async () => {
+      const stored = await loadState(invocation, store);
+      if (!invocation.flags.on('force')) checkPush(stored, incoming);
+      await store.overwrite(incoming);
+    });
+  },
+};

@@ -1,0 +1,31 @@
+import { findInstances, parseSelector, removeInstances } from '@clusterkit/graph';
+import { failure } from '@clusterkit/hcl';
+import type { Command } from '../../command.ts';
+import { printable } from '../../render/text.ts';
+import { dryRunFlags, editFlags, editState } from './editing.ts';
+
+export const command: Command = {
+  arguments: 'ADDRESS...',
+  example: 'clusterkit state rm -dry-run module.old',
+  flags: { ...dryRunFlags, ...editFlags },
+  async run(invocation) {
+    const { args, flags, ui } = invocation;
+    const selectors = args.map(parseSelector);
+    await editState(invocation, 'state-rm', async (state, store) => {
+      const addresses = selectors.flatMap((selector) => findInstances(state, selector));
+      const names = new Set(addresses.map(({ text }) => printable(text)));
+      if (flags.on('dry-run')) {
+        for (const name of names) ui.line(`Would remove ${name}`);
+        if (names.size === 0) ui.line('Would have removed nothing.');
+        return;
+      }
+      if (names.size === 0) {
+        const detail = 'No matching objects found. "clusterkit state list" shows what the state has.';
+        throw failure('state-no-match', 'Invalid target address', detail);
+      }
+      await store.checkpoint(removeInstances(state, addresses));
+      for (const name of names) ui.line(`Removed ${name}`);
+      ui.line(`Successfully removed ${names.size} resource instance(s).`);
+    });
+  },
+};

@@ -1,0 +1,21 @@
+import { currentObject, parseInstanceAddress } from '@clusterkit/graph';
+import type { Command } from '../../command.ts';
+import { renderStoredObject } from '../../render/state.ts';
+import { showSensitiveFlags, stateFlags, variableFlags } from '../../shared-flags.ts';
+import { openState, schemasOf } from '../../state-access.ts';
+import { loadExisting } from './editing.ts';
+
+export const command: Command = {
+  arguments: 'ADDRESS',
+  example: "clusterkit state show 'local_file.config[0]'",
+  flags: { ...showSensitiveFlags, ...stateFlags, ...variableFlags },
+  async run(invocation) {
+    const { args, flags, ui } = invocation;
+    const address = parseInstanceAddress(args[0] ?? '');
+    const state = await loadExisting(invocation, (await openState(invocation)).store);
+    const object = currentObject(state, address);
+    // Only this object's provider has to be available.
+    const schemas = await schemasOf(invocation, { ...state, objects: new Map([[address.text, object]]) });
+    ui.write(renderStoredObject(object, schemas, { style: ui.style, reveal: flags.on('show-sensitive') }));
+  },
+};

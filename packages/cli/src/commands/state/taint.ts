@@ -1,0 +1,42 @@
+import { findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph';
+import type { InstanceAddress, State } from '@clusterkit/graph';
+import type { Command } from '../../command.ts';
+import { printable } from '../../render/text.ts';
+import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
+import { loadState, openState, withLock } from '../../state-access.ts';
+
+function taintCommand(name: string, edit: (state: State, address: InstanceAddress) => State, outcome: string): Command {
+  return {
+    arguments: 'ADDRESS',
+    example: `clusterkit ${name} 'null_resource.agent["a"]'`,
+    flags: {
+      'allow-missing': { help: 'Only warn if the state has no such instance.' },
+      ...stateWriteFlags,
+      ...variableFlags,
+    },
+    async run(invocation) {
+      const { args, flags, ui } = invocation;
+      const address = parseInstanceAddress(args[0] ?? '');
+      const { store } = await openState(invocation);
+      await withLock(invocation, store, name, async () => {
+        const state = await loadState(invocation, store);
+        if (flags.on('allow-missing') && !findInstances(state).some(({ text }) => text === address.text)) {
+          const detail = `The state has no ${address.text}, which -allow-missing permits.`;
+          return ui.report({
+            severity: 'warning',
+            code: 'state-no-instance',
+            summary: 'No such resource instance',
+            detail,
+          });
+        }
+        await store.checkpoint(edit(state, address));
+        ui.line(`Resource instance ${printable(address.text)} has been ${outcome}.`);
+      });
+    },
+  };
+}
+
+export const commands: Readonly<Record<'taint' | 'untaint', Command>> = {
+  taint: taintCommand('taint', taint, 'marked as tainted'),
+  untaint: taintCommand('untaint', untaint, 'successfully untainted'),
+};
