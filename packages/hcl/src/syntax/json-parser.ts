@@ -143,7 +143,7 @@ class JsonParser {
 /** Reports the first mistake, and then returns nothing. */
 export function parseJsonTree(source: Source, diagnostics: Diagnostics): JsonNode | undefined {
   try {
-    checkLength(source);
+    checkLength(source.name, source.text.length);
     return new JsonParser(source).readDocument();
   } catch (error) {
     report(error, diagnostics);

@@ -1,4 +1,4 @@
-import { failure, type DiagnosticsError, type Range, type Source } from '../diagnostics/diagnostic.ts';
+import { failure, type DiagnosticsError, type Range } from '../diagnostics/diagnostic.ts';
 
 export const MAX_SOURCE_LENGTH = 16 * 1024 * 1024;
 /** Of blocks, brackets, templates and conditionals together. */
@@ -8,9 +8,9 @@ export const MAX_CHAIN = 1000;
 /** Parsing stops after this many errors in one file. */
 export const MAX_ERRORS = 20;
 
-export function checkLength(source: Source): void {
-  if (source.text.length <= MAX_SOURCE_LENGTH) return;
-  const detail = `${source.name} is larger than the limit of ${MAX_SOURCE_LENGTH / 2 ** 20} MiB. Split it into several files.`;
+export function checkLength(name: string, length: number): void {
+  if (length <= MAX_SOURCE_LENGTH) return;
+  const detail = `${name} is larger than the limit of ${MAX_SOURCE_LENGTH / 2 ** 20} MiB. Split it into several files.`;
   throw failure('file-too-large', 'File too large', detail);
 }
 

@@ -18,7 +18,7 @@ function checkLineEnds(source: Source): void {
 export function parseTree(source: Source, diagnostics: Diagnostics): FileNode {
   const range = { source, start: 0, end: source.text.length };
   try {
-    checkLength(source);
+    checkLength(source.name, source.text.length);
     checkLineEnds(source);
   } catch (error) {
     report(error, diagnostics);
@@ -38,7 +38,7 @@ export function parseNode(
 ): ExpressionNode {
   const cursor = new Cursor(source, goal, embedded);
   try {
-    checkLength(source);
+    checkLength(source.name, source.text.length);
     const node = goal === 'template' ? readBareTemplate(cursor) : readExpression(cursor);
     if (cursor.at('end')) return node;
     throw cursor.unexpected('Extra characters after expression', 'The expression is complete before this. Remove it.');

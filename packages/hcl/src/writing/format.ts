@@ -1,5 +1,6 @@
 import { Diagnostics, type Source } from '../diagnostics/diagnostic.ts';
 import type { AttributeNode, BlockNode, BodyNode } from '../syntax/ast.ts';
+import { report } from '../syntax/cursor.ts';
 import { quote } from '../syntax/literal.ts';
 import { parseTree } from '../syntax/parser.ts';
 import { layOut } from './layout.ts';
@@ -49,10 +50,11 @@ function attributeRewrite({ name, value }: AttributeNode, inVariable: boolean): 
   return value.kind === 'templateWrap' && source.text[start] === '"' ? { start, end, apply: unwrapped } : undefined;
 }
 
-function labelRewrite({ labels, labelRanges }: BlockNode): Rewrite | undefined {
+/** Labels are quoted, and comments before and between them go. */
+function labelRewrite({ typeRange, labels, labelRanges }: BlockNode): Rewrite | undefined {
   if (labels.length === 0) return undefined;
   const quoted = labels.map((label) => quote(label.normalize('NFC'))).join(' ');
-  return { start: labelRanges[0]!.start, end: labelRanges.at(-1)!.end, apply: () => tokenize(quoted) };
+  return { start: typeRange.end, end: labelRanges.at(-1)!.end, apply: () => tokenize(quoted) };
 }
 
 /** In source order. `path` is the types of the blocks around the body, each followed by a dot. */
@@ -84,20 +86,27 @@ function isValid(text: string): boolean {
   return diagnostics.errorCount === 0;
 }
 
-/** The text as `tofu fmt` writes it. A text with a syntax error is reported and returned as it is. */
-export function format(source: Source, diagnostics: Diagnostics): string {
-  const { text } = source;
-  const errorsBefore = diagnostics.errorCount;
-  const { body } = parseTree(source, diagnostics);
-  if (diagnostics.errorCount > errorsBefore) return text;
+function formatValid({ name, text }: Source, body: BodyNode): string {
   const tokens = tokenize(text);
   const last = tokens.at(-1);
   const finalSpaces = ' '.repeat(text.length - (last ? last.start + last.text.length : 0));
   const rewrites = collectRewrites(body, '', []);
-  // In rare cases OpenTofu's rules break a valid file, as by unwrapping "${a + # comment ⏎ b}". Then we do less.
+  // In rare cases OpenTofu's rules break a valid file, as by unwrapping "${a + # comment\n b}". Then we do less.
   for (const attempt of [rewrites, rewrites.filter(({ apply }) => apply !== unwrapped)]) {
-    const formatted = layOut(rewritten(tokens, attempt)) + finalSpaces;
+    const formatted = layOut(rewritten(tokens, attempt), name) + finalSpaces;
     if (formatted === text || isValid(formatted)) return formatted;
   }
   return text;
+}
+
+/** The text as `tofu fmt` writes it. A text with a syntax error is reported and returned as it is. */
+export function format(source: Source, diagnostics: Diagnostics): string {
+  const errorsBefore = diagnostics.errorCount;
+  const { body } = parseTree(source, diagnostics);
+  try {
+    if (diagnostics.errorCount === errorsBefore) return formatValid(source, body);
+  } catch (error) {
+    report(error, diagnostics);
+  }
+  return source.text;
 }

@@ -102,5 +102,10 @@ class NativeWriter {
 /** A file in HCL's JSON syntax as formatted native syntax. The dialect says which properties are blocks. */
 export function fromJson(source: Source, diagnostics: Diagnostics, dialect: Dialect = terraformDialect): string {
   const root = parseJsonTree(source, diagnostics);
-  return root ? layOut(tokenize(new NativeWriter(dialect, diagnostics).body(root, []))) : '';
+  try {
+    if (root) return layOut(tokenize(new NativeWriter(dialect, diagnostics).body(root, [])), source.name);
+  } catch (error) {
+    report(error, diagnostics);
+  }
+  return '';
 }

@@ -1,5 +1,6 @@
 import { graphemeCount } from '../functions/graphemes.ts';
 import type { TokenKind } from '../syntax/lexer.ts';
+import { checkLength } from '../syntax/limits.ts';
 import { endsLine, type Token } from './tokens.ts';
 
 /** A line as three columns. Neighbouring lines align their second and third. */
@@ -89,8 +90,8 @@ function align(lines: readonly Line[], column: 'assignment' | 'comment'): void {
   }
 }
 
-/** The tokens with canonical spaces between them. Line breaks stay where they are. */
-export function layOut(tokens: readonly Token[]): string {
+/** The tokens with canonical spaces between them. Line breaks stay where they are. Throws if the text gets too long. */
+export function layOut(tokens: readonly Token[], name: string = 'the text'): string {
   const indentation = new Indentation();
   const lines: Line[] = [];
   let start = 0;
@@ -99,7 +100,16 @@ export function layOut(tokens: readonly Token[]): string {
     lines.push(splitLine(tokens.slice(start, at + 1), indentation));
     start = at + 1;
   }
+  // Indenting and aligning can multiply the size of a file.
+  const checkSize = (): void =>
+    checkLength(
+      `Once formatted, ${name}`,
+      lines.reduce((sum, { head }) => sum + head.length, 0),
+    );
+  checkSize();
   align(lines, 'assignment');
+  checkSize();
   align(lines, 'comment');
+  checkSize();
   return lines.map(({ head }) => head).join('');
 }

@@ -1,0 +1,22 @@
+/** Texts and what `tofu fmt` makes of them, which the lab test confirms. */
+export const formatCases: [string, string][] = [
+  ['', ''],
+  ['a=1', 'a = 1'],
+  ['a=1\n\t ', 'a = 1\n  '],
+  ['\ufeffa=1\r\nbc=2 # c\r\n', 'a  = 1\r\nbc = 2 # c\r\n'],
+  ['a=1 # x\nlong="two"// y\n\n\nb=2\n', 'a    = 1     # x\nlong = "two" // y\n\n\nb = 2\n'],
+  ['a=1\nlong=[\n1,\n]\n', 'a = 1\nlong = [\n  1,\n]\n'],
+  ['e\u0301e=1\nabc=2\n', 'e\u0301e  = 1\nabc = 2\n'],
+  ['a=f({\nb=[for x in[1]:-x if!y]\n})\n', 'a = f({\n  b = [for x in [1] : -x if !y]\n})\n'],
+  ['a=p :: q :: f (x . y [ 0 ] , 1- -2 ... )\n', 'a = p::q::f(x.y[0], 1 - -2...)\n'],
+  ['a="${ x }-%{ if y ~} z %{ endif }${{b=1}}"\n', 'a = "${x}-%{if y~} z %{endif}${ { b = 1 } }"\n'],
+  ['b {\na=<<E\n   ${ x }\n E\nlong=1\n}\n', 'b {\n  a    = <<E\n   ${x}\n E\n  long = 1\n}\n'],
+  ['b one/* c */"\\u00e9"{a=1}\nc{ }\n', 'b "one" "é" { a = 1 }\nc {}\n'],
+  ['b /* c */ one /* d */ {\n}\n', 'b "one" /* d */ {\n}\n'],
+  ['a="${x}"\nb=["${x}"]\nc="${x}${y}"\n', 'a = x\nb = ["${x}"]\nc = "${x}${y}"\n'],
+  ['a="${\nx\n}"\n', 'a = x\n'],
+  ['a="${x ?\n1 : 2}"\n', 'a = (x ?\n1 : 2)\n'],
+  ['variable v {\ntype="list"\n}\n', 'variable "v" {\n  type = list(string)\n}\n'],
+  ['variable v {\ntype=map\n}\n', 'variable "v" {\n  type = map(any)\n}\n'],
+  ['other v {\ntype="string"\n}\n', 'other "v" {\n  type = "string"\n}\n'],
+];
