@@ -10,7 +10,7 @@ import { Turns, unlessAborted } from './waiting.ts';
 
 /** OpenSSH's default for MaxSessions. */
 const CHANNELS = 10;
-const REFUSALS_WHEN_IDLE = 5;
+const REFUSALS_WHEN_IDLE = 2 * CHANNELS;
 const REFUSAL_PAUSE_MS = 50;
 const GOODBYE_MS = 1000;
 
@@ -23,7 +23,7 @@ const TERMINAL: PseudoTtyOptions = {
 };
 
 export interface ChannelRequest extends CommandOptions {
-  /** For the user's login shell. It must count its input, which is never ended: ssh2 cannot signal after that. */
+  /** For the user's login shell. It must count its input, which ends only when the channel closes. */
   readonly line: string;
   readonly input: StreamedContent;
   readonly terminal: boolean;
@@ -40,6 +40,8 @@ export class Connection {
   private retired = false;
   private users = 0;
   private channels = 0;
+  /** Since a channel last opened. */
+  private refusals = 0;
 
   constructor(session: Session, name: string, forwardAgent: boolean) {
     this.session = session;
@@ -109,7 +111,6 @@ export class Connection {
   }
 
   private async startCommand(request: ChannelRequest): Promise<ClientChannel | undefined> {
-    let refusals = 0;
     while (this.open) {
       request.signal?.throwIfAborted();
       try {
@@ -124,7 +125,7 @@ export class Connection {
           this.forwardAgent = false;
         } else if (!this.open) {
           throw this.lost();
-        } else if (reason !== undefined && (this.channels > 0 || refusals++ < REFUSALS_WHEN_IDLE)) {
+        } else if (reason !== undefined && (this.channels > 0 || this.refusals++ < REFUSALS_WHEN_IDLE)) {
           // The server allows fewer sessions than usual, or has not yet freed the last one.
           await sleep(REFUSAL_PAUSE_MS);
         } else {
@@ -141,8 +142,9 @@ export class Connection {
       this.session.client.exec(line, options, (error, channel) => {
         if (error) return reject(error);
         this.channels++;
+        this.refusals = 0;
         channel.once('close', () => this.channels--);
-        if (signal?.aborted) stop(channel, terminal);
+        if (signal?.aborted) stop(channel);
         resolve(channel);
       });
     });
@@ -168,7 +170,7 @@ export class Connection {
       return output.result(code);
     } catch (error) {
       source.unpipe(channel);
-      stop(channel, request.terminal);
+      stop(channel);
       throw error;
     } finally {
       source.destroy();
@@ -176,9 +178,7 @@ export class Connection {
   }
 }
 
-/** Closing a terminal hangs up on everything in it, even under sudo. Without one, the server signals the group. */
-function stop(channel: ClientChannel, terminal: boolean): void {
-  if (!terminal) channel.signal('TERM');
+function stop(channel: ClientChannel): void {
   channel.removeAllListeners('data').resume();
   channel.stderr.removeAllListeners('data').resume();
   channel.close();

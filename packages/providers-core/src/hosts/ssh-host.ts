@@ -20,7 +20,7 @@ const LONGEST_COMMAND = 32_000;
 
 export interface SshCommandOptions extends CommandOptions {
   /**
-   * Runs the command in a terminal: all output is `stdout`, and a lost connection ends the command. Input has no end
+   * Runs the command in a terminal: all output is `stdout`, and an abort reaches past sudo. Input has no end
    * there, so the command must read it by count.
    */
   readonly terminal?: boolean;
@@ -31,10 +31,16 @@ export interface SshAccess {
   retire(): void;
 }
 
+/**
+ * Closing a terminal hangs up on everything in it, even under sudo. Without one, sshd leaves a command running, and
+ * ignores a request to signal it for root. So the command gets its input by count, and a watcher takes the end of
+ * input, which comes only when the channel closes, as the order to end it.
+ */
 function commandLine(command: string, inputSize: number, terminal: boolean): string {
   if (terminal) return `exec /bin/sh -c ${quoteShell(command)}`;
-  if (inputSize === 0) return `exec /bin/sh -c ${quoteShell(command)} </dev/null`;
-  return `exec /bin/sh -c 'head -c ${inputSize} | /bin/sh -c "$1"' sh ${quoteShell(command)}`;
+  const input = inputSize === 0 ? ':' : `head -c ${inputSize}`;
+  const watcher = '(cat <&3; kill -0 $$ && kill -TERM -$$) >/dev/null 2>&1 &';
+  return `exec /bin/sh -c 'exec 3<&0; { ${input}; ${watcher} } | /bin/sh -c "$1" 3<&-' sh ${quoteShell(command)}`;
 }
 
 /** Reads the `rwsr-xr-t` of `ls -l`. */

@@ -1,11 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import type { BlockSchema, Call, ProvisionRequest } from '@clusterkit/graph/provider';
-import { boolType, numberType, stringType } from '@clusterkit/hcl';
+import { boolType, numberType, parseDuration, stringType } from '@clusterkit/hcl';
 import type { Surroundings } from '../hosts/process.ts';
 import type { SshHost } from '../hosts/ssh-host.ts';
 import type { Agent, HttpProxy, Login, SshTarget } from '../hosts/target.ts';
 import { Arguments, flatSchema, localPath } from './arguments.ts';
-import { parseTimeout } from './duration.ts';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
@@ -89,8 +88,9 @@ function readHost(args: Arguments, name: string): string | undefined {
 
 function readTimeout(args: Arguments): number {
   const text = args.nonEmpty('timeout');
-  const timeoutMs = text === undefined ? DEFAULT_TIMEOUT_MS : parseTimeout(text);
-  if (timeoutMs !== undefined) return timeoutMs;
+  if (text === undefined) return DEFAULT_TIMEOUT_MS;
+  const nanoseconds = parseDuration(text) ?? 0n;
+  if (nanoseconds > 0n) return Number(nanoseconds) / 1e6;
   const detail = 'Give a duration such as "30s" or "5m". The default of 5 minutes is used, as in OpenTofu.';
   args.report('warning', 'timeout', 'Invalid connection timeout', detail);
   return DEFAULT_TIMEOUT_MS;

@@ -33,7 +33,7 @@ describe.each(Object.keys(kinds))('the %s host', (kind) => {
 
   test('passes any quoted text through unchanged', async () => {
     const { host } = await kinds[kind]();
-    const word = fc.string({ unit: fc.constantFrom(...`'"\\$\`!*~ \n;&|(){}#-aé`) });
+    const word = fc.string({ unit: fc.constantFrom(...`'"\\$\`!*~ \n;&|(){}#-aé`.split('')) });
     const echoed = fc.asyncProperty(fc.array(word, { minLength: 10 }), async (words) => {
       const { stdout } = await host.run(`printf '%s\\0' ${words.map(quoteShell).join(' ')}`);
       expect(text(stdout).split('\0').slice(0, -1)).toEqual(words);

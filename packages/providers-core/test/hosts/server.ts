@@ -38,7 +38,6 @@ function runSession(session, home, seen) {
     terminal = true;
     accept();
   });
-  session.on('signal', (_accept, _reject, { name }) => signalGroup(`SIG${name}`));
   session.on('exec', (accept, _reject, { command }) => {
     seen.commands.push(command);
     const channel = accept();
