@@ -1,0 +1,2 @@
+export { pluginProvider } from './plugin-provider.ts';
+export type { PluginOptions } from './plugin-provider.ts';
