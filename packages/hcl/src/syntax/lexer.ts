@@ -33,6 +33,7 @@ type Mode =
 const QUOTED: Mode = { kind: 'quoted' };
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER_PART = /[eE][+-]?\d/y;
+const SIGN_AND_BLANK = /[$%][ \t]/;
 const WHITE_SPACE = /\p{White_Space}/u;
 
 const TAB = 9;
@@ -128,7 +129,7 @@ export class Lexer {
 
   /** Extends the token over `rest` if that comes next. */
   private take(rest: string): boolean {
-    if (!this.text.startsWith(rest, this.end)) return false;
+    if (this.text.charCodeAt(this.end) !== rest.charCodeAt(0) || !this.text.startsWith(rest, this.end)) return false;
     this.end += rest.length;
     return true;
   }
@@ -146,10 +147,13 @@ export class Lexer {
       if (this.end > start) return 'name';
     }
     this.end = start + 1;
+    return code === LINE_FEED ? 'newline' : this.readSymbol(mode);
+  }
+
+  private readSymbol(mode: { braces: number }): TokenKind {
+    const { text, start } = this;
     const character = text[start];
     switch (character) {
-      case '\n':
-        return 'newline';
       case '=':
         return this.take('=') ? '==' : this.take('>') ? '=>' : '=';
       case '"':
@@ -286,6 +290,8 @@ export class Lexer {
 
   private readTemplateLine(): TokenKind {
     this.end = this.textEnd(false);
+    // After "$ " OpenTofu makes the line end a token of its own, so a strip marker below it leaves the space.
+    if (this.end - this.start >= 2 && SIGN_AND_BLANK.test(this.text.slice(this.end - 2, this.end))) return 'text';
     if (this.take('\n') || this.take('\r\n') || this.text.charCodeAt(this.end) !== CARRIAGE_RETURN) return 'text';
     if (this.mode.kind === 'heredoc') {
       this.start = this.end++;

@@ -12,7 +12,7 @@ function itemOf(node: AttributeNode | BlockNode): Item {
     return { name: node.name, expression: expressionOf(node.value), nameRange: node.nameRange, range: node.range };
   }
   const { type, typeRange, labels, labelRanges } = node;
-  const headerRange = { ...typeRange, end: (labelRanges.at(-1) ?? typeRange).end };
+  const headerRange = { source: typeRange.source, start: typeRange.start, end: (labelRanges.at(-1) ?? typeRange).end };
   const body = new NativeBody(node.body.items.map(itemOf), headerRange);
   return { type, typeRange, labels, labelRanges, body, headerRange };
 }

@@ -56,7 +56,7 @@ function readSequence(cursor: Cursor): Piece {
       : cursor.unexpected('Extra characters after interpolation expression', `Expected "}" here. ${remedy}`);
   }
   cursor.cross(outer);
-  return { ...sequence, range: cursor.rangeFrom(start) };
+  return Object.assign(sequence, { range: cursor.rangeFrom(start) });
 }
 
 /** Keeps `open`, the directives not yet ended, up to date. */

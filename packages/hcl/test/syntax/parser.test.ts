@@ -54,6 +54,7 @@ describe('expressions', () => {
     ['"%{ for i, v in list }${i}${v}%{ endfor }"', '0a1b'],
     ['<<E\n a\\n "b"\n not E\n  E\n', ' a\\n "b"\n not E\n'],
     ['<<E\nE', ''],
+    ['<<E\n$ \n${~x} \n${~x}\nE\n', '$ XX\n'],
     ['<<E\r\na\r\nE\r\n', 'a\r\n'],
     ['<<-E\n    a\n \n  ${x}\n  E\n', '  a\n \nX\n'],
     ['<<-E\n  a\n${x}\nE\n', '  a\nX\n'],
