@@ -165,8 +165,8 @@ export function bind(body: Body, schema: BlockSchema, diagnostics: Diagnostics):
     const name = generatedType(block);
     const inner = written.blocks.get(name);
     if (!inner) {
-      const detail = `Blocks of type "${name}" are not expected here. ${didYouMean(name, [...schema.blocks.keys()]).trim()}`;
-      diagnostics.error('unsupported-block', 'Unsupported block type', detail.trim(), block.labelRanges[0]);
+      const detail = `Blocks of type "${name}" are not expected here.${didYouMean(name, schema.blocks.keys())}`;
+      diagnostics.error('unsupported-block', 'Unsupported block type', detail, block.labelRanges[0]);
       continue;
     }
     const group = nested.get(name) ?? { schema: inner, blocks: [] };

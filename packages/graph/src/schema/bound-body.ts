@@ -3,6 +3,7 @@ import {
   convert,
   describeType,
   hasDynamic,
+  isConversionError,
   isMapping,
   listValue,
   mapValue,
@@ -75,7 +76,7 @@ function evaluateArgument(
 
 function evaluateLabel(label: Expression, scope: Scope, diagnostics: Diagnostics): string | undefined {
   const value = tryConvert(label.evaluate(scope, diagnostics), stringType);
-  if (value?.kind === 'string' && value.marks === 0) return value.value;
+  if (!isConversionError(value) && value.kind === 'string' && value.marks === 0) return value.value;
   const detail = 'A label must be a string that is known while planning and is not sensitive.';
   diagnostics.error('invalid-dynamic-block', 'Invalid dynamic block label', detail, label.range);
   return undefined;

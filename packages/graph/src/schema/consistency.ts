@@ -4,21 +4,22 @@ import {
   conformsTo,
   describeType,
   identical,
+  indexStep,
   isMapping,
   isSequence,
   mayBecome,
   tupleValue,
   valueKey,
 } from '@clusterkit/hcl';
-import type { Path, Value } from '@clusterkit/hcl';
+import type { Value } from '@clusterkit/hcl';
 import type { BlockSchema } from '../provider/schema.ts';
 import { sensitivePathsOf } from './flagged.ts';
-import { elementAt, elementPath, elementsOf, groupBy, memberOf } from './nesting.ts';
+import { elementAt, elementsOf, groupBy, memberOf } from './nesting.ts';
 import { collectViolations, type Report } from './plan-validity.ts';
 
 function isConsistent(planned: Value, actual: Value): boolean {
   let consistent = true;
-  checkValue(planned, actual, [], () => (consistent = false));
+  checkValue(planned, actual, () => (consistent = false));
   return consistent;
 }
 
@@ -51,41 +52,43 @@ function setsCorrespond(planned: readonly Value[], actual: readonly Value[]): bo
   return actual.length <= planned.length && actual.every((result) => explained.has(result));
 }
 
-function checkValue(planned: Value, actual: Value, path: Path, report: Report): void {
+function checkValue(planned: Value, actual: Value, report: Report): void {
   if (planned === actual || planned.type.kind === 'dynamic') return;
   if (planned.kind === 'unknown') {
     if (actual.type.kind !== 'dynamic' && !conformsTo(actual.type, planned.type)) {
-      report(path, `planned as ${describeType(planned.type)}, but now ${describeType(actual.type)}`);
-    } else if (!mayBecome(planned, actual)) {
-      report(path, 'the value contradicts what the plan knew about it');
+      report([], `planned as ${describeType(planned.type)}, but now ${describeType(actual.type)}`);
+    } else if (actual.kind !== 'unknown' && !mayBecome(planned, actual)) {
+      report([], 'the value contradicts what the plan knew about it');
     }
   } else if (actual.kind === 'unknown') {
-    report(path, 'was known, but is now unknown');
+    report([], 'was known, but is now unknown');
   } else if (planned.kind === 'null' || actual.kind === 'null') {
     if (planned.kind !== actual.kind)
-      report(path, actual.kind === 'null' ? 'was set, but is now null' : 'was null, but is now set');
+      report([], actual.kind === 'null' ? 'was set, but is now null' : 'was null, but is now set');
   } else if (planned.kind !== actual.kind) {
-    report(path, `was a ${planned.kind}, but is now a ${actual.kind}`);
+    report([], `was a ${planned.kind}, but is now a ${actual.kind}`);
   } else if (planned.kind === 'set' && actual.kind === 'set') {
     if (!setsCorrespond(planned.items, actual.items))
-      report(path, 'the members of the set are not those that were planned');
+      report([], 'the members of the set are not those that were planned');
   } else if (isSequence(planned) || isMapping(planned)) {
-    checkElements(planned, actual, path, report);
+    checkElements(planned, actual, report);
   } else if (!identical(planned, actual)) {
-    report(path, 'the value differs from the planned one');
+    report([], 'the value differs from the planned one');
   }
 }
 
-function checkElements(planned: Value, actual: Value, path: Path, report: Report): void {
+function checkElements(planned: Value, actual: Value, report: Report): void {
   const elements = elementsOf(planned);
   const count = elementsOf(actual).length;
-  if (elements.length !== count) return report(path, `had ${elements.length} elements, but now has ${count}`);
+  if (elements.length !== count) return report([], `had ${elements.length} elements, but now has ${count}`);
   for (const [key, element] of elements) {
     const result = elementAt(actual, key);
     if (result === element) continue;
-    const inner = planned.kind === 'object' ? [...path, attributeStep(String(key))] : elementPath(path, key);
-    if (result) checkValue(element, result, inner, report);
-    else report(inner, 'has vanished');
+    // The path is put together only when there is something to report.
+    const inside: Report = (path, problem) =>
+      report([planned.kind === 'object' ? attributeStep(String(key)) : indexStep(key), ...path], problem);
+    if (result) checkValue(element, result, inside);
+    else inside([], 'has vanished');
   }
 }
 
@@ -99,7 +102,7 @@ export function resultViolations(block: BlockSchema, planned: Value, actual: Val
     flagged.has(name) ||
     (planned.marks | actual.marks | memberOf(planned, name).deepMarks | memberOf(actual, name).deepMarks) !== 0;
   const violations = collectViolations((report) =>
-    checkValue(planned, actual, [], (path, problem) => {
+    checkValue(planned, actual, (path, problem) => {
       const [step] = path;
       // Even the keys inside a secret are secret.
       if (step?.kind === 'attribute' && isSecret(step.name))

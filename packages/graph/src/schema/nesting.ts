@@ -52,7 +52,7 @@ export function keyValue(key: number | string): Value {
 }
 
 export function elementPath(path: Path, key: number | string): Path {
-  return [...path, indexStep(keyValue(key))];
+  return [...path, indexStep(key)];
 }
 
 /** A collection of the same kind and marks, with each element replaced. */
