@@ -1,8 +1,9 @@
+import { readFile } from 'node:fs/promises';
 import type { Agents, Got } from 'got';
 import { proxyFor, type Environment } from './proxy.ts';
 
 export interface HttpClientOptions {
-  /** Where the proxy settings are read. Empty by default. */
+  /** Where the proxy settings and `SSL_CERT_FILE` are read. Empty by default. */
   readonly env?: Environment;
   readonly signal?: AbortSignal;
 }
@@ -20,9 +21,11 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
  * It drops `authorization` and `cookie` when a redirect leaves the host.
  */
 export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
-  const { got } = await import('got');
+  const [{ got }, { rootCertificates }] = await Promise.all([import('got'), import('node:tls')]);
+  const trusted = env['SSL_CERT_FILE'];
   return got.extend({
     signal,
+    https: trusted ? { certificateAuthority: [...rootCertificates, await readFile(trusted, 'utf8')] } : {},
     headers: { 'user-agent': 'clusterkit' },
     retry: { limit: 0 },
     timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },

@@ -1,0 +1,110 @@
+// Reads tar and zip files as one kind of entry. Nothing here trusts or checks a name.
+import { createReadStream } from 'node:fs';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { crc32, createGunzip } from 'node:zlib';
+import type { Entry as ZipEntry, ZipFile } from 'yauzl';
+import { ArtifactError } from './error.ts';
+
+export type ArchiveFormat = 'tar' | 'tar.gz' | 'zip';
+
+export interface ArchiveEntry {
+  readonly name: string;
+  readonly kind: 'file' | 'directory' | 'symlink' | 'link' | 'special';
+  readonly mode: number;
+  /** `content` yields no more than this. */
+  readonly size: number;
+  /** Where a link points. */
+  readonly target: string;
+  readonly content: AsyncIterable<Uint8Array>;
+}
+
+type Visitor = (entry: ArchiveEntry) => Promise<void>;
+
+/** By the end of a file's name. */
+export function archiveFormatOf(name: string): ArchiveFormat | undefined {
+  if (name.endsWith('.tar.gz') || name.endsWith('.tgz')) return 'tar.gz';
+  if (name.endsWith('.tar')) return 'tar';
+  return name.endsWith('.zip') ? 'zip' : undefined;
+}
+
+const tarKinds = new Map<unknown, ArchiveEntry['kind']>([
+  ['file', 'file'],
+  ['contiguous-file', 'file'],
+  ['directory', 'directory'],
+  ['symlink', 'symlink'],
+  ['link', 'link'],
+]);
+
+/** `maxBytes` bounds the whole stream, since headers and padding can be a bomb too. */
+async function readTar(path: string, gzipped: boolean, maxBytes: number, visit: Visitor): Promise<void> {
+  const { default: tar } = await import('tar-stream');
+  const parser = tar.extract();
+  async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    let size = 0;
+    for await (const chunk of chunks) {
+      size += chunk.length;
+      if (size > maxBytes) throw new ArtifactError('too-large', 'The archive unpacks to more than the limit.');
+      yield chunk;
+    }
+  }
+  const file = createReadStream(path, { highWaterMark: 1 << 18 });
+  const feeding = gzipped
+    ? pipeline(file, createGunzip({ chunkSize: 1 << 18 }), bounded, parser)
+    : pipeline(file, bounded, parser);
+  const reading = (async (): Promise<void> => {
+    for await (const content of parser) {
+      const { name, type, mode = 0o644, size = 0, linkname } = content.header;
+      await visit({
+        name,
+        kind: tarKinds.get(type) ?? 'special',
+        mode,
+        size,
+        target: linkname ?? '',
+        content: content as AsyncIterable<Buffer>,
+      });
+      content.resume();
+    }
+  })();
+  // Both must have ended before the caller cleans up.
+  for (const result of await Promise.allSettled([reading, feeding]))
+    if (result.status === 'rejected') throw result.reason;
+}
+
+async function* zipContent(zip: ZipFile, entry: ZipEntry): AsyncIterable<Buffer> {
+  let checksum = 0;
+  for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+    checksum = crc32(chunk, checksum);
+    yield chunk;
+  }
+  if (checksum !== entry.crc32) throw new Error('an entry does not match its checksum');
+}
+
+async function readZip(path: string, visit: Visitor): Promise<void> {
+  const { default: yauzl } = await import('yauzl');
+  const zip = await yauzl.openPromise(path, { autoClose: false });
+  try {
+    for await (const entry of zip.eachEntry()) {
+      const { fileName: name, uncompressedSize: size } = entry;
+      const mode = entry.externalFileAttributes >>> 16 || 0o644;
+      const content = zipContent(zip, entry);
+      // A link's target is its content.
+      const isLink = (mode & 0o170000) === 0o120000;
+      const target = isLink && size <= 4096 ? await text(content) : '';
+      await visit({
+        name,
+        kind: isLink ? 'symlink' : name.endsWith('/') ? 'directory' : 'file',
+        mode,
+        size,
+        target,
+        content,
+      });
+    }
+  } finally {
+    zip.close();
+  }
+}
+
+export function readArchive(path: string, format: ArchiveFormat, maxBytes: number, visit: Visitor): Promise<void> {
+  return format === 'zip' ? readZip(path, visit) : readTar(path, format === 'tar.gz', maxBytes, visit);
+}

@@ -1,0 +1,46 @@
+// Files by the SHA-256 of their content. Each arrives by rename, so processes can share a cache without a lock.
+import { createHash, randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { mkdir, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ArtifactError } from './error.ts';
+
+export interface Artifact {
+  /** In the cache: read it, and leave it there. */
+  readonly path: string;
+  readonly sha256: string;
+  readonly size: number;
+}
+
+export async function hashFile(path: string): Promise<Artifact> {
+  const hash = createHash('sha256');
+  let size = 0;
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 }) as AsyncIterable<Buffer>) {
+    hash.update(chunk);
+    size += chunk.length;
+  }
+  return { path, sha256: hash.digest('hex'), size };
+}
+
+function entryPath(cacheDirectory: string, sha256: string): string {
+  if (/^[\da-f]{64}$/i.test(sha256)) return join(cacheDirectory, 'sha256', sha256.toLowerCase());
+  throw new ArtifactError('checksum-mismatch', 'A SHA-256 checksum has 64 hexadecimal digits.');
+}
+
+/** Hashes the entry again, so a damaged one counts as absent. */
+export async function findCached(cacheDirectory: string, sha256: string): Promise<Artifact | undefined> {
+  const found = await hashFile(entryPath(cacheDirectory, sha256)).catch(() => undefined);
+  return found?.sha256 === sha256.toLowerCase() ? found : undefined;
+}
+
+/** A new path from which a file can be renamed into the cache. */
+export async function draftPath(cacheDirectory: string): Promise<string> {
+  await mkdir(join(cacheDirectory, 'sha256'), { recursive: true, mode: 0o700 });
+  return join(cacheDirectory, 'sha256', `.partial-${randomUUID()}`);
+}
+
+export async function addToCache(cacheDirectory: string, draft: Artifact): Promise<Artifact> {
+  const path = entryPath(cacheDirectory, draft.sha256);
+  await rename(draft.path, path);
+  return { ...draft, path };
+}
