@@ -9,3 +9,4 @@ export * from './schema/index.ts';
 export * from './state/index.ts';
 export * from './terraform/index.ts';
 export * from './versions.ts';
+export * from './sources/index.ts';

@@ -127,7 +127,7 @@ class InputReader {
   }
 
   hint(name: string): string {
-    return didYouMean(name, [...this.#variables.keys()]).trim() || 'Add a "variable" block to use it.';
+    return didYouMean(name, this.#variables.keys()).trim() || 'Add a "variable" block to use it.';
   }
 }
 

@@ -1,4 +1,4 @@
-import { posix, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Diagnostics } from '@clusterkit/hcl';
 import type { Diagnostic, Value } from '@clusterkit/hcl';
 import type { Configuration, InputValue, Module } from '../module.ts';
@@ -7,11 +7,11 @@ import { EarlyScope, type EarlyContext } from './early-scope.ts';
 import { diskTree, memoryTree, type FileTree } from './files.ts';
 import { lowerNames, parseFolder } from './folder.ts';
 import {
+  installedLocation,
   manifestFile,
   modulesFolder,
   notInstalled,
   parseManifest,
-  relativePath,
   staleness,
   type ManifestRecord,
 } from './manifest.ts';
@@ -70,10 +70,9 @@ function manifestLocator(options: LoadOptions, tree: FileTree, texts: Map<string
       const record = (records ??= read()).get(request.key);
       if (!record) throw notInstalled(request);
       const stale = staleness(record, request);
-      const directory = relativePath(options.directory, record.Dir);
-      if (stale !== undefined || !tree.list(directory)) throw notInstalled(request, stale);
-      const top = posix.join(folder, request.key);
-      return { directory, packageRoot: `${directory}/`.startsWith(`${top}/`) ? top : undefined };
+      const location = installedLocation(options.directory, folder, record);
+      if (stale !== undefined || !tree.list(location.directory)) throw notInstalled(request, stale);
+      return location;
     },
   };
 }

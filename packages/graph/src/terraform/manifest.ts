@@ -25,13 +25,26 @@ export interface PackageRequest {
   readonly range: Range;
 }
 
-export function relativePath(root: string, path: string): string {
+export interface PackageLocation {
+  /** The module's folder, from the root module. */
+  readonly directory: string;
+  /** The top folder of its package, which local paths may not leave. */
+  readonly packageRoot?: string;
+}
+
+function relativePath(root: string, path: string): string {
   return relative(root, resolve(root, path)).split(sep).join('/') || '.';
 }
 
 /** Where packages are installed, as a path from the root module. */
 export function modulesFolder(root: string, dataDirectory: string = '.terraform'): string {
   return posix.join(relativePath(root, dataDirectory), 'modules');
+}
+
+export function installedLocation(root: string, folder: string, { Key, Dir }: ManifestRecord): PackageLocation {
+  const directory = relativePath(root, Dir);
+  const top = posix.join(folder, Key);
+  return { directory, packageRoot: `${directory}/`.startsWith(`${top}/`) ? top : undefined };
 }
 
 function isRecord(value: unknown): value is ManifestRecord {

@@ -78,8 +78,8 @@ export function lowerCall(declaration: Declaration, diagnostics: Diagnostics): P
 export function checkArguments(call: PendingCall, variables: Module['variables'], diagnostics: Diagnostics): void {
   for (const { name, nameRange } of call.arguments.values()) {
     if (variables.has(name)) continue;
-    const detail = `An argument named "${name}" is not expected here: the module declares no such variable. ${didYouMean(name, [...variables.keys()]).trim()}`;
-    diagnostics.error('unsupported-argument', 'Unsupported argument', detail.trim(), nameRange);
+    const detail = `An argument named "${name}" is not expected here: the module declares no such variable.${didYouMean(name, variables.keys())}`;
+    diagnostics.error('unsupported-argument', 'Unsupported argument', detail, nameRange);
   }
   for (const variable of variables.values()) {
     if (variable.default !== undefined || call.arguments.has(variable.name)) continue;

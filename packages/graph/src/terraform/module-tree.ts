@@ -7,7 +7,7 @@ import { parseConstraints } from '../versions.ts';
 import { EarlyScope, type EarlyContext } from './early-scope.ts';
 import type { FileTree } from './files.ts';
 import { lowerFolder, parseFolder, type Folder } from './folder.ts';
-import type { PackageRequest } from './manifest.ts';
+import type { PackageLocation, PackageRequest } from './manifest.ts';
 import { checkArguments, type PendingCall } from './module-call.ts';
 import { parseModuleSource, type LocalSource } from './module-source.ts';
 import { checkChildFolder, checkPassedProviders, checkRepeatable } from './provider-passing.ts';
@@ -17,13 +17,6 @@ import { warnOfIgnoredSettings } from './settings.ts';
 
 const maxDepth = 100;
 const maxCalls = 200_000;
-
-export interface PackageLocation {
-  /** The module's folder, from the root module. */
-  readonly directory: string;
-  /** The top folder of its package, which local paths may not leave. */
-  readonly packageRoot?: string;
-}
 
 /** Finds the modules that are not local: in the manifest, or by installing them. */
 export interface ModuleLocator {
