@@ -87,20 +87,11 @@ export function startCli(args: readonly string[], options: RunOptions): Started 
   return start(process.execPath, [cliPath(), ...args], options);
 }
 
-function finish({ child, done }: Started, { input }: RunOptions): Promise<RunResult> {
-  child.stdin.end(input);
+export const runCli: Runner = (args, options) => {
+  const { child, done } = startCli(args, options);
+  child.stdin.end(options.input);
   return done;
-}
-
-export const runCli: Runner = (args, options) => finish(startCli(args, options), options);
-
-/** For tofu or terraform, without the user's own settings. */
-export function peerRunner(program: string): Runner {
-  return (args, options) => {
-    const env = { TF_CLI_CONFIG_FILE: '/dev/null', ...options.env };
-    return finish(start(program, args, { ...options, env }), options);
-  };
-}
+};
 
 export const runInProcess: Runner = async (args, { cwd, env, input = '' }) => {
   const { main } = await import('../packages/cli/src/main.ts');

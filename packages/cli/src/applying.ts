@@ -1,5 +1,5 @@
 import { apply, hasChanges, plan } from '@clusterkit/graph';
-import type { Plan, PlanMode, RunOptions } from '@clusterkit/graph';
+import type { EngineEvent, Plan, PlanMode, RunOptions } from '@clusterkit/graph';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import type { FlagTable } from './flags.ts';
@@ -37,6 +37,10 @@ async function isApproved({ flags, ui }: Invocation, planned: Plan): Promise<boo
   return ui.confirm(`${question}${where}?`, explanation);
 }
 
+function isCheckWarning(event: EngineEvent): boolean {
+  return event.type === 'warning' && ['check-unknown', 'condition-failed'].includes(event.diagnostic.code);
+}
+
 export async function applyAndReport(planned: Plan, options: RunOptions, view: RunView): Promise<void> {
   const result = await apply(planned, options);
   view.applied(result, planned.mode);
@@ -53,7 +57,12 @@ export async function planAndApply(invocation: Invocation, view: RunView, fixedM
   const access = await openState(invocation, project.settings);
   const options = runOptions(invocation, project, access, view);
   return withLock(invocation, access.store, 'OperationTypeApply', async () => {
-    const planned = await plan({ ...options, ...choices });
+    // Nobody reads the plan first, and the apply judges every check block again.
+    const skipsChecks = flags.on('auto-approve') && choices.mode === 'normal';
+    const onEvent = (event: EngineEvent): void => {
+      if (!(skipsChecks && isCheckWarning(event))) options.onEvent?.(event);
+    };
+    const planned = await plan({ ...options, ...choices, onEvent });
     view.plan(planned);
     if (!(await isApproved(invocation, planned))) {
       ui.line(`${choices.mode === 'destroy' ? 'Destroy' : 'Apply'} cancelled.`);

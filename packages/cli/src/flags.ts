@@ -1,4 +1,4 @@
-import { didYouMean, failure } from '@clusterkit/hcl';
+import { didYouMean, failure, parseDuration } from '@clusterkit/hcl';
 import type { DiagnosticsError } from '@clusterkit/hcl';
 
 export type Flag =
@@ -16,8 +16,6 @@ export interface GivenFlag {
 
 const TRUE = /^(1|t|T|true|TRUE|True)$/;
 const FALSE = /^(0|f|F|false|FALSE|False)$/;
-const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
-const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
 
 export function usageError(summary: string, detail: string): DiagnosticsError {
   return failure('usage', summary, detail);
@@ -64,12 +62,9 @@ export class Flags {
   duration(name: string): number | undefined {
     const text = this.text(name);
     if (text === undefined) return undefined;
-    if (text !== '0' && (text === '' || text.replace(DURATION_PART, '') !== '')) {
-      throw invalidValue(name, text, 'a duration with a unit, such as 30s or 1m30s');
-    }
-    let total = 0;
-    for (const [, amount, unit = ''] of text.matchAll(DURATION_PART)) total += Number(amount) * (UNIT_MS[unit] ?? 0);
-    return total;
+    const nanoseconds = parseDuration(text) ?? -1n;
+    if (nanoseconds < 0n) throw invalidValue(name, text, 'a duration with a unit, such as 30s or 1m30s');
+    return Number(nanoseconds) / 1e6;
   }
 }
 

@@ -58,21 +58,16 @@ function selectors({ context, flags }: Invocation, flag: string): Selector[] {
   return texts.map((text) => parseSelector(text));
 }
 
-function conflict(first: string, second: string): never {
-  throw usageError(`Cannot combine ${first} and ${second}`, 'They contradict each other. Leave one out.');
-}
-
 export function planChoices(invocation: Invocation, fixedMode?: PlanMode): PlanChoices {
   const { flags } = invocation;
-  if (flags.on('destroy') && flags.on('refresh-only')) conflict('-destroy', '-refresh-only');
+  if (flags.on('destroy') && flags.on('refresh-only')) {
+    throw usageError('Cannot combine -destroy and -refresh-only', 'Leave one out.');
+  }
   const mode = fixedMode ?? (flags.on('destroy') ? 'destroy' : flags.on('refresh-only') ? 'refresh-only' : 'normal');
   const refresh = flags.on('refresh', true);
   const targets = selectors(invocation, 'target');
   const excludes = selectors(invocation, 'exclude');
   const replace = flags.all('replace').map(({ value }) => parseInstanceAddress(value));
-  if (mode === 'refresh-only' && !refresh) conflict('-refresh-only', '-refresh=false');
-  if (mode !== 'normal' && replace.length > 0) conflict(`-${mode}`, '-replace');
-  if (targets.length > 0 && excludes.length > 0) conflict('-target', '-exclude');
   const unmanaged = replace.find((address) => address.mode !== 'managed');
   if (unmanaged) throw usageError('Invalid value for -replace', `${unmanaged.text} is not a managed resource.`);
   return { mode, refresh, targets, excludes, replace };

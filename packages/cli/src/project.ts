@@ -5,8 +5,11 @@ import type {
   InputValue,
   ProvisionersFactory,
   Settings,
+  LoadOptions,
+  TerraformConfiguration,
   ValidateOptions,
   Variable,
+  Workspaces,
 } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import { coreProviders } from '@clusterkit/providers-core';
@@ -14,9 +17,7 @@ import { resolve } from 'node:path';
 import type { Invocation } from './command.ts';
 import { printable } from './render/text.ts';
 
-export type Project = Awaited<ReturnType<typeof loadTerraform>>;
-export type LoadOptions = Parameters<typeof loadTerraform>[0];
-export type Workspaces = ReturnType<typeof localWorkspaces>;
+export type Project = TerraformConfiguration;
 type Variables = ReadonlyMap<string, Variable>;
 
 export function openWorkspaces({ context: { directory, env } }: Invocation, settings?: Settings): Workspaces {

@@ -31,7 +31,7 @@ export const stateWriteFlags: FlagTable = {
   ...stateFlags,
   ...lockFlags,
   backup: { value: 'FILE', help: 'Keep the previous state in this file, or nowhere with "-".' },
-  'state-out': { refused: 'State is changed in place, under its lock. Copy the file, and name the copy with -state.' },
+  'state-out': { value: 'FILE', help: 'Write the new state here, and leave the old file as it is.' },
   'ignore-remote-version': { refused: 'It applies to remote backends, and state is kept in a local file.' },
 };
 

@@ -1,17 +1,16 @@
 import { resolve } from 'node:path';
 import { localStore, stateSchemas } from '@clusterkit/graph';
-import type { ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph';
+import type { LocalStore, ResourceSchema, Settings, State, StateStore, Workspaces } from '@clusterkit/graph';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { loadProjectSettings, openWorkspaces, providers } from './project.ts';
-import type { Workspaces } from './project.ts';
 
 export interface StateAccess {
   readonly workspaces: Workspaces;
   readonly workspace: string;
   /** Absolute. */
   readonly path: string;
-  readonly store: StateStore;
+  readonly store: LocalStore;
 }
 
 export function refuseEncryption({ context }: Invocation): void {
@@ -21,16 +20,19 @@ export function refuseEncryption({ context }: Invocation): void {
   throw failure('unsupported-encryption', 'State encryption is not supported', detail);
 }
 
-/** The one way to the state. Honours the `backend "local"` block, the workspace, `-state` and `-backup`. */
+/** The one way to the state. Honours the `backend "local"` block, the workspace, `-state`, `-state-out` and `-backup`. */
 export async function openState(invocation: Invocation, settings?: Settings): Promise<StateAccess> {
   const { context, flags } = invocation;
   refuseEncryption(invocation);
   const workspaces = openWorkspaces(invocation, settings ?? (await loadProjectSettings(invocation)));
   const workspace = workspaces.current();
-  const path = resolve(context.directory, flags.text('state') || workspaces.statePath(workspace));
+  const source = resolve(context.directory, flags.text('state') || workspaces.statePath(workspace));
+  const out = flags.text('state-out');
   const backup = flags.text('backup') || undefined;
   const backupPath = backup === '-' ? false : backup && resolve(context.directory, backup);
-  return { workspaces, workspace, path, store: localStore(path, { backupPath }) };
+  const path = out ? resolve(context.directory, out) : source;
+  const readFrom = path === source ? undefined : source;
+  return { workspaces, workspace, path, store: localStore(path, { backupPath, readFrom }) };
 }
 
 export async function loadState({ ui }: Invocation, store: StateStore): Promise<State> {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { wholeSource } from '@clusterkit/graph';
 import type { Module } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
@@ -11,7 +12,7 @@ const PLUGIN_SUBCOMMANDS = new Set(['lock', 'mirror', 'schema']);
 
 function treeOf(module: Module, margin: string): string {
   const required = Array.from(module.requiredProviders.values(), ({ source, constraints }) => {
-    const address = source.split('/').length === 2 ? `registry.opentofu.org/${source}` : source;
+    const address = wholeSource(source);
     const versions = constraints.map(({ text }) => ` ${text}`).join(',');
     return { label: `provider[${address}]${versions} (${providers.get(source) ? 'built in' : 'not available'})` };
   });

@@ -34,7 +34,7 @@ function grouped(diagnostics: readonly Diagnostic[], consolidate: boolean): { fi
 function inFull(diagnostics: readonly Diagnostic[], consolidate: boolean, options: DiagnosticOptions): string {
   const blocks = grouped(diagnostics, consolidate).map(({ first, others }) => {
     const more = others === 0 ? '' : `\n\n(and ${counted(others, `more similar ${first.severity}`)} elsewhere)`;
-    return `\n${renderDiagnostic({ ...first, detail: first.detail + more }, options).replace(/^\n+|\n+$/g, '')}\n`;
+    return `\n${renderDiagnostic({ ...first, detail: first.detail + more }, options)}`;
   });
   return blocks.join('');
 }

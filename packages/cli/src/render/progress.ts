@@ -1,7 +1,7 @@
 import { objectKey } from '@clusterkit/graph';
-import type { ApplyResult, Operation, OperationEvent, PlanMode, ProvisionerEvent } from '@clusterkit/graph';
+import type { ApplyResult, OperationEvent, PlanMode, ProvisionerEvent } from '@clusterkit/graph';
 
-const WORDS: Readonly<Record<Operation, { readonly doing: string; readonly noun: string }>> = {
+const WORDS: Readonly<Record<OperationEvent['operation'], { readonly doing: string; readonly noun: string }>> = {
   refresh: { doing: 'Refreshing state', noun: 'Refresh' },
   import: { doing: 'Importing', noun: 'Import' },
   read: { doing: 'Reading', noun: 'Read' },
