@@ -55,7 +55,7 @@ function fillMapping(value: MappingValue, defaults: Defaults): Value {
 
 function unifyValues(given: readonly Value[]): { readonly type: Type; readonly values: readonly Value[] } | undefined {
   const target = unify(given.map(({ type }) => type));
-  if (!target) return undefined;
+  if (!target || (target.kind === 'dynamic' && given.some(({ type }) => type.kind !== 'dynamic'))) return undefined;
   const values: Value[] = [];
   for (const value of given) {
     const converted = tryConvert(value, target);

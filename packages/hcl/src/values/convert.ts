@@ -193,7 +193,7 @@ function toMap(value: MappingValue, type: CollectionType): Value {
     mapEntries(entries, (entry, key) => convertMember(entry, element, value, key));
   const element = targetElementType(value, type);
   let entries = convertAll(value.entries, element);
-  if (isCollectionType(element) || element.kind === 'object') {
+  if (value.kind === 'object' && (isCollectionType(element) || element.kind === 'object')) {
     entries = convertAll(entries, unifiedType(entries.values(), type));
   }
   return mapValue(requireSharedType(entries.values(), type), entries);

@@ -6,9 +6,12 @@ const MAX_DEPTH = 1000;
 /** Finds every number that a double might change. A match inside a string only costs time. */
 const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-?(?:[\d.]{16}|[\d.]+[eE][-+\d])|-0(?:\.0+)?(?![\d.]))/;
 
+/** Half of a surrogate pair reads as U+FFFD in OpenTofu, but the native reader keeps it. */
+const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
+
 /** Throws `JsonError`, whose message quotes nothing from the text. */
 export function parseJson(text: string): Json {
-  const json = MAYBE_INEXACT.test(text) ? undefined : parseNatively(text);
+  const json = MAYBE_INEXACT.test(text) || SURROGATE_ESCAPE.test(text) ? undefined : parseNatively(text);
   return json !== undefined && fitsDepth(json, MAX_DEPTH) ? json : new JsonParser(text).document();
 }
 
@@ -97,7 +100,7 @@ class JsonParser {
     this.offset = end + 1;
     const content = isPlain ? text.slice(start + 1, end) : parseNatively(text.slice(start, end + 1));
     if (typeof content !== 'string') throw new JsonError('a string has an invalid escape', start);
-    return content;
+    return isPlain ? content : content.replace(/\p{Surrogate}/gu, '\ufffd');
   }
 
   private array(depth: number): Json[] {

@@ -40,6 +40,8 @@ export function typeFromJson(json: Json): Type {
   const [kind, inner = null, optional] = parts;
   if (parts.length === 2) {
     if (kind === 'list' || kind === 'set' || kind === 'map') return { kind, element: typeFromJson(inner) };
+    // OpenTofu sometimes writes the empty tuple this way.
+    if (kind === 'tuple' && inner === null) return tupleType([]);
     if (kind === 'tuple' && Array.isArray(inner)) return tupleType(inner.map(typeFromJson));
   }
   if (kind === 'object' && isJsonObject(inner) && parts.length <= 3) {

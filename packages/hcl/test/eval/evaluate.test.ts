@@ -170,6 +170,7 @@ describe('type constraints', () => {
 
   test.each<[string, string, unknown]>([
     ['list(any)', '[1, "a"]', ['1', 'a']],
+    ['object({ a = string, b = optional(list(string), []) })', 'true ? { a = null } : {}', { a: null, b: [] }],
     ['object({ a = optional(string) })', '{ extra = 1 }', { a: null }],
     [
       'map(object({ a = optional(number, "3") }))',

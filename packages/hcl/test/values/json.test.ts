@@ -69,6 +69,10 @@ test.each([
   );
 });
 
+test('half of a surrogate pair reads as the replacement character', () => {
+  expect(hcl.parseJson('{"\\ud800":"\\ud83d\\ude00\\uDE00"}')).toEqual({ '\ufffd': '😀\ufffd' });
+});
+
 test('types survive JSON', () => {
   fc.assert(
     fc.property(anyType, (type) => hcl.typesEqual(hcl.typeFromJson(hcl.typeToJson(type)), type)),
@@ -76,6 +80,7 @@ test('types survive JSON', () => {
   );
   const optional = ['object', { a: 'dynamic' }, ['a']];
   expect(hcl.typeToJson(hcl.typeFromJson(optional))).toEqual(optional);
+  expect(hcl.typeFromJson(['tuple', null])).toEqual(hcl.tupleType([]));
   expect(() => hcl.typeFromJson(['list'])).toThrow(hcl.ConversionError);
 });
 
