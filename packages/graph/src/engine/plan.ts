@@ -1,6 +1,6 @@
 import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
 import { compareAddresses, declaredText } from '../address.ts';
-import type { Change, OutputChange, Plan } from '../plan/plan.ts';
+import type { Change, OutputChange, Plan, PlanMode } from '../plan/plan.ts';
 import { stateDigest } from '../state/index.ts';
 import type { State } from '../state/state.ts';
 import { configurationDigest } from './digest.ts';
@@ -9,13 +9,13 @@ import { Walk } from './evaluation/walk.ts';
 import { Ancestry, resourcesAmong, withNeeds } from './graph/ancestry.ts';
 import { resourceOf } from './graph/graph.ts';
 import type { PlanOptions } from './options.ts';
-import { selectForDestroy, type DestroySelection } from './planning/destroy-selection.ts';
+import { selectForDestroy } from './planning/destroy-selection.ts';
 import { Draft } from './planning/draft.ts';
 import { checkMoves } from './planning/move-checks.ts';
-import { applyMoves } from './planning/moves.ts';
+import { applyMoves, type Moves } from './planning/moves.ts';
 import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
 import { fillDraft } from './planning/planner.ts';
-import { isTargeted, select, type Targeting } from './planning/selection.ts';
+import { isTargeted, namesOrSpares, select, type Targeting } from './planning/selection.ts';
 import { schemasOf } from './providers/state-schemas.ts';
 import { withState, type Run } from './run.ts';
 import { validateGraph } from './validate.ts';
@@ -43,9 +43,10 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   const moves = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
 
   const ancestry = new Ancestry(graph);
-  const destruction =
-    mode === 'destroy' ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry) : undefined;
-  const selection = destruction ?? select(graph, targeting, ancestry);
+  const selection =
+    mode === 'destroy'
+      ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry)
+      : select(graph, targeting, ancestry);
   const timestamp = `${new Date().toISOString().slice(0, 19)}Z`;
   const settings = {
     variables: options.variables ?? new Map(),
@@ -62,7 +63,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     refresh,
     replace: new Set(replace.map(({ text }) => text)),
   });
-  if (isTargeted(targeting)) await run.require(async (diagnostics) => checkTargeting(draft, diagnostics));
+  if (isTargeted(targeting)) await run.require(async (diagnostics) => checkTargeting(moves, targeting, diagnostics));
   await fillDraft(draft);
   await run.require(async (diagnostics) => {
     checkMoves(walk, diagnostics);
@@ -70,7 +71,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   });
   await harness?.inspect?.(walk.scope(walk.root));
 
-  const outputs = plannedOutputs(walk, state, targeting, destruction);
+  const outputs = plannedOutputs(walk, state, targeting, mode);
   const known = outputs.filter(({ after }) => mode !== 'destroy' && after.whollyKnown);
   const priorState = {
     ...state,
@@ -126,15 +127,15 @@ function rootVariables(run: Run, { configuration: { root }, variables = new Map(
   return values;
 }
 
-function checkTargeting({ inputs: { walk, selection, moves }, objects }: Draft, diagnostics: Diagnostics): void {
+function checkTargeting({ origins, objects }: Moves, targeting: Targeting, diagnostics: Diagnostics): void {
   const detail = 'This plan covers only part of the configuration, so other changes may still be waiting.';
   diagnostics.warning('targeting', 'Resource targeting is in effect', detail);
-  const leftOut = [...moves.origins.keys()].flatMap((text) => {
-    const address = objects.get(text)?.address;
-    return address && !selection.covers(address, resourceOf(walk.graph, address)) ? [text] : [];
-  });
+  const ends = [...origins].flatMap(([text, origin]) =>
+    objects.has(text) ? [origin, objects.get(text)!.address] : [],
+  );
+  const leftOut = ends.filter((address) => !namesOrSpares(targeting, address)).map(({ text }) => text);
   if (leftOut.length === 0) return;
-  const remedy = `These instances have moved, so the plan must cover them too: ${leftOut.join(', ')}.`;
+  const remedy = `Objects are moving, so the plan must cover both their old and their new addresses: ${leftOut.join(', ')}.`;
   diagnostics.error('moved-not-targeted', 'Moved resource instances excluded by targeting', remedy);
 }
 
@@ -146,21 +147,10 @@ function checkReplacements({ inputs, changes }: Draft, diagnostics: Diagnostics)
   }
 }
 
-function plannedOutputs(
-  walk: Walk,
-  state: State,
-  targeting: Targeting,
-  destruction: DestroySelection | undefined,
-): OutputChange[] {
-  const stored = [...state.outputs.keys()];
-  if (destruction) {
-    return outputChanges(
-      state.outputs,
-      new Map(),
-      stored.filter((name) => destruction.outputs?.includes(name) ?? true),
-    );
-  }
-  const removed = isTargeted(targeting) ? [] : stored.filter((name) => !walk.graph.root.module.outputs.has(name));
+function plannedOutputs(walk: Walk, state: State, targeting: Targeting, mode: PlanMode): OutputChange[] {
+  const stored = isTargeted(targeting) ? [] : [...state.outputs.keys()];
+  if (mode === 'destroy') return outputChanges(state.outputs, new Map(), stored);
+  const removed = stored.filter((name) => !walk.graph.root.module.outputs.has(name));
   return outputChanges(state.outputs, evaluatedOutputs(walk), removed);
 }
 

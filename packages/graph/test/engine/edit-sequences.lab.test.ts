@@ -2,12 +2,21 @@
 // order that tofu's own apply graph asks for. EDIT_SEED and EDIT_COUNT choose other sequences.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDiagnosticsError, stringifyJson } from '@clusterkit/hcl';
+import { Diagnostics, isDiagnosticsError, stringifyJson } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { peerOutput, runPeer } from '../../../../test/lab/programs.ts';
 import { coreProviders } from '../../../providers-core/src/index.ts';
-import { apply, loadTerraform, memoryStore, parseSelector, plan, planToJson, serializeState } from '../../src/index.ts';
+import {
+  apply,
+  loadTerraform,
+  memoryStore,
+  parseSelector,
+  parseState,
+  plan,
+  planToJson,
+  serializeState,
+} from '../../src/index.ts';
 import type { OperationEvent, PlanOptions, Provider, StateStore } from '../../src/index.ts';
 import { revisions, type Revision } from './edit-sequences.ts';
 
@@ -29,7 +38,15 @@ function planSummary(json: string) {
 
 function stateSummary(json: string) {
   const { resources = [], outputs = {} } = withoutIds(json);
+  for (const { instances } of resources) for (const instance of instances) delete instance.create_before_destroy;
   return { resources, outputs };
+}
+
+/** When a resource without instances forces the flag on another, tofu stores it only at the next apply. */
+function replacedEarly(json: string): string[] {
+  return (JSON.parse(json).resources ?? []).flatMap(({ module, name, instances }: any) =>
+    instances.flatMap((each: any) => (each.create_before_destroy ? [[module, name, each.index_key].join()] : [])),
+  );
 }
 
 /** Pairs of operations, such as `terraform_data.a[0] (destroy)`, of which the first must end before the second starts. */
@@ -76,7 +93,7 @@ async function ourOptions({ files, flags }: Revision, store: StateStore, seed: n
 
 test.each(seeds)('edit sequence %i', async (seed) => {
   const cwd = project();
-  const store = memoryStore();
+  let store = memoryStore();
   for (const [index, revision] of revisions(seed).entries()) {
     const context = `step ${index} ${revision.flags.join(' ')}\n${Object.values(revision.files).join('\n# m/main.tf\n')}`;
     writeFiles(cwd, revision.files);
@@ -92,23 +109,30 @@ test.each(seeds)('edit sequence %i', async (seed) => {
       continue;
     }
     if (theirs.status !== 0) {
-      // We find an order for some edits that tofu calls a cycle. The states then part, so the sequence ends.
+      // We find an order for some edits that tofu calls a cycle.
       expect(theirs.stderr, context).toMatch(/Error: Cycle/);
-      await apply(ours, options);
-      return;
+      await apply(ours, { ...options, store: memoryStore(await store.load(new Diagnostics())) });
+      continue;
     }
     const shown = await peerOutput('tofu', ['show', '-json', 'plan'], { cwd });
     expect(planSummary(stringifyJson(planToJson(ours, options.configuration))), context).toEqual(planSummary(shown));
 
     const dot = await peerOutput('tofu', ['graph', '-plan=plan'], { cwd });
-    await peerOutput('tofu', ['apply', 'plan'], { cwd });
-    const { state } = await apply(ours, {
+    const applied = await peerOutput('tofu', ['apply', '-no-color', 'plan'], { cwd });
+    const { state, added, changed, destroyed } = await apply(ours, {
       ...options,
       onEvent: (event) => event.type === 'operation' && events.push(event),
     });
     const stateFile = join(cwd, 'terraform.tfstate');
     const theirState = existsSync(stateFile) ? readFileSync(stateFile, 'utf8') : '{}';
+    if (!applied.includes(`${added} added, ${changed} changed, ${destroyed} destroyed`)) {
+      // Of a targeted plan, tofu leaves out what only an unchanged target needs. We apply all that the plan shows.
+      expect(revision.flags.join(), context).toMatch(/^-(target|exclude)/);
+      store = memoryStore(parseState({ name: stateFile, text: theirState }));
+      continue;
+    }
     expect(stateSummary(serializeState(state)), context).toEqual(stateSummary(theirState));
+    expect(replacedEarly(serializeState(state)), context).toEqual(expect.arrayContaining(replacedEarly(theirState)));
 
     const names = events.map(({ address, operation }) => address.text + (operation === 'delete' ? ' (destroy)' : ''));
     const broken = requiredOrder(dot, new Set(names)).filter(

@@ -1,13 +1,22 @@
 // How each kind of node is evaluated, apart from resources and imports, which differ by phase.
 import { dynamicType, EPHEMERAL, failure, listType, mapType, objectValue, SENSITIVE } from '@clusterkit/hcl';
-import { unknownValue, withMarks, type Diagnostics, type Value } from '@clusterkit/hcl';
+import { unknownValue, withMarks, Diagnostics, position, type Value } from '@clusterkit/hcl';
 import type { InputValue } from '../../module.ts';
-import type { CallNode, ImportNode, Node, OutputNode, ResourceNode, VariableNode } from '../graph/nodes.ts';
+import type {
+  CallNode,
+  ImportNode,
+  Node,
+  OutputNode,
+  ResourceNode,
+  ValidationNode,
+  VariableNode,
+} from '../graph/nodes.ts';
 import { validationName } from '../graph/nodes.ts';
 import { TaskGraph } from '../scheduling/task-graph.ts';
+import { judge } from './conditions.ts';
 import type { ModuleInstance } from './expansion.ts';
 import { SINGLE } from './repetition.ts';
-import { unknownVariable, variableValue } from './variables.ts';
+import { blameRange, unknownVariable, variableValue } from './variables.ts';
 import type { Walk } from './walk.ts';
 
 export function evaluateDeclaration(
@@ -19,12 +28,8 @@ export function evaluateDeclaration(
     switch (node.kind) {
       case 'variable':
         return evaluateVariable(walk, node, instance, diagnostics);
-      case 'validation': {
-        const name = `var.${node.variable.name}`;
-        const scope = walk.scope(instance, SINGLE, [name, instance.values.get(node.name)!]);
-        const summary = 'Invalid value for variable';
-        return walk.enforce(node, instance.prefix + name, node.variable.validations, summary, scope, diagnostics);
-      }
+      case 'validation':
+        return validateVariable(walk, node, instance, diagnostics);
       case 'local':
         return void instance.values.set(node.name, node.local.value.evaluate(walk.scope(instance), diagnostics));
       case 'output':
@@ -81,7 +86,7 @@ function evaluateVariable(walk: Walk, node: VariableNode, instance: ModuleInstan
   const input = inputFor(walk, node, instance, diagnostics);
   if (variable.deprecated !== undefined && input && input.value.kind !== 'null' && phase === 'plan') {
     const detail = `The variable "${variable.name}" is deprecated: ${variable.deprecated}`;
-    const range = variable.sensitive || variable.ephemeral ? variable.range : (input.range ?? variable.range);
+    const range = blameRange(variable, input.range);
     diagnostics.warning('deprecated-variable', 'Variable marked as deprecated by the module author', detail, range);
   }
   const open = !instance.parent && (phase === 'validate' || (phase === 'inspect' && !input && !variable.default));
@@ -89,6 +94,27 @@ function evaluateVariable(walk: Walk, node: VariableNode, instance: ModuleInstan
   // While validating, a module must be right for any input, but its own validations see the one that it got.
   instance.values.set(node.name, phase === 'validate' ? unknownVariable(variable) : value);
   if (variable.validations.length > 0) instance.values.set(validationName(variable.name), value);
+}
+
+// The mistake is in the value, so the error points there and only names the rule.
+function validateVariable(walk: Walk, node: ValidationNode, instance: ModuleInstance, diagnostics: Diagnostics): void {
+  const { variable, place } = node;
+  const name = `var.${variable.name}`;
+  const scope = walk.scope(instance, SINGLE, [name, instance.values.get(node.name)!]);
+  const range = blameRange(variable, place.caller?.call.inputs.get(variable.name)?.range);
+  for (const rule of variable.validations) {
+    const problems = new Diagnostics();
+    walk.checks.record(
+      node,
+      instance.prefix + name,
+      judge(rule, 'Invalid value for variable', 'error', scope, problems),
+    );
+    const { source, start } = rule.range;
+    for (const problem of problems.items) {
+      const detail = `${problem.detail}\n\nThe rule is at ${source.name}:${position(source, start).line}.`;
+      diagnostics.add(problem.code === 'condition-failed' ? { ...problem, range, detail } : problem);
+    }
+  }
 }
 
 function evaluateOutput(walk: Walk, node: OutputNode, instance: ModuleInstance, diagnostics: Diagnostics): void {

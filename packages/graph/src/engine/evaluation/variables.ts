@@ -1,5 +1,5 @@
 import { applyConstraint, didYouMean, EPHEMERAL, failure, SENSITIVE, unknownValue, withMarks } from '@clusterkit/hcl';
-import type { Diagnostics, Value } from '@clusterkit/hcl';
+import type { Diagnostics, Range, Value } from '@clusterkit/hcl';
 import type { InputValue, Module, Variable } from '../../module.ts';
 import { conversionProblem } from './conversion.ts';
 
@@ -10,9 +10,8 @@ export function variableValue(variable: Variable, input: InputValue | undefined)
     if (!variable.default) throw missingVariable(variable);
     return withVariableMarks(variable, variable.default);
   }
-  // The line that holds a secret input must not be printed.
   const secret = sensitive || ephemeral;
-  const range = (secret ? undefined : input.range) ?? variable.range;
+  const range = blameRange(variable, input.range);
   if (input.value.deepMarks & EPHEMERAL && !ephemeral) {
     const detail = `var.${name} was given an ephemeral value. Declare it with ephemeral = true.`;
     throw failure('ephemeral-not-allowed', 'Variable does not allow ephemeral value', detail, range);
@@ -28,6 +27,11 @@ export function variableValue(variable: Variable, input: InputValue | undefined)
   if (value) return withVariableMarks(variable, value);
   const detail = `var.${name} was given null, but it sets nullable = false and has no default.`;
   throw failure('missing-variable', 'Required variable not set', detail, range);
+}
+
+/** Where to point for a bad input. The line that holds a secret one must not be printed. */
+export function blameRange({ sensitive, ephemeral, range }: Variable, input: Range | undefined): Range {
+  return (sensitive || ephemeral ? undefined : input) ?? range;
 }
 
 /** A variable that could have any value, as while validating. */

@@ -160,9 +160,9 @@ export class Walk {
     diagnostics: Diagnostics,
   ): void {
     const { phase, lenientConditions } = this.settings;
-    const warns = node.kind === 'check' || (lenientConditions === true && node.kind !== 'validation');
+    const warns = node.kind === 'check' || lenientConditions === true;
     for (const condition of conditions) {
-      if (phase === 'validate' && node.kind !== 'validation') {
+      if (phase === 'validate') {
         condition.condition.evaluate(scope, diagnostics);
         condition.errorMessage.evaluate(scope, diagnostics);
         continue;

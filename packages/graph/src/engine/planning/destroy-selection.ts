@@ -3,13 +3,7 @@ import type { StoredObject } from '../../state/state.ts';
 import { withNeeds, type Ancestry } from '../graph/ancestry.ts';
 import { resourceOf, type Graph } from '../graph/graph.ts';
 import type { Node } from '../graph/nodes.ts';
-import { isTargeted, rootOutputsWithin, selectDoomed, type Selection, type Targeting } from './selection.ts';
-
-export interface DestroySelection extends Selection {
-  /** Undefined for all of them. */
-  readonly outputs: readonly string[] | undefined;
-  readonly doomed: readonly StoredObject[];
-}
+import { selectDoomed, type Selection, type Targeting } from './selection.ts';
 
 /** A destroy evaluates the configuration only as far as it takes to reach the objects that go. */
 export function selectForDestroy(
@@ -17,7 +11,7 @@ export function selectForDestroy(
   objects: readonly StoredObject[],
   targeting: Targeting,
   ancestry: Ancestry,
-): DestroySelection {
+): Selection {
   const doomed = selectDoomed(objects, targeting, ({ address, dependencies }) => {
     const node = resourceOf(graph, address);
     return node ? [...dependencies, ...ancestry.of(node)] : dependencies;
@@ -30,13 +24,8 @@ export function selectForDestroy(
   for (const node of graph.resources.values()) {
     if (node.resource.mode === 'managed' && resources.has(node.text)) seeds.push(node);
   }
-  const outputs = isTargeted(targeting)
-    ? rootOutputsWithin(graph, ancestry, resources).map(({ name }) => name.slice('output.'.length))
-    : undefined;
   return {
     nodes: withNeeds(seeds),
     covers: (address, node) => texts.has(address.text) || (node !== undefined && address.mode !== 'managed'),
-    outputs,
-    doomed,
   };
 }

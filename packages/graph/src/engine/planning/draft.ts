@@ -58,7 +58,7 @@ export class Draft {
     this.schemas.set(schemaKey(address), schema);
     return {
       address,
-      previousAddress: this.originOf(address),
+      previousAddress: this.inputs.mode === 'destroy' ? undefined : this.originOf(address),
       deposed,
       provider: provider.address,
       providerKey: provider.key,

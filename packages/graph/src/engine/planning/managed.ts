@@ -1,4 +1,4 @@
-import { failure, identical, valueAt, type Diagnostics } from '@clusterkit/hcl';
+import { compareStrings, failure, identical, valueAt, type Diagnostics } from '@clusterkit/hcl';
 import { instanceAddress, resourceText } from '../../address.ts';
 import type { ReplaceTrigger } from '../../module.ts';
 import type { ActionReason } from '../../plan/plan.ts';
@@ -17,21 +17,26 @@ import { refreshObject, type CurrentObject } from './refresh.ts';
 
 /** Plans one declared instance of a managed resource. */
 export async function planManaged(draft: Draft, subject: Subject, diagnostics: Diagnostics): Promise<void> {
-  const { walk, mode } = draft.inputs;
+  const { walk, mode, ancestry } = draft.inputs;
   const { node, address } = subject;
   const provider = walk.providers.for(subject, diagnostics);
   const site = walk.run.site(node, diagnostics);
   const { current, importId } = await currentObject(draft, subject, provider, site);
 
-  if (mode !== 'normal') {
-    if (mode === 'refresh-only') walk.preconditions(subject, diagnostics);
+  if (mode === 'destroy') {
     if (!current) return;
-    if (mode === 'refresh-only') return walk.settle(subject, current.value, diagnostics);
     subject.expansion.set(subject.index, current.value);
     return planRemoval(draft, current, node, node.schema, provider, undefined, diagnostics);
   }
 
   walk.preconditions(subject, diagnostics);
+  if (mode === 'refresh-only') {
+    if (!current) return;
+    const dependencies = new Set([...current.stored.dependencies, ...ancestry.of(node)]);
+    updateBookkeeping(draft, node, current, [...dependencies].sort(compareStrings));
+    return walk.settle(subject, current.value, diagnostics);
+  }
+
   const config = await configOf(walk, subject, provider.provider, site);
   const forced = forcedReason(draft, subject, diagnostics);
   const tainted = current?.stored.tainted === true;
@@ -56,7 +61,8 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
     private: diff.planned.private,
     importId,
   });
-  if (current) updateBookkeeping(draft, node, current, diff.action === 'no-op');
+  if (current)
+    updateBookkeeping(draft, node, current, diff.action === 'no-op' ? ancestry.of(node) : current.stored.dependencies);
   walk.settle(subject, diff.planned.value, diagnostics);
 }
 
@@ -86,10 +92,14 @@ async function currentObject(
   return { current: { ...imported, stored: object }, importId: pending.id };
 }
 
-// An object that needs no change is not applied, so the plan itself must bring its order of destruction up to date.
-function updateBookkeeping(draft: Draft, node: ResourceNode, { stored }: CurrentObject, unchanged: boolean): void {
+// An object that is not applied keeps its record, so the plan itself must bring its order of destruction up to date.
+function updateBookkeeping(
+  draft: Draft,
+  node: ResourceNode,
+  { stored }: CurrentObject,
+  dependencies: readonly string[],
+): void {
   const { createBeforeDestroy } = node;
-  const dependencies = unchanged ? draft.inputs.ancestry.of(node) : stored.dependencies;
   if (createBeforeDestroy === stored.createBeforeDestroy && sameDependencies(dependencies, stored.dependencies)) return;
   draft.objects.set(stored.address.text, { ...stored, dependencies, createBeforeDestroy });
 }

@@ -24,8 +24,8 @@ interface Statement {
   /** Undefined when a module moves. */
   readonly resource: ResourceName | undefined;
   readonly range: Range | undefined;
-  /** For a move that nobody wrote: the written ones that take its place where they apply. */
-  readonly unless?: readonly Statement[];
+  /** For a move that nobody wrote: the ends of written ones, which take its place where they apply. */
+  readonly unless?: readonly (readonly Step[])[];
 }
 
 export interface Moves {
@@ -65,10 +65,11 @@ function writtenStatements({ module, path }: Place): Statement[] {
 
 /** Adding or removing `count` moves the one instance to or from index 0. */
 function impliedStatements(graph: Graph, groups: Groups, written: readonly Statement[]): Statement[] {
-  const mentioning = groupBy(
-    written.flatMap((statement) => [statement.from, statement.to].map((end) => ({ text: declared(end), statement }))),
-    ({ text }) => text,
+  // As in OpenTofu, moving a resource also mentions the module that holds it.
+  const ends = written.flatMap(({ from, to, resource }) =>
+    resource ? [from, to, from.slice(0, -1), to.slice(0, -1)] : [from, to],
   );
+  const mentions = groupBy(ends, declared);
   const statements = new Map<string, Statement>();
   const consider = (place: Place, name: string, key: InstanceKey): void => {
     const node = key === undefined || key === 0 ? place.nodes.get(name) : undefined;
@@ -78,7 +79,7 @@ function impliedStatements(graph: Graph, groups: Groups, written: readonly State
     if (kind === 'for_each' || key === wanted || statements.has(node.text)) return;
     const end = (endKey: InstanceKey): Step[] => [...anyInstanceOf(place.path), { name, key: endKey }];
     const resource = node.kind === 'resource' ? node.resource : undefined;
-    const unless = mentioning.get(node.text)?.map(({ statement }) => statement) ?? [];
+    const unless = mentions.get(node.text);
     statements.set(node.text, {
       depth: place.path.length,
       from: end(key),
@@ -191,13 +192,8 @@ export function applyMoves(graph: Graph, stored: ReadonlyMap<string, StoredObjec
     const { from, to, resource, unless = [], range } = statement;
     const occupied = new Set(objectsMatching(groups, to, !!resource).map(({ address }) => unitOf(statement, address)));
     for (const object of objectsMatching(groups, from, !!resource)) {
-      const holder = stepsOf(object.address).slice(0, from.length - 1);
-      if (
-        unless.some((other) =>
-          [other.from, other.to].some((end) => declared(end) === declared(from) && startsWith(end, holder)),
-        )
-      )
-        continue;
+      const holder = stepsOf(object.address).slice(0, resource ? -1 : from.length);
+      if (unless.some((end) => startsWith(end, holder))) continue;
       const address = destinationOf(statement, object.address);
       if (address.text === object.address.text) continue;
       if (occupied.has(unitOf(statement, address))) {

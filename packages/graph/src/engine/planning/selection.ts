@@ -23,6 +23,11 @@ export const isTargeted = ({ targets, excludes }: Targeting): boolean => targets
 const anySelects = (selectors: readonly Selector[], address: InstanceAddress): boolean =>
   selectors.some((selector) => selects(selector, address));
 
+/** Whether an instance is in the run by the selectors alone, without regard to dependencies. */
+export function namesOrSpares({ targets, excludes }: Targeting, address: InstanceAddress): boolean {
+  return targets.length > 0 ? anySelects(targets, address) : !anySelects(excludes, address);
+}
+
 /** Whether a selector could mean one of a resource's instances. */
 function touches(selector: Selector, { resource, place }: ResourceNode): boolean {
   return selectsDeclared(selector, { ...resource, module: place.path.map((name) => ({ name })) });
@@ -58,14 +63,13 @@ export function select(graph: Graph, targeting: Targeting, ancestry: Ancestry): 
     nodes,
     covers(address, node) {
       if (node && !nodes.has(node)) return false;
-      if (targets.length === 0) return !anySelects(excludes, address);
-      return (node !== undefined && !named.has(node)) || anySelects(targets, address);
+      return (node !== undefined && !named.has(node)) || namesOrSpares(targeting, address);
     },
   };
 }
 
 /** The root outputs that depend on some of these resources and on no other. */
-export function rootOutputsWithin(graph: Graph, ancestry: Ancestry, resources: ReadonlySet<string>): Node[] {
+function rootOutputsWithin(graph: Graph, ancestry: Ancestry, resources: ReadonlySet<string>): Node[] {
   return [...graph.root.nodes.values()].filter(
     (node) =>
       node.kind === 'output' && ancestry.of(node).length > 0 && ancestry.of(node).every((text) => resources.has(text)),
