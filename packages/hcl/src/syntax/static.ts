@@ -77,7 +77,7 @@ export function asIndexed(expression: Expression): IndexedTraversal | undefined 
   for (; node?.kind === 'index' || node?.kind === 'access'; node = node.target) {
     suffixes.push(node.kind === 'index' ? [expressionOf(node.key)] : node.steps.map(indexedStep));
   }
-  if (node?.kind !== 'reference') return undefined;
+  if (node?.kind !== 'reference' && node?.kind !== 'bareKey') return undefined;
   const { root, steps } = node.traversal;
   return { root, steps: [steps.map(indexedStep), ...suffixes.reverse()].flat(), range: expression.range };
 }

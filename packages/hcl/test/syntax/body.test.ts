@@ -108,6 +108,7 @@ describe('static readings', () => {
     const [entry] = asMap(attribute(text))!;
     const [traversal, call, indexed, template] = asList(entry!.value)!;
     expect(asTraversal(entry!.key)).toMatchObject({ root: 'p', steps: [{ name: 'q' }] });
+    expect(asIndexed(entry!.key)).toMatchObject({ root: 'p', steps: ['q'] });
     expect(asTraversal(traversal!)).toMatchObject({ root: 'r', steps: [{ name: 's' }, { key: { value: 't' } }] });
     expect(asCall(call!)!.args.map(asKeyword)).toEqual(['null']);
     expect(asIndexed(indexed!)!.steps.map((step) => (typeof step === 'string' ? step : valueOf(step)))).toEqual([
