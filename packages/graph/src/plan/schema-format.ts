@@ -12,8 +12,13 @@ function blockToJson({ attributes, blocks }: BlockSchema, writer: ValueWriter): 
   const nestedToJson = ({ block, ...plain }: NestedBlockSchema): Json =>
     definedFields({ ...plain, block: blockToJson(block, writer) });
   return {
-    attributes: mapToJson(attributes, ({ type, nested, description: _, ...plain }) =>
-      definedFields({ ...plain, type: writer.type(type), nested: nested && nestedToJson(nested) }),
+    attributes: mapToJson(attributes, ({ type, nested, ...plain }) =>
+      definedFields({
+        ...plain,
+        description: undefined,
+        type: writer.type(type),
+        nested: nested && nestedToJson(nested),
+      }),
     ),
     blocks: mapToJson(blocks, nestedToJson),
   };

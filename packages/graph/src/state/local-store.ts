@@ -146,7 +146,8 @@ class StateFile implements LocalStore {
   overwrite(state: State): Promise<State> {
     return this.#store((stored) => {
       const unchanged = stored.lineage !== '' && sameContent(stored, state);
-      return stamped(state, state.lineage, unchanged ? state.serial : state.serial + 1);
+      // OpenTofu saves a pushed state twice, and counts both.
+      return stamped(state, state.lineage, unchanged ? state.serial : state.serial + 2);
     });
   }
 

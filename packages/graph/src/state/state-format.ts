@@ -36,6 +36,9 @@ import { objectKey, type State, type StoredObject, type StoredOutput } from './s
 /** What our documents give as `terraform_version`: the release of OpenTofu that they are held to. */
 export const FORMAT_RELEASE: string = '1.11.5';
 
+/** Just under the longest string that Node can hold. */
+const MAX_STATE_MIB = 500;
+
 const STATE_FIELDS = new Set([
   'version',
   'terraform_version',
@@ -56,6 +59,10 @@ function damagedState(name: string, problem: string): DiagnosticsError {
 }
 
 export function decodeState(name: string, bytes: Uint8Array): State {
+  if (bytes.length > MAX_STATE_MIB * 2 ** 20) {
+    const detail = `${name} is over the limit of ${MAX_STATE_MIB} MiB. Split it with "tofu state mv -state-out".`;
+    throw failure('state-too-large', 'State file is too large', detail);
+  }
   let text: string;
   try {
     text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);

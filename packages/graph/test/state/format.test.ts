@@ -58,6 +58,10 @@ test('text that is not UTF-8 is refused', async () => {
   expect((await refusal(() => decodeState('s', Buffer.from(`\ufeff${fixture}`, 'utf16le')))).detail).toContain('UTF-8');
 });
 
+test('a state past the size limit is refused unread', async () => {
+  expect((await refusal(() => decodeState('s', { length: 2 ** 29 } as Uint8Array))).code).toBe('state-too-large');
+});
+
 test('an output that JSON cannot hold is refused by name', async () => {
   const outputs = new Map([['huge', { value: numberValue(Infinity), sensitive: false }]]);
   expect((await refusal(() => serializeState({ ...stateOf(), outputs }))).detail).toContain('"huge"');

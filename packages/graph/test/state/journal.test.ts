@@ -132,7 +132,14 @@ describe('records that cannot be replayed are reported and kept', () => {
 test('records appended together share their syncs', async () => {
   let syncs = 0;
   const path = join(scratch(), NAME);
-  const store = localStore(path, { disk: { ...realDisk, sync: async () => void syncs++ } });
+  const store = localStore(path, {
+    disk: {
+      ...realDisk,
+      sync: async () => {
+        syncs++;
+      },
+    },
+  });
   for (let index = 0; index < 2000; index++) void store.append(created(`a.a[${index}]`));
   await store.append(created('a.last'));
   expect(syncs).toBe(2);

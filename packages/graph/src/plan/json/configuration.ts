@@ -1,15 +1,26 @@
 // The `configuration` of `show -json`.
 import { compareStrings, typeToJson, type Json, type JsonObject, type Traversal } from '@clusterkit/hcl';
 import { resourceText } from '../../address.ts';
-import type { Module, ModuleCall, Output, ProviderReference, Repetition, Resource, Variable } from '../../module.ts';
+import type {
+  Module,
+  ModuleCall,
+  Output,
+  ProviderReference,
+  ProviderRequirement,
+  Repetition,
+  Resource,
+  Variable,
+} from '../../module.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';
 import { wholeSource } from '../../state/provider-address.ts';
+import { compareVersions, parseConstraints } from '../../versions.ts';
 import { schemaKey } from '../plan.ts';
 import { bodyJson, expressionJson, expressionsJson, traversalText } from './expressions.ts';
 import type { Schemas } from './modules.ts';
 import { knownParts } from './values.ts';
 
 const MODE_ORDER = ['managed', 'data', 'ephemeral'];
+const OPERATOR_ORDER = ['>', '>=', '=', '~>', '<=', '<', '!='];
 
 /** For each provider configuration that a module can name, its key in `provider_config` and its source. */
 type ProviderKeys = ReadonlyMap<string, { readonly key: string; readonly source: string }>;
@@ -61,7 +72,7 @@ function providerKeys(
         name: localName,
         full_name: wholeSource(source),
         alias: config?.alias,
-        version_constraint: constraints.map(({ text }) => text).join(', ') || undefined,
+        version_constraint: constraintsText(constraints) || undefined,
         module_address: path || undefined,
         expressions: config && bodyJson(config.body, undefined),
       };
@@ -69,6 +80,24 @@ function providerKeys(
     }
   }
   return new Map([...inParent, ...keys]);
+}
+
+/** In OpenTofu's normal form: whole versions, the lowest first, each once. */
+function constraintsText(written: ProviderRequirement['constraints']): string {
+  const texts = written
+    .flatMap(({ text }) => parseConstraints(text))
+    .sort(
+      (a, b) =>
+        compareVersions(a.version, b.version) ||
+        OPERATOR_ORDER.indexOf(a.operator) - OPERATOR_ORDER.indexOf(b.operator),
+    )
+    .map(({ operator, version: { segments, prerelease } }) => {
+      const length = operator === '~>' && segments.length < 3 ? 2 : 3;
+      const version =
+        Array.from({ length }, (_, index) => segments[index] ?? 0).join('.') + (prerelease && `-${prerelease}`);
+      return operator === '=' ? version : `${operator} ${version}`;
+    });
+  return [...new Set(texts)].join(', ');
 }
 
 function moduleJson(module: Module, path: string, keys: ProviderKeys, walk: Walk): Json {
@@ -108,7 +137,7 @@ function resourceJson(resource: Resource, keys: ProviderKeys, { schemas }: Walk)
     provider_config_key: keys.get(provider)?.key ?? provider,
     provisioners: unlessEmpty(provisioners),
     expressions: bodyJson(resource.body, schema?.block),
-    schema_version: schema?.version,
+    schema_version: resource.mode === 'managed' ? schema?.version : 0,
     ...repetitionFields(resource.repetition),
     depends_on: dependsOnJson(resource.dependsOn),
   });

@@ -2,6 +2,7 @@ import {
   compareStrings,
   SENSITIVE,
   typeToJson,
+  unmarkDeep,
   type Json,
   type JsonObject,
   type Path,
@@ -22,7 +23,7 @@ import { attributeValues, knownParts, sensitiveParts, unknownParts } from './val
 
 /** What `tofu show -json` prints for a saved plan. Sensitive values are in the clear. */
 export function planToJson(plan: Plan, configuration: Configuration): JsonObject {
-  const { schemas, priorState } = plan;
+  const { schemas } = plan;
   const changes = plan.changes.filter(({ address, action }) => address.mode !== 'data' || action !== 'delete');
   const drift = plan.drift.filter(({ action }) => action !== 'no-op' || plan.mode === 'refresh-only');
   const variables = [...plan.variables].sort(([a], [b]) => compareStrings(a, b));
@@ -34,12 +35,23 @@ export function planToJson(plan: Plan, configuration: Configuration): JsonObject
     resource_drift: unlessEmpty(drift.map((change) => changeJson(change, schemas))),
     resource_changes: unlessEmpty(changes.map((change) => changeJson(change, schemas))),
     output_changes: objectUnlessEmpty(plan.outputs.map((output) => [output.name, outputChangeJson(output)])),
-    prior_state: isEmpty(priorState) ? undefined : stateToJson(priorState, schemas),
+    prior_state: priorStateJson(plan),
     configuration: configurationJson(configuration.root, schemas),
     checks: checksJson(plan.checks),
     timestamp: plan.timestamp,
     errored: false,
   });
+}
+
+/** OpenTofu's has no check results, and still has the outputs that the plan removes. */
+function priorStateJson({ priorState, outputs, schemas }: Plan): Json | undefined {
+  const kept = new Map(priorState.outputs);
+  for (const output of outputs) {
+    if (output.action !== 'delete' || kept.has(output.name)) continue;
+    kept.set(output.name, { value: unmarkDeep(output.before), sensitive: isSensitive(output) });
+  }
+  const state = { ...priorState, outputs: kept, checks: [] };
+  return isEmpty(state) ? undefined : stateToJson(state, schemas);
 }
 
 function plannedValues({ changes, outputs, schemas }: Plan): Json {

@@ -1,0 +1,59 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { project, runInProcess, startCli } from '../../../../test/cli.ts';
+import { succeed } from './scenario.ts';
+
+const COUNT = 100;
+const configuration = `
+  resource "local_file" "f" {
+    count    = ${COUNT}
+    filename = "out/\${count.index}"
+    content  = "x"
+  }
+  # Keeps the first run alive, however late the kill comes.
+  variable "pause" { default = "0s" }
+  resource "time_sleep" "last" {
+    create_duration = var.pause
+    depends_on      = [local_file.f]
+  }`;
+
+const created = (cwd: string) => (existsSync(join(cwd, 'out')) ? readdirSync(join(cwd, 'out')) : []);
+
+test.each([1, 20, 60])(
+  'after kill -9 at file %i, every file is in the state or named in a warning',
+  async (reached) => {
+    const cwd = project({ 'main.tf': configuration });
+    const run = startCli(['apply', '-auto-approve', '-parallelism=2', '-var=pause=1m'], { cwd });
+    await vi.waitUntil(() => created(cwd).length >= reached, { interval: 1, timeout: 30_000 });
+    run.child.kill('SIGKILL');
+    const killed = await run.done;
+    expect(killed.code).toBeNull();
+
+    const { stdout, stderr } = await runInProcess(['state', 'list'], { cwd });
+    const listed = stdout.split('\n');
+    const doubtful = Array.from(stderr.matchAll(/(\S+) may exist/g), ([, address]) => address);
+    for (const index of created(cwd)) expect([...listed, ...doubtful]).toContain(`local_file.f[${index}]`);
+    for (const [, address] of killed.stdout.matchAll(/(\S+): Creation complete/g)) expect(listed).toContain(address);
+
+    await succeed(['apply', '-auto-approve'], { cwd });
+    expect(created(cwd)).toHaveLength(COUNT);
+    await succeed(['destroy', '-auto-approve'], { cwd });
+    expect(created(cwd)).toEqual([]);
+    expect(readdirSync(cwd).filter((name) => /journal|lock|tmp/.test(name))).toEqual([]);
+  },
+);
+
+test('after kill -9, a refresh hands everything to the state file, and no warning shows a secret', async () => {
+  const cwd = project({ 'main.tf': configuration.replace(/"out\/.*"/, 'sensitive($&)') });
+  const run = startCli(['apply', '-auto-approve', '-var=pause=1m'], { cwd });
+  await vi.waitUntil(() => created(cwd).length > 15, { interval: 1, timeout: 30_000 });
+  run.child.kill('SIGKILL');
+  await run.done;
+  const listed = await succeed(['state', 'list'], { cwd });
+  const { code, stderr } = await runInProcess(['apply', '-refresh-only', '-auto-approve'], { cwd });
+  expect(code).toBe(0);
+  expect(stderr).not.toContain('out/');
+  expect(existsSync(join(cwd, 'terraform.tfstate.journal'))).toBe(false);
+  expect(await succeed(['state', 'list'], { cwd })).toBe(listed);
+});
