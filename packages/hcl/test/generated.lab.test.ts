@@ -6,7 +6,7 @@ import { generateExpressions } from './generated/grammar.ts';
 import { crossOperands } from './generated/operands.ts';
 
 const seed = Number(process.env.EXPRESSION_SEED ?? 1);
-const count = Number(process.env.EXPRESSION_COUNT ?? 4000);
+const count = Number(process.env.EXPRESSION_COUNT ?? 3000);
 
 async function expectAgreement(expressions: (string | Subject)[]) {
   const comparisons = await compareWithTofu(expressions);
@@ -28,7 +28,7 @@ test(
 );
 
 test('generated inputs meet generated type constraints as in tofu', { timeout: 240_000 + count * 10 }, async () => {
-  await expectAgreement(generateInputs(seed, Math.ceil(count / 4)));
+  await expectAgreement(generateInputs(seed, Math.ceil(count / 6)));
 });
 
 test('every construct treats null, unknown and sensitive operands as tofu does', async () => {

@@ -1,7 +1,7 @@
 import { Diagnostics, type Range } from '../diagnostics/diagnostic.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Scope } from '../expression.ts';
-import { functionNames } from '../functions/table.ts';
+import { functionNames } from '../functions/names.ts';
 import type { CallNode, ExpressionNode } from '../syntax/ast.ts';
 import { boolValue, unknownValue } from '../values/construct.ts';
 import { withMarks } from '../values/marks.ts';

@@ -11,7 +11,7 @@ export {
   unknownValue,
 } from './construct.ts';
 export { ConversionError, describeConversionError, isConversionError } from './conversion-error.ts';
-export { convert, tryConvert } from './convert.ts';
+export { convert, sharedType, tryConvert } from './convert.ts';
 export { equals } from './equality.ts';
 export { identical, valueKey } from './identity.ts';
 export { parseJson } from './json-parser.ts';

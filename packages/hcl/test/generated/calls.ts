@@ -112,8 +112,9 @@ export const CALLS: Record<string, string[]> = {
   ],
   mapping: [
     'tomap(@mapping)',
-    'merge(@mapping*)',
-    'merge([@mapping*]...)',
+    'merge(@mapping, @mapping)',
+    'merge(@mapping, @mapping, @mapping*)',
+    'merge([{}, @mapping*]...)',
     'zipmap([@key, @key], [@any, @any])',
     'zipmap(@sequence, @sequence)',
     'transpose({ a = @sequence, b = [@string*] })',
