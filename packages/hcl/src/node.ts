@@ -1,6 +1,7 @@
 import type { HclFunction } from './functions/function.ts';
 import type { HostOptions } from './functions/host/options.ts';
-import { hostNames, loadGroups, portableGroups } from './functions/table.ts';
+import { hostNames } from './functions/names.ts';
+import { loadGroups, portableGroups } from './functions/table.ts';
 import type { LazyGroup } from './functions/table.ts';
 
 export type { HostOptions };

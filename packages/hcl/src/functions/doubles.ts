@@ -1,4 +1,6 @@
-// `log` and `pow` round as Go's do. JavaScript's own often differ in the last digit, which would show up as a change.
+// `log` and `pow` round as Go's do on x86-64. JavaScript's own often differ in the last digit, which would show up as a change.
+
+import { add, multiply, numberValue, toDouble } from '../values/index.ts';
 
 /** Splits a finite, non-zero number into a fraction of magnitude in [0.5, 1) and a power of two. */
 function split(x: number): [fraction: number, exponent: number] {
@@ -32,6 +34,24 @@ export function logarithm(x: number): number {
   return k * LN2_HIGH - (halfSquare - (s * (halfSquare + series) + k * LN2_LOW) - f);
 }
 
+/** `a * b + c`, rounded once. */
+function fused(a: number, b: number, c: number): number {
+  const EXACT = 512;
+  return toDouble(add(multiply(numberValue(a).value, numberValue(b).value, EXACT), numberValue(c).value, EXACT));
+}
+
+/** A Taylor series for a sixteenth of the reduced argument, which is then squared four times. */
+function exponential(x: number): number {
+  if (Number.isNaN(x)) return x;
+  // Adding a large number rounds half to even, which `Math.round` does not.
+  const k = x * Math.LOG2E + 2 ** 52 * 1.5 - 2 ** 52 * 1.5;
+  const small = fused(-k, 2.8235290563031577e-13, fused(-k, 0.693147180559663, x)) / 16;
+  const terms = [40320, 5040, 720, 120, 24, 6, 2, 1].map((factorial) => 1 / factorial);
+  let lessOne = small * terms.reduce((sum, term) => fused(sum, small, term));
+  for (let squarings = 0; squarings < 3; squarings++) lessOne *= lessOne + 2;
+  return scale(fused(lessOne, lessOne + 2, 1), k);
+}
+
 export function power(base: number, exponent: number): number {
   if (base === 1 || (base === -1 && Math.abs(exponent) === Infinity)) return 1;
   if (base === 0 || !Number.isFinite(base) || Math.abs(exponent) >= 2 ** 53) return base ** exponent;
@@ -40,7 +60,7 @@ export function power(base: number, exponent: number): number {
   let whole = Math.trunc(Math.abs(exponent));
   let rest = Math.abs(exponent) - whole;
   if (rest > 0.5) [whole, rest] = [whole + 1, rest - 1];
-  let result = rest === 0 ? 1 : Math.exp(rest * logarithm(base));
+  let result = rest === 0 ? 1 : exponential(rest * logarithm(base));
   let resultExponent = 0;
   for (let [square, squareExponent] = split(base); whole > 0; whole = Math.floor(whole / 2)) {
     if (whole % 2 === 1) {

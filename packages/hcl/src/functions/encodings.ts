@@ -1,5 +1,5 @@
 import { FunctionError } from './function.ts';
-import { textFunction } from './signature.ts';
+import { marked, textFunction } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';
 
 const CHUNK = 4096;
@@ -50,7 +50,7 @@ function urlDecode(text: string): string {
 export function encodingFunctions(): FunctionGroup {
   return {
     base64encode: textFunction(['str'], (text) => toBase64(new TextEncoder().encode(text))),
-    base64decode: textFunction(['str'], (text) => utf8Text(fromBase64(text))),
+    base64decode: textFunction(['str'], (text) => utf8Text(fromBase64(text)), marked),
     urlencode: textFunction(['str'], urlEncode),
     urldecode: textFunction(['str'], urlDecode),
   };

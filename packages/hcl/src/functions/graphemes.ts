@@ -1,4 +1,5 @@
-const NOT_SIMPLE = /[\r\u0300-\uffff]/;
+/** Below U+0300, only CR and LF join. */
+const NOT_SIMPLE = /\r|[\u0300-\uffff]/;
 /** Unicode 15.1 joined Indic conjuncts into one cluster; OpenTofu follows 15.0. */
 const CONJUNCT = /(?<=[\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d][\p{M}\u200d]{0,8})(?=\p{Lo})/u;
 const WINDOW = 256;

@@ -1,3 +1,4 @@
+import { isDiagnosticsError } from '../diagnostics/index.ts';
 import { isName } from '../syntax/lexer.ts';
 import { quote } from '../syntax/literal.ts';
 import { compareStrings, formatNumber, isInfinite } from '../values/index.ts';
@@ -37,14 +38,22 @@ function code(value: Value): string {
 
 const line = (name: string, value: Value): string => `${name} = ${code(value)}\n`;
 
+function formatted(text: string): string {
+  try {
+    return layOut(tokenize(text));
+  } catch (error) {
+    throw isDiagnosticsError(error) ? new FunctionError(error.message) : error;
+  }
+}
+
 /** A formatted expression that yields the value, without its marks. Throws `FunctionError` for an unknown or an infinity. */
 export function valueToHcl(value: Value): string {
-  return layOut(tokenize(code(value)));
+  return formatted(code(value));
 }
 
 /** One formatted attribute for each entry. The keys must be names. */
 export function attributesToHcl(entries: ReadonlyMap<string, Value>): string {
-  return layOut(tokenize(Array.from(entries, ([name, value]) => line(name, value)).join('')));
+  return formatted(Array.from(entries, ([name, value]) => line(name, value)).join(''));
 }
 
 function bracketed(open: string, members: string[], close: string): string {

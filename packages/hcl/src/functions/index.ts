@@ -1,5 +1,6 @@
 export * from './function.ts';
 export { typeText, valueToHcl } from './hcl-text.ts';
-export { functionNames, loadFunctions, terraformProviderFunctions } from './table.ts';
+export { functionNames } from './names.ts';
+export { loadFunctions, terraformProviderFunctions } from './table.ts';
 export { formatTimestamp, parseDuration, parseTimestamp, wallClock } from './timestamp.ts';
 export type { Timestamp } from './timestamp.ts';

@@ -25,8 +25,8 @@ function networkOf(text: string, argument: number = 0): Network {
 
 function extended(network: Network, newBits: number, argument: number): Network {
   const room = network.bits - network.length;
-  if (newBits >= 0 && newBits <= room) return { ...network, length: network.length + newBits };
-  throw new FunctionError(`${networkText(network)} can be extended by 0 to ${room} bits, not ${newBits}`, argument);
+  if (newBits >= -network.length && newBits <= room) return { ...network, length: network.length + newBits };
+  throw new FunctionError(`${networkText(network)} can be extended by at most ${room} bits, not ${newBits}`, argument);
 }
 
 function host(network: Network, number: bigint): string {
@@ -39,7 +39,8 @@ function host(network: Network, number: bigint): string {
 
 function subnet(network: Network, newBits: number, number: bigint): string {
   const first = extended(network, newBits, 1);
-  const count = 1n << BigInt(newBits);
+  // Negative new bits shorten the prefix and keep the address, as in OpenTofu.
+  const count = 1n << BigInt(Math.max(0, newBits));
   if (number < 0n || number >= count) {
     throw new FunctionError(`${newBits} new bits number the subnets from 0 to ${count - 1n}, not ${number}`, 2);
   }

@@ -9,6 +9,7 @@ import {
   setValue,
   tupleType,
   tupleValue,
+  typesEqual,
   unify,
   unknownValue,
   withMarks,
@@ -17,11 +18,13 @@ import type { Type, Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
 import type { HclFunction, Parameter } from './function.ts';
 import { MAX_PRODUCT_LENGTH } from './limits.ts';
-import { anyParameter, convertArgument, define, elementTypeOf, itemsOf, parameter } from './signature.ts';
+import { anyParameter, convertArgument, define, elementTypeOf, itemsOf, marksOf, parameter } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';
 import { ValueIndex } from './value-index.ts';
 
 type Members = readonly Value[];
+
+const INCOMPATIBLE = 'the sets must have elements of compatible types';
 
 const setParameter = (name: string): Parameter => parameter(name, setType(dynamicType), { allowDynamicType: true });
 
@@ -31,7 +34,7 @@ function commonSetType(args: readonly Value[]): Type {
     (arg) => arg.kind !== 'set' || arg.items.length > 0 || elementTypeOf(arg.type).kind !== 'dynamic',
   );
   const element = typed.length === 0 ? dynamicType : unify(typed.map(({ type }) => elementTypeOf(type)));
-  if (!element) throw new FunctionError('the sets must have elements of compatible types');
+  if (!element) throw new FunctionError(INCOMPATIBLE);
   return setType(element);
 }
 
@@ -44,7 +47,9 @@ function setOperation(combine: (sets: Members[]) => Members, needsKnownMembers: 
       if (needsKnownMembers && !args.every((arg) => arg.whollyKnown)) return unknownValue(type);
       const sets = args.map((arg, position) => convertArgument(arg, type, position));
       if (sets.some(({ kind }) => kind === 'unknown')) return unknownValue(type);
-      return setValue(elementTypeOf(sets[0]!.type), combine(sets.map(itemsOf)));
+      const settled = sets[0]!.type;
+      if (!sets.every((set) => typesEqual(set.type, settled))) throw new FunctionError(INCOMPATIBLE);
+      return setValue(elementTypeOf(settled), combine(sets.map(itemsOf)));
     },
   });
 }
@@ -69,6 +74,7 @@ function factorType({ type }: Value, position: number): Type {
 function unknownProduct(args: readonly Value[], type: Type): Value {
   let maxLength = 1;
   for (const arg of args) {
+    if (arg.kind === 'set' && !hasKnownLength(arg)) return unknownValue(type);
     const length = arg.type.kind === 'tuple' ? arg.type.elements.length : lengthBounds(arg).max;
     maxLength *= length;
     if (length > 1024 || maxLength > 2048) return unknownValue(type);
@@ -109,10 +115,7 @@ export function setFunctions(): FunctionGroup {
         const row = tupleType(args.map(factorType));
         return args.some(({ type }) => type.kind === 'set') ? setType(row) : listType(row);
       },
-      call(args, type) {
-        const marks = args.reduce((all, arg) => all | arg.marks, 0);
-        return withMarks(product(args, type), marks);
-      },
+      call: (args, type) => withMarks(product(args, type), marksOf(args)),
     }),
   };
 }

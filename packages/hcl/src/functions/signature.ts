@@ -4,6 +4,7 @@ import {
   describeConversionError,
   isConversionError,
   tryConvert,
+  withMarks,
   dynamicType,
   isInteger,
   isMapping,
@@ -14,7 +15,7 @@ import {
   stringValue,
   toBigInt,
 } from '../values/index.ts';
-import type { NumberValue, Numeric, Type, Value } from '../values/index.ts';
+import type { Marks, NumberValue, Numeric, Type, Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
 import type { HclFunction, Parameter } from './function.ts';
 
@@ -58,7 +59,8 @@ export function textFunction<const N extends readonly string[]>(
   return define({
     parameters: names.map((name) => stringParameter(name, allowances)),
     returns: stringType,
-    call: (args) => stringValue(body(...(args.map(textOf) as unknown as Arguments<N, string>))),
+    call: (args) =>
+      withMarks(stringValue(body(...(args.map(textOf) as unknown as Arguments<N, string>))), marksOf(args)),
   });
 }
 
@@ -107,6 +109,10 @@ export function integerOf(value: Value, argument: number): number {
   const integer = bigIntegerOf(value, argument);
   if (BigInt.asIntN(64, integer) !== integer) throw new FunctionError('the number must fit in 64 bits', argument);
   return Number(integer);
+}
+
+export function marksOf(values: readonly Value[]): Marks {
+  return values.reduce((marks, value) => marks | value.marks, 0);
 }
 
 export function elementTypeOf(type: Type): Type {

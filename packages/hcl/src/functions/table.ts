@@ -1,4 +1,5 @@
 import type { HclFunction } from './function.ts';
+import { portableNames } from './names.ts';
 import type { FunctionGroup } from './signature.ts';
 
 export type FindFunction = (name: string) => HclFunction | undefined;
@@ -10,80 +11,24 @@ export interface LazyGroup {
 }
 
 export const portableGroups: readonly LazyGroup[] = [
-  {
-    names: 'chunklist coalescelist compact concat element flatten length one range reverse slice sort',
-    load: async () => (await import('./sequences.ts')).sequenceFunctions(),
-  },
-  {
-    names: 'keys lookup merge transpose values zipmap',
-    load: async () => (await import('./mappings.ts')).mappingFunctions(),
-  },
-  {
-    names: 'alltrue anytrue coalesce contains distinct index matchkeys',
-    load: async () => (await import('./searches.ts')).searchFunctions(),
-  },
-  {
-    names: 'setintersection setproduct setsubtract setunion',
-    load: async () => (await import('./sets.ts')).setFunctions(),
-  },
-  {
-    names: 'ephemeralasnull issensitive list map nonsensitive sensitive tobool tolist tomap tonumber toset tostring',
-    load: async () => (await import('./conversions.ts')).conversionFunctions(),
-  },
-  {
-    names: 'abs ceil floor log max min parseint pow signum sum',
-    load: async () => (await import('./numbers.ts')).numberFunctions(),
-  },
-  {
-    names:
-      'basename chomp dirname endswith indent join lower split startswith strcontains strrev substr title trim ' +
-      'trimprefix trimspace trimsuffix upper',
-    load: async () => (await import('./strings.ts')).stringFunctions(),
-  },
-  { names: 'format formatlist', load: async () => (await import('./format.ts')).formatFunctions() },
-  { names: 'regex regexall replace', load: async () => (await import('./regex.ts')).regexFunctions() },
-  { names: 'jsondecode jsonencode', load: async () => (await import('./json.ts')).jsonFunctions() },
-  { names: 'csvdecode', load: async () => (await import('./csv.ts')).csvFunctions() },
-  { names: 'yamlencode', load: async () => (await import('./yaml-writer.ts')).yamlWriterFunctions() },
-  { names: 'yamldecode', load: async () => (await import('./yaml-reader.ts')).yamlReaderFunctions() },
-  {
-    names: 'base64decode base64encode urldecode urlencode',
-    load: async () => (await import('./encodings.ts')).encodingFunctions(),
-  },
-  {
-    names: 'textdecodebase64 textencodebase64',
-    load: async () => (await import('./charsets.ts')).charsetFunctions(),
-  },
-  { names: 'formatdate timeadd timecmp', load: async () => (await import('./dates.ts')).dateFunctions() },
-  {
-    names: 'cidrcontains cidrhost cidrnetmask cidrsubnet cidrsubnets',
-    load: async () => (await import('./networks.ts')).networkFunctions(),
-  },
+  { names: portableNames.sequences, load: async () => (await import('./sequences.ts')).sequenceFunctions() },
+  { names: portableNames.mappings, load: async () => (await import('./mappings.ts')).mappingFunctions() },
+  { names: portableNames.searches, load: async () => (await import('./searches.ts')).searchFunctions() },
+  { names: portableNames.sets, load: async () => (await import('./sets.ts')).setFunctions() },
+  { names: portableNames.conversions, load: async () => (await import('./conversions.ts')).conversionFunctions() },
+  { names: portableNames.numbers, load: async () => (await import('./numbers.ts')).numberFunctions() },
+  { names: portableNames.strings, load: async () => (await import('./strings.ts')).stringFunctions() },
+  { names: portableNames.format, load: async () => (await import('./format.ts')).formatFunctions() },
+  { names: portableNames.regex, load: async () => (await import('./regex.ts')).regexFunctions() },
+  { names: portableNames.json, load: async () => (await import('./json.ts')).jsonFunctions() },
+  { names: portableNames.csv, load: async () => (await import('./csv.ts')).csvFunctions() },
+  { names: portableNames.yamlWriter, load: async () => (await import('./yaml/writer.ts')).yamlWriterFunctions() },
+  { names: portableNames.yamlReader, load: async () => (await import('./yaml/reader.ts')).yamlReaderFunctions() },
+  { names: portableNames.encodings, load: async () => (await import('./encodings.ts')).encodingFunctions() },
+  { names: portableNames.charsets, load: async () => (await import('./charsets.ts')).charsetFunctions() },
+  { names: portableNames.dates, load: async () => (await import('./dates.ts')).dateFunctions() },
+  { names: portableNames.networks, load: async () => (await import('./networks.ts')).networkFunctions() },
 ];
-
-/** The names of the groups that only `@clusterkit/hcl/node` loads. */
-export const hostNames = {
-  files: 'abspath file filebase64 fileexists pathexpand',
-  fileset: 'fileset',
-  hashes:
-    'base64sha256 base64sha512 filebase64sha256 filebase64sha512 filemd5 filesha1 filesha256 filesha512 md5 sha1 ' +
-    'sha256 sha512 uuidv5',
-  rsa: 'rsadecrypt',
-  gzip: 'base64gunzip base64gzip',
-  bcrypt: 'bcrypt',
-  clock: 'plantimestamp timestamp uuid',
-  templates: 'templatefile templatestring',
-} as const;
-
-/** `list` and `map` only say what replaced them. */
-const isRetired = (name: string): boolean => name === 'list' || name === 'map';
-
-/** Every built-in function, with `try` and `can`, which the evaluator runs itself. */
-export const functionNames: readonly string[] = /* @__PURE__ */ (() =>
-  [...portableGroups.map(({ names }) => names), ...Object.values(hostNames), 'can try']
-    .flatMap((names) => names.split(' '))
-    .filter((name) => !isRetired(name))
-    .sort())();
 
 const withoutNamespace = (name: string): string => name.replace(/^core::/, '');
 

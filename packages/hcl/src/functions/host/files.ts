@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { boolType, boolValue } from '../../values/index.ts';
+import { boolType, boolValue, withMarks } from '../../values/index.ts';
 import { utf8Text } from '../encodings.ts';
 import { FunctionError } from '../function.ts';
 import { checkTextLength } from '../limits.ts';
-import { define, quoted, stringParameter, textFunction, textOf } from '../signature.ts';
+import { define, marked, quoted, stringParameter, textFunction, textOf } from '../signature.ts';
 import type { FunctionGroup } from '../signature.ts';
 import type { HostOptions } from './options.ts';
 
@@ -91,12 +91,12 @@ export function fileFunctions(options: HostOptions): FunctionGroup {
   return {
     abspath: textFunction(['path'], (path) => resolve(options.directory, path).replaceAll(sep, '/')),
     pathexpand: textFunction(['path'], (path) => expandHome(path, options)),
-    file: textFunction(['path'], (path) => readText(path, options)),
-    filebase64: textFunction(['path'], (path) => readBytes(path, options).toString('base64')),
+    file: textFunction(['path'], (path) => readText(path, options), marked),
+    filebase64: textFunction(['path'], (path) => readBytes(path, options).toString('base64'), marked),
     fileexists: define({
-      parameters: [stringParameter('path')],
+      parameters: [stringParameter('path', marked)],
       returns: boolType,
-      call: ([path]) => boolValue(exists(textOf(path), options)),
+      call: ([path]) => withMarks(boolValue(exists(textOf(path), options)), path.marks),
     }),
   };
 }

@@ -1,11 +1,11 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { join, posix, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
-import { setType, setValue, stringType, stringValue } from '../../values/index.ts';
+import { setType, setValue, stringType, stringValue, withMarks } from '../../values/index.ts';
 import { FunctionError } from '../function.ts';
 import { MAX_GLOB_ALTERNATIVES } from '../limits.ts';
-import { define, quoted, stringParameter, textOf } from '../signature.ts';
+import { define, marked, quoted, stringParameter, textOf } from '../signature.ts';
 import type { FunctionGroup } from '../signature.ts';
 import type { HostOptions } from './options.ts';
 
@@ -37,7 +37,7 @@ function expandBraces(pattern: string): Set<string> {
 
 function parseSegment(text: string): Segment {
   const syntax = text.replace(/\\.|\[(?:[^\]\\]|\\.)+\]/g, (part) => (part.startsWith('[') ? '?' : ''));
-  if (/[[{\\]/.test(syntax)) throw malformed(text);
+  if (/[[{}\\]/.test(syntax)) throw malformed(text);
   if (text === '**') return text;
   if (!/[*?]/.test(syntax)) return text.replace(/\\(.)/g, '$1');
   // These mean nothing to OpenTofu, but something to the library.
@@ -84,22 +84,30 @@ function step(paths: readonly string[], segment: Segment): string[] {
   });
 }
 
-function findFiles(root: string, pattern: string): string[] {
-  const segments = posix.normalize(`./${pattern}`).split('/').filter(Boolean).map(parseSegment);
+function isFile(path: string): boolean {
+  const stats = statOf(path);
+  if (!stats && attempt(() => lstatSync(path))) throw new FunctionError(`${quoted(path)} is a broken link`);
+  return stats?.isFile() ?? false;
+}
+
+function findFiles(directory: string, pattern: string): string[] {
+  const segments = posix.normalize(pattern).split('/').filter(Boolean).map(parseSegment);
   if (segments.at(-1) === '**') segments.push(/^/);
-  return segments.reduce(step, [root]).filter((path) => statOf(path)?.isFile());
+  return segments.reduce(step, [pattern.startsWith('/') ? '/' : directory]).filter(isFile);
 }
 
 export function filesetFunctions({ directory }: HostOptions): FunctionGroup {
   return {
     fileset: define({
-      parameters: [stringParameter('path'), stringParameter('pattern')],
+      parameters: [stringParameter('path', marked), stringParameter('pattern', marked)],
       returns: setType(stringType),
       call([path, pattern]) {
         const root = resolve(directory, textOf(path));
-        const files = [...expandBraces(textOf(pattern))].flatMap((each) => findFiles(root, each));
+        // As in OpenTofu, the path is part of the pattern.
+        const patterns = expandBraces(posix.join(textOf(path).replaceAll(sep, '/') || '.', textOf(pattern)));
+        const files = [...patterns].flatMap((each) => findFiles(directory, each));
         const names = files.map((file) => stringValue(relative(root, file).replaceAll(sep, '/') || '.'));
-        return setValue(stringType, names);
+        return withMarks(setValue(stringType, names), path.marks | pattern.marks);
       },
     }),
   };

@@ -3,7 +3,7 @@ import { deflate } from '../deflate/deflate.ts';
 import { fromBase64, utf8Text } from '../encodings.ts';
 import { FunctionError } from '../function.ts';
 import { checkTextLength, MAX_TEXT_LENGTH } from '../limits.ts';
-import { textFunction } from '../signature.ts';
+import { marked, textFunction } from '../signature.ts';
 import type { FunctionGroup } from '../signature.ts';
 
 /** No name, no time, and no operating system. */
@@ -28,6 +28,6 @@ function decompress(bytes: Uint8Array): Buffer {
 export function gzipFunctions(): FunctionGroup {
   return {
     base64gzip: textFunction(['str'], (text) => gzip(Buffer.from(text), true).toString('base64')),
-    base64gunzip: textFunction(['str'], (text) => utf8Text(decompress(fromBase64(text)))),
+    base64gunzip: textFunction(['str'], (text) => utf8Text(decompress(fromBase64(text))), marked),
   };
 }

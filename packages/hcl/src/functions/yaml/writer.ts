@@ -1,7 +1,8 @@
-import { formatNumber, isMapping, isSequence, stringType, stringValue, unknownValue } from '../values/index.ts';
-import type { Value } from '../values/index.ts';
-import { anyParameter, define, textOf } from './signature.ts';
-import type { FunctionGroup } from './signature.ts';
+import { formatNumber, isMapping, isSequence, stringType, stringValue, unknownValue } from '../../values/index.ts';
+import type { Value } from '../../values/index.ts';
+import { anyParameter, define } from '../signature.ts';
+import type { FunctionGroup } from '../signature.ts';
+import { ESCAPE_LETTERS, ESCAPED_CHARACTERS } from './scalars.ts';
 
 const FOLD_COLUMN = 80;
 const MAX_INLINE_KEY_BYTES = 128;
@@ -9,12 +10,10 @@ const MAX_INLINE_KEY_BYTES = 128;
 const UNPRINTABLE = /[^\n -~\u00a0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
 const LINE_BREAK = /[\r\n\u0085\u2028\u2029]/;
 const ESCAPED = /["\\\u2028\u2029]|[^ -~\u00a0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
-const SHORT_ESCAPED = '\0\u0007\b\t\n\v\f\r\u001b"\\\u0085\u00a0\u2028\u2029';
-const SHORT_ESCAPES = '0abtnvfre"\\N_LP';
 
 function escape(character: string): string {
-  const short = SHORT_ESCAPED.indexOf(character);
-  if (short >= 0) return `\\${SHORT_ESCAPES[short]}`;
+  const short = ESCAPED_CHARACTERS.indexOf(character);
+  if (short >= 0) return `\\${ESCAPE_LETTERS[short]}`;
   const code = character.codePointAt(0)!;
   const hex = code.toString(16).toUpperCase();
   if (code <= 0xff) return `\\x${hex.padStart(2, '0')}`;
@@ -56,14 +55,12 @@ function isInlineKey(key: string): boolean {
 /** Lays a document out as OpenTofu's emitter does. Each method writes from a given column to the end of a line. */
 class YamlWriter {
   #text = '';
-  /** Whether a reader could not tell that the last scalar is over without a `...` line. */
-  #isOpenEnded = false;
 
   document(value: Value): string {
     if (isBlock(value)) this.#block(value, 0);
     else this.#scalar(value, 0, 2);
     const isPlain = value.kind === 'null' || value.kind === 'bool' || value.kind === 'number';
-    return isPlain || this.#isOpenEnded ? `${this.#text}...\n` : this.#text;
+    return isPlain ? `${this.#text}...\n` : this.#text;
   }
 
   /** The first line's indentation is already written. */
@@ -111,15 +108,15 @@ class YamlWriter {
 
   #scalar(value: Value, column: number, indent: number): void {
     if (value.kind !== 'string') this.#text += `${plainText(value)}\n`;
-    else if (fitsLiteralBlock(value.value)) this.#literalBlock(textOf(value), indent);
+    else if (fitsLiteralBlock(value.value)) this.#literalBlock(value.value, indent);
     else this.#text += `${doubleQuoted(value.value, column, indent)}\n`;
   }
 
   #literalBlock(text: string, indent: number): void {
     const endsInBreak = LINE_BREAK.test(text.at(-1)!);
-    this.#isOpenEnded = endsInBreak && LINE_BREAK.test(text.at(-2) ?? '\n');
+    const keepsBreaks = endsInBreak && LINE_BREAK.test(text.at(-2) ?? '\n');
     const indentHint = text.startsWith(' ') || LINE_BREAK.test(text[0]!) ? '2' : '';
-    const chomping = this.#isOpenEnded ? '+' : endsInBreak ? '' : '-';
+    const chomping = keepsBreaks ? '+' : endsInBreak ? '' : '-';
     const lines = text.replace(/[^\n\u2028\u2029]+/g, (line) => ' '.repeat(indent) + line);
     this.#text += `|${indentHint}${chomping}\n${lines}${endsInBreak ? '' : '\n'}`;
   }

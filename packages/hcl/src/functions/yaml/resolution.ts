@@ -1,9 +1,9 @@
-import { boolValue, INT64_PRECISION, nullValue, numberValue, parseNumber, stringValue } from '../values/index.ts';
-import type { Value } from '../values/index.ts';
-import { isBase64 } from './encodings.ts';
-import { FunctionError } from './function.ts';
-import { quoted } from './signature.ts';
-import { formatTimestamp, matchTimestamp } from './timestamp.ts';
+import { boolValue, INT64_PRECISION, nullValue, numberValue, parseNumber, stringValue } from '../../values/index.ts';
+import type { Value } from '../../values/index.ts';
+import { isBase64 } from '../encodings.ts';
+import { FunctionError } from '../function.ts';
+import { quoted } from '../signature.ts';
+import { formatTimestamp, matchTimestamp } from '../timestamp.ts';
 
 // OpenTofu's rules are neither YAML 1.1's nor 1.2's: `yes` is true, yet `010` is ten.
 
