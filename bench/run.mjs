@@ -59,6 +59,7 @@ function readOptions() {
 
 function buildTools() {
   execFileSync(process.execPath, [join(root, 'packages/cli/bundle.mjs'), scratch]);
+  // The library loads the lock addon as a package.
   symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'));
   buildSync({
     entryPoints: [join(import.meta.dirname, 'library.mjs')],

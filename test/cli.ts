@@ -1,7 +1,7 @@
 // Gives tests the command line: bundled as users get it, or inside the test's own process, which is faster.
 import { execFileSync, spawn } from 'node:child_process';
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
 
@@ -29,8 +29,6 @@ export function cliPath(): string {
   if (!existsSync(bundle)) {
     const draft = mkdtempSync(`${bundle}-`);
     execFileSync(process.execPath, [join(root, 'packages/cli/bundle.mjs'), draft]);
-    // The lock addon is not bundled.
-    symlinkSync(join(root, 'node_modules'), join(draft, 'node_modules'));
     try {
       renameSync(draft, bundle);
     } catch (error) {

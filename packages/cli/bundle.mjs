@@ -1,14 +1,16 @@
 // Builds the command line: a small launcher, one chunk with all of our code, and one for each third-party package.
 // Usage: node bundle.mjs [OUTPUT_FOLDER]
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const here = import.meta.dirname;
 const output = resolve(process.argv[2] ?? join(here, 'dist'));
-const NATIVE = ['fs-native-extensions', 'cpu-features'];
+// Optional accelerators of ssh2, which works without them.
+const LEFT_OUT = ['cpu-features', '*.node'];
+const LOCK_ADDON = 'fs-native-extensions';
 
 const common = {
   absWorkingDir: here,
@@ -19,10 +21,14 @@ const common = {
   format: 'cjs',
   target: 'node20',
   conditions: ['@clusterkit/source'],
-  external: [...NATIVE, '*.node'],
+  external: LEFT_OUT,
   // The launcher runs chunks as scripts, which have neither import() nor import.meta.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': 'chunkUrl' },
+  // With a package marked free of side effects, esbuild can skip the set-up of modules behind a lazy import.
+  ignoreAnnotations: true,
+  // The addon's own search for its binary loads a dozen modules on every run.
+  alias: { 'require-addon': './src/launch/addon.cjs' },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -39,7 +45,7 @@ const vendorChunks = {
   setup(bundler) {
     bundler.onResolve({ filter: /.*/, namespace: 'vendor' }, ({ path }) => ({ path, external: true }));
     bundler.onResolve({ filter: /^[@\w]/ }, ({ path, resolveDir, kind }) => {
-      if (kind === 'entry-point' || isBuiltin(path) || NATIVE.includes(path) || path.startsWith('@clusterkit/')) return;
+      if (kind === 'entry-point' || isBuiltin(path) || path.startsWith('@clusterkit/')) return;
       const chunk = `./${path.replace(/\W+/g, '-').replace(/^-/, '')}.cjs`;
       vendors.set(chunk, { contents: `module.exports = require(${JSON.stringify(path)});`, resolveDir });
       return { path: chunk, namespace: 'vendor' };
@@ -58,7 +64,9 @@ async function addChunk(name, options) {
   const { outputFiles, metafile } = await build({ ...common, ...options });
   const [{ text }] = outputFiles;
   const url = text.includes('chunkUrl') ? `const chunkUrl=require("node:url").pathToFileURL(__filename).href;` : '';
-  files.set(name, `"use strict";${url}${text}`);
+  // In ASCII, and already a function, a chunk reaches V8 without being decoded or copied.
+  const ascii = text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  files.set(name, `(function(exports,require,module,__filename,__dirname){"use strict";${url}${ascii}})\n`);
   hashes[name] = createHash('sha256').update(files.get(name)).digest('hex').slice(0, 24);
   for (const input of Object.keys(metafile.inputs)) {
     const [folder] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
@@ -95,3 +103,11 @@ if (process.argv[2] === undefined && existsSync(output)) rmSync(output, { recurs
 mkdirSync(output, { recursive: true });
 for (const [name, text] of files) writeFileSync(join(output, name), text);
 writeFileSync(join(output, 'clusterkit.cjs'), launcher.outputFiles[0].text, { mode: 0o755 });
+
+const prebuilds = join(
+  [...packageFolders].find((folder) => folder.endsWith(LOCK_ADDON)),
+  'prebuilds',
+);
+for (const platform of readdirSync(prebuilds).filter((name) => /^(linux|darwin|win32)-/.test(name))) {
+  cpSync(join(prebuilds, platform, `${LOCK_ADDON}.node`), join(output, `lock-${platform}.node`));
+}

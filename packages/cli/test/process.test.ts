@@ -73,7 +73,9 @@ test('the code cache is private, replaced when it is damaged, and left alone whe
   const home = project();
   const folder = join(home, 'clusterkit/code');
   const run = async () =>
-    expect((await runCli(['version'], { cwd: home, env: { XDG_CACHE_HOME: home } })).stdout).toMatch(/^clusterkit v\d/);
+    expect((await runCli(['-version'], { cwd: home, env: { XDG_CACHE_HOME: home } })).stdout).toMatch(
+      /^clusterkit v\d/,
+    );
   await run();
   const file = join(folder, readdirSync(folder)[0]);
   const { ino, mode } = statSync(file);
@@ -101,8 +103,8 @@ output "o" { value = join(" ", [yamldecode("a: b").a, regex("c+", "acc"), one(fi
     stderr: '',
     stdout: expect.stringContaining('o = "b cc main.tf BEGIN"'),
   });
-  expect(existsSync(join(dirname(cliPath()), 'yaml.cjs'))).toBe(true);
+  expect(existsSync(join(dirname(cliPath()), 're2js.cjs'))).toBe(true);
   expect(readFileSync(join(dirname(cliPath()), 'THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
-    /^yaml \d.*\n\nCopyright/m,
+    /^re2js \d.*\n\n.*Copyright/ms,
   );
 });

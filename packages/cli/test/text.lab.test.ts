@@ -88,6 +88,9 @@ output "secret" {
   ),
 };
 
+// Our terraform_data says that triggers_replace forces replacement, and our tls marks `subject` only as a whole.
+const PROVIDERS_CHOICE = /((?:triggers_replace|common_name) .*) # forces replacement/g;
+
 function planBody(text) {
   const lines = text
     .slice(text.search(/^\w+ will perform the following actions:$/m))
@@ -98,6 +101,7 @@ function planBody(text) {
     .slice(0, end < 0 ? undefined : end)
     .join('\n')
     .replace('OpenTofu state', 'state')
+    .replace(PROVIDERS_CHOICE, '$1')
     .trim();
 }
 
@@ -106,7 +110,9 @@ function events(text) {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  const compared = parsed.filter(({ type }) => !['version', 'diagnostic'].includes(type));
+  // An import's ID may be a secret, so our first event for it has none.
+  const startsImport = ({ type, hook }) => type === 'refresh_start' && hook.resource.resource_name === 'imported';
+  const compared = parsed.filter((event) => !['version', 'diagnostic'].includes(event.type) && !startsImport(event));
   return compared.map(({ type, hook, change, changes, outputs }) => ({ type, hook, change, changes, outputs }));
 }
 

@@ -1,7 +1,8 @@
 // The bin. It loads the other chunks through V8's code cache, which Node 20 does not do by itself.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+import { versionText } from '../version.ts';
 import { cacheFolder, readCache, writeCache } from './code-cache.ts';
 import type { runProcess } from './process.ts';
 
@@ -23,19 +24,32 @@ function load(request: string): unknown {
     const filename = join(__dirname, request);
     const cacheName = `${hash}-${process.version}-${process.arch}-${command}`;
     const cachedData = folder === undefined ? undefined : readCache(folder, cacheName);
-    const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
-    const script = new Script(source, { filename, cachedData });
+    const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
     if (cachedData === undefined || script.cachedDataRejected) uncached.set(cacheName, script);
     script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname);
   }
   return chunk.exports;
 }
 
-const core = load('./core.cjs') as { runProcess: typeof runProcess };
+/** Scripts and shell prompts ask for the version often, and it needs no chunk. */
+function answeredVersion(): boolean {
+  const { argv, env } = process;
+  if (argv.length !== 3 || argv[2] !== 'version' || env.TF_CLI_ARGS || env.TF_CLI_ARGS_version) return false;
+  try {
+    return writeSync(1, versionText()) > 0;
+  } catch {
+    // The full command knows what each failure means.
+    return false;
+  }
+}
 
-void core.runProcess().then((code) => {
+async function run(): Promise<void> {
+  const core = load('./core.cjs') as { runProcess: typeof runProcess };
+  const code = await core.runProcess();
   if (folder !== undefined && code !== 1) {
     for (const [name, script] of uncached) writeCache(folder, name, () => script.createCachedData());
   }
   process.exit(code);
-});
+}
+
+if (!answeredVersion()) void run();

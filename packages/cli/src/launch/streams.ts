@@ -1,9 +1,11 @@
-import { fstatSync, writeSync } from 'node:fs';
+import { fstatSync, statSync, writeSync } from 'node:fs';
 import type { Sink } from '../context.ts';
 
-/** Node's stream objects take milliseconds to load, so they are touched only for a device. */
+/** Node's stream objects take milliseconds to load, so they are touched only for what may be a terminal. */
 export function isTerminal(descriptor: number, stream: () => { isTTY?: boolean }): boolean {
-  return fstatSync(descriptor).isCharacterDevice() && stream().isTTY === true;
+  const stats = fstatSync(descriptor);
+  if (!stats.isCharacterDevice() || stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev) return false;
+  return stream().isTTY === true;
 }
 
 /**

@@ -102,7 +102,7 @@ function heading(change: Change, isDrift: boolean, style: Style): string {
   const name = printable(objectKey(change));
   const onlyMoved = action === 'no-op' && previousAddress !== undefined;
   const notes = [
-    cause(change),
+    action !== 'forget' && cause(change),
     deposed !== undefined && 'left over from a partially-failed replacement of this instance',
     previousAddress && !onlyMoved && `moved from ${previousAddress.text}`,
     importId !== undefined && (action !== 'no-op' || onlyMoved) && `imported from ${quoted(importId)}`,

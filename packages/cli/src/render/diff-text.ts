@@ -18,14 +18,14 @@ type Of<Kind extends Diff['kind']> = Extract<Diff, { kind: Kind }> | (Diff & { k
 
 /** They tell people which object they are looking at. */
 const ALWAYS_SHOWN = new Set(['id', 'name', 'tags']);
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
 
 export function symbol(edit: Edit, { green, red, yellow }: Style): string {
   return edit === 'keep' ? '   ' : `  ${edit === 'add' ? green('+') : edit === 'remove' ? red('-') : yellow('~')}`;
 }
 
 export function nameText(name: string): string {
-  return IDENTIFIER.test(name) ? name : quoted(name);
+  // Unicode classes are slow to compile, and most names are ASCII.
+  return /^[a-z_][\w-]*$/i.test(name) || /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name) ? name : quoted(name);
 }
 
 function margin({ depth, symbols, style }: Layout, edit: Edit = 'keep'): string {

@@ -35,6 +35,19 @@ const REASONS: Partial<Record<ActionReason, string>> = {
   replace_by_triggers: 'replace_triggered_by',
 };
 
+/** The first word of an operation's event types. The format has no event for forgetting, and tells an import as a read. */
+const FAMILIES: Readonly<Record<OperationEvent['operation'], string | undefined>> = {
+  refresh: 'refresh',
+  import: 'refresh',
+  open: 'ephemeral_action',
+  close: 'ephemeral_action',
+  read: 'apply',
+  create: 'apply',
+  update: 'apply',
+  delete: 'apply',
+  forget: undefined,
+};
+
 const STAGES = { started: 'start', output: 'progress', complete: 'complete', failed: 'errored' } as const;
 
 function resourceJson(address: InstanceAddress): JsonObject {
@@ -67,9 +80,8 @@ function changeJson(change: Change): JsonObject {
 
 function logOperation(log: JsonLog, event: OperationEvent): void {
   const { operation, status, id } = event;
-  if (operation === 'import' || operation === 'forget' || (operation === 'refresh' && status === 'failed')) return;
-  const family =
-    operation === 'refresh' ? 'refresh' : operation === 'open' || operation === 'close' ? 'ephemeral_action' : 'apply';
+  const family = FAMILIES[operation];
+  if (family === undefined || (family === 'refresh' && status === 'failed')) return;
   const type = family === 'ephemeral_action' && status === 'started' ? 'started' : STAGES[status];
   const hook = {
     resource: resourceJson(event.address),
