@@ -54,7 +54,7 @@ async function readTar(path: string, gzipped: boolean, maxBytes: number, visit: 
     : pipeline(file, bounded, parser);
   const reading = (async (): Promise<void> => {
     for await (const content of parser) {
-      const { name, type, mode = 0o644, size = 0, linkname } = content.header;
+      const { name, type, mode, size, linkname } = content.header;
       await visit({
         name,
         kind: tarKinds.get(type) ?? 'special',

@@ -28,5 +28,5 @@ export function isArtifactError(error: unknown): error is ArtifactError {
 
 /** Hides the user, the password and the query of every URL in a text; a signed URL's query is a credential. */
 export function redactUrls(text: string): string {
-  return text.replace(/:\/\/[^\s/]*@/g, '://').replace(/(:\/\/[^\s?]{1,2000})\?[^\s'"]+/g, '$1?…');
+  return text.replace(/:\/\/[^\n/]*@/g, '://').replace(/(:\/\/[^\s?]{1,2000})\?[^\s'"]+/g, '$1?…');
 }

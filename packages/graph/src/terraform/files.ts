@@ -33,7 +33,10 @@ export function diskTree(directory: string): FileTree {
       let bytes: Uint8Array;
       try {
         const file = resolve(directory, path);
-        if (statSync(file).size > maxFileBytes) throw new Error('it is larger than the limit of 64 MiB');
+        const stats = statSync(file);
+        // A pipe is welcome, as in -var-file=<(…), but a device may never end.
+        if (stats.isCharacterDevice() && file !== '/dev/null') throw new Error('it is a device');
+        if (stats.size > maxFileBytes) throw new Error('it is larger than the limit of 64 MiB');
         bytes = readFileSync(file);
       } catch (error) {
         diagnostics.error(

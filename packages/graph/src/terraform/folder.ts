@@ -33,7 +33,10 @@ export function parseFolder(
     const detail = `The folder ${directory} does not exist or cannot be read.`;
     diagnostics.error('unreadable-module', 'Unreadable module directory', detail, range);
   }
-  return configurationFiles(names ?? []).flatMap(({ name, override }) => {
+  const files = configurationFiles(names ?? []);
+  // Without a file, a module would be missing from a saved plan instead of empty.
+  if (files.length === 0 && directory !== '.') texts.set(posix.join(directory, '.empty'), '');
+  return files.flatMap(({ name, override }) => {
     const source = tree.read(posix.join(directory, name), diagnostics, range);
     if (!source) return [];
     texts.set(source.name, source.text);

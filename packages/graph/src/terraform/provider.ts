@@ -1,4 +1,4 @@
-import { asIndexed, asMap, asTraversal, Diagnostics, isName } from '@clusterkit/hcl';
+import { asIndexed, asMap, asTraversal, Diagnostics } from '@clusterkit/hcl';
 import type { Attribute, BodyShape, Expression, Range } from '@clusterkit/hcl';
 import type { ProviderConfig, ProviderReference, ProviderRequirement } from '../module.ts';
 import { checkName, constantString, constantValue, listItems, readConstraints, unquoted } from './arguments.ts';
@@ -37,9 +37,7 @@ export function impliedRequirement(localName: string, range: Range): ProviderReq
 
 export function readProviderReference(expression: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
   const { range } = expression;
-  // As the key of an object, a bare name is parsed as a string.
-  const text = range.source.text.slice(range.start, range.end);
-  const indexed = isName(text) ? { root: text, steps: [] } : asIndexed(unquoted(expression, 'references', diagnostics));
+  const indexed = asIndexed(unquoted(expression, 'references', diagnostics));
   const [alias, key, extra] = indexed?.steps ?? [];
   if (!indexed || typeof alias === 'object' || typeof key === 'string' || extra !== undefined) {
     const detail = 'Write NAME, NAME.ALIAS, or NAME.ALIAS[KEY] for a provider block that has for_each.';

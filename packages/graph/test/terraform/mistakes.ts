@@ -1,0 +1,92 @@
+const resource = (body) => `resource "terraform_data" "a" {\n${body}\n}\n`;
+const lifecycle = (body) => resource(`lifecycle {\n${body}\n}`);
+const variable = (body) => `variable "v" {\n${body}\n}\n`;
+const call = (body, child, rest = '') => ({
+  'main.tf': `module "m" {\nsource = "./m"\n${body}\n}\n${rest}`,
+  'm/main.tf': child,
+});
+const requiring = (entry) => `terraform {\nrequired_providers {\n${entry}\n}\n}\n`;
+const configured = 'provider "http" {\nx = 1\n}';
+
+/** Configurations that OpenTofu refuses too, with the summary of our one error. */
+export const mistakes = [
+  ['Duplicate resource "terraform_data" configuration', resource('') + resource('')],
+  ['Duplicate variable declaration', variable('') + variable('')],
+  ['Duplicate local value definition', 'locals { a = 1 }\nlocals { a = 2 }'],
+  ['Duplicate output definition', 'output "o" { value = 1 }\noutput "o" { value = 1 }'],
+  ['Duplicate provider configuration', 'provider "http" {}\nprovider "http" {}'],
+  ['Duplicate lifecycle block', resource('lifecycle {}\nlifecycle {}')],
+  ['Duplicate required_providers block', requiring('') + requiring('')],
+  ['Duplicate import configuration', resource('') + 'import {\nto = terraform_data.a\nid = "x"\n}\n'.repeat(2)],
+  ['Invalid resource name', 'resource "terraform_data" "1a" {}'],
+  ['Invalid variable name', 'variable "count" {}'],
+  ['Invalid quoted type constraints', variable('type = "string"')],
+  ['Invalid default value for variable', variable('type = number\ndefault = "x"')],
+  ['Invalid default value for variable', variable('nullable = false\ndefault = null')],
+  ['Variables not allowed', variable('default = var.w')],
+  ['Function calls not allowed', variable('default = try(1)')],
+  ['Invalid `deprecated` value', variable('deprecated = " "')],
+  ['Invalid validation expression', variable('validation {\ncondition = true\nerror_message = "x"\n}')],
+  [
+    'Invalid variable validation condition',
+    variable('validation {\ncondition = path.root == ""\nerror_message = "x"\n}'),
+  ],
+  ['Missing required argument', 'output "o" {}'],
+  ['Invalid combination of "count" and "for_each"', resource('count = 1\nfor_each = {}')],
+  ['Invalid combination of "count" and "enabled"', resource('count = 1\nlifecycle { enabled = true }')],
+  ['Reserved block type name in resource block', resource('locals {}')],
+  ['Invalid expression', resource('depends_on = concat([])')],
+  ['Variables not allowed', lifecycle('prevent_destroy = var.v') + variable('')],
+  ['Unsuitable value type', lifecycle('create_before_destroy = "maybe"')],
+  ['Invalid ignore_changes wildcard', lifecycle('ignore_changes = ["*"]')],
+  ['Invalid replace_triggered_by expression', lifecycle('replace_triggered_by = [var.v]') + variable('')],
+  [
+    'Invalid reference in precondition',
+    lifecycle('precondition {\ncondition = terraform_data.a.id != ""\nerror_message = "x"\n}'),
+  ],
+  [
+    'Invalid data resource lifecycle argument',
+    'data "terraform_remote_state" "a" {\nlifecycle { prevent_destroy = true }\n}',
+  ],
+  ['Invalid "when" keyword', resource('provisioner "local-exec" { when = never }')],
+  [
+    'Invalid reference from destroy provisioner',
+    resource('provisioner "local-exec" {\nwhen = destroy\ncommand = each.value\n}'),
+  ],
+  [
+    'Invalid reference from destroy provisioner',
+    resource('connection { host = var.v }\nprovisioner "remote-exec" { when = destroy }'),
+  ],
+  ['Zero assert blocks', 'check "c" {}'],
+  ['Invalid "moved" addresses', 'moved {\nfrom = a_b.c\nto = module.d\n}'],
+  ['Resource instance address with keys is not allowed', 'removed { from = a_b.c[0] }'],
+  ['Data source address is not allowed', 'removed { from = data.a_b.c }'],
+  ['Invalid import address', 'import {\nto = "x"\nid = "x"\n}'],
+  ['Unsupported OpenTofu Core version', 'terraform { required_version = ">= 2" }\nfuture {}'],
+  ['Invalid version constraint', requiring('tls = { version = "latest" }')],
+  ['Invalid provider source string', requiring('tls = { source = "a/b/c/d" }')],
+  ['Invalid required_providers object', requiring('tls = { region = "x" }')],
+  ['Invalid configuration_aliases value', requiring('tls = { configuration_aliases = [http.a] }')],
+  ['Invalid provider local name', 'provider "Big" {}'],
+  ['Alias required when using "for_each"', 'provider "http" { for_each = {} }'],
+  ['Invalid resource provider configuration', resource('provider = terraform.x["a"]')],
+  ['Missing resource to override', { 'override.tf': resource('') }],
+  ['Unsupported override', { 'main.tf': resource(''), 'a_override.tf': resource('depends_on = [var.v]') }],
+  ['Cannot override moved blocks', { 'override.tf': 'moved {\nfrom = a_b.c\nto = a_b.d\n}' }],
+  ['Unsupported argument', call('x = 1', '')],
+  ['Missing required argument', call('', variable(''))],
+  ['Unreadable module directory', 'module "m" { source = "./absent" }'],
+  ['Invalid module source address', 'module "m" { source = "modules/a" }'],
+  ['Invalid registry module source address', call('version = "1.0"', '')],
+  ['Dynamic value in static context', 'module "m" { source = terraform_data.a.id }\n' + resource('')],
+  ['Circular reference', 'module "m" { source = local.a }\nlocals {\na = local.b\nb = local.a\n}'],
+  ['Sensitive value not allowed', 'module "m" { source = var.v }\n' + variable('sensitive = true\ndefault = "./m"')],
+  ['Invalid import configuration', call('', resource('') + 'import {\nto = terraform_data.a\nid = "x"\n}')],
+  [
+    'Module is incompatible with count, for_each, enabled and depends_on',
+    { ...call('count = 1', 'module "n" { source = "../n" }'), 'n/main.tf': configured },
+  ],
+  ['Cannot override provider configuration', call('providers = { http = http }', configured)],
+  ['Missing required provider configuration', call('', requiring('http = { configuration_aliases = [http.a] }'))],
+  ['Provider type mismatch', call('providers = { http = http }', requiring('http = { source = "other/http" }'))],
+];
