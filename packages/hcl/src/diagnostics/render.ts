@@ -16,7 +16,7 @@ const RED = '1;31';
 const YELLOW = '1;33';
 
 /** Control characters but tab and line feed, and the marks that reorder text. */
-const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE = /[^\t\n -~\u00a0-\u2029\u202f-\u2065\u206a-\uffff]/g;
 
 /** Spells out the characters that a terminal would act on. */
 export function printable(text: string): string {

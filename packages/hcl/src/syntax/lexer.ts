@@ -31,10 +31,12 @@ type Mode =
   | { readonly kind: 'heredoc'; readonly marker: string };
 
 const QUOTED: Mode = { kind: 'quoted' };
-const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER_PART = /[eE][+-]?\d/y;
 const SIGN_AND_BLANK = /[$%][ \t]/;
-const WHITE_SPACE = /\p{White_Space}/u;
+/** Unicode's white space, which differs from JavaScript's in two characters. */
+const WHITE_SPACE = /[^\S\ufeff]|\u0085/;
+/** Built on first use, because Unicode classes are slow to compile. */
+let unicodeName: RegExp | undefined;
 
 const TAB = 9;
 const LINE_FEED = 10;
@@ -64,15 +66,15 @@ function nameEnd(text: string, start: number): number {
     while (startsName(code) || isDigit(code) || code === HYPHEN);
   }
   if (!(code > LAST_ASCII)) return at;
-  NAME.lastIndex = start;
-  return NAME.test(text) ? NAME.lastIndex : start;
+  unicodeName ??= new RegExp('[\\p{ID_Start}_][\\p{ID_Continue}-]*', 'uy');
+  unicodeName.lastIndex = start;
+  return unicodeName.test(text) ? unicodeName.lastIndex : start;
 }
 
 export function isName(text: string): boolean {
   return text !== '' && nameEnd(text, 0) === text.length;
 }
 
-/** Unicode's white space differs from JavaScript's in U+0085 and U+FEFF. */
 export function trimStart(text: string): string {
   let start = 0;
   while (WHITE_SPACE.test(text.charAt(start))) start++;

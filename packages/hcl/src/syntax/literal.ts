@@ -6,7 +6,9 @@ import { syntaxError, type Cursor } from './cursor.ts';
 const QUOTED_ESCAPE = /\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|.?)|\$\$\{|%%\{/gs;
 const SEQUENCE_ESCAPE = /\$\$\{|%%\{/g;
 const ESCAPED: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '"': '"', '\\': '\\' };
-const NEEDS_ESCAPE = /["\\]|[$%]\{|(?! )[\p{C}\p{Z}]/gu;
+const MAY_NEED_ESCAPE = /["\\]|[$%]\{|[^ -~]/gu;
+/** Built on first use, because Unicode classes are slow to compile. */
+let invisible: RegExp | undefined;
 
 export function stringLiteral(text: string, range: Range): LiteralNode {
   return { kind: 'literal', value: stringValue(text), range };
@@ -52,10 +54,12 @@ export function unicodeEscape(character: string): string {
 
 /** Text as it is written between quotes. */
 export function escapeText(text: string): string {
-  return text.replace(NEEDS_ESCAPE, (match) => {
+  return text.replace(MAY_NEED_ESCAPE, (match) => {
     if (match.endsWith('{')) return escapeSequences(match);
     const letter = Object.keys(ESCAPED).find((key) => ESCAPED[key] === match);
-    return letter === undefined ? unicodeEscape(match) : `\\${letter}`;
+    if (letter !== undefined) return `\\${letter}`;
+    invisible ??= new RegExp('[\\p{C}\\p{Z}]', 'u');
+    return invisible.test(match) ? unicodeEscape(match) : match;
   });
 }
 

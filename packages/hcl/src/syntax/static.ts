@@ -32,6 +32,11 @@ function staticNode(expression: Expression): ExpressionNode | undefined {
 
 function traversalOf(node: ExpressionNode | undefined): Traversal | undefined {
   if (node?.kind === 'reference' || node?.kind === 'bareKey') return node.traversal;
+  if (node?.kind === 'access') {
+    // The null provider's configurations are written `null.name`.
+    const keyword = traversalOf(node.target);
+    return keyword && { root: keyword.root, steps: node.steps, range: node.range };
+  }
   if (node?.kind !== 'literal') return undefined;
   const { value, range } = node;
   if (value.kind === 'null') return { root: 'null', steps: [], range };
@@ -77,8 +82,9 @@ export function asIndexed(expression: Expression): IndexedTraversal | undefined 
   for (; node?.kind === 'index' || node?.kind === 'access'; node = node.target) {
     suffixes.push(node.kind === 'index' ? [expressionOf(node.key)] : node.steps.map(indexedStep));
   }
-  if (node?.kind !== 'reference' && node?.kind !== 'bareKey') return undefined;
-  const { root, steps } = node.traversal;
+  const traversal = traversalOf(node);
+  if (!traversal) return undefined;
+  const { root, steps } = traversal;
   return { root, steps: [steps.map(indexedStep), ...suffixes.reverse()].flat(), range: expression.range };
 }
 

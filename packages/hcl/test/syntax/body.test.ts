@@ -120,6 +120,12 @@ describe('static readings', () => {
     for (const read of [asTraversal, asList, asMap, asCall, asIndexed]) expect(read(template!)).toBeUndefined();
   });
 
+  test.each(['a = [null.b, null.b[n]]', '{"a": ["null.b", "null.b[n]"]}'])('null is a name in %s', (text) => {
+    const [plain, indexed] = asList(attribute(text))!;
+    expect(asTraversal(plain!)).toMatchObject({ root: 'null', steps: [{ name: 'b' }] });
+    expect(asIndexed(indexed!)).toMatchObject({ root: 'null', steps: ['b', expect.anything()] });
+  });
+
   test('a traversal by itself', () => {
     expect(clean((diagnostics) => parseTraversal(source('a.b[0]'), diagnostics))?.steps).toHaveLength(2);
     expect(mistakes((diagnostics) => parseTraversal(source('a[b]'), diagnostics))).toEqual(['1:1 Invalid reference']);
