@@ -67,12 +67,10 @@ export function parseManifest(text: string | undefined): Map<string, ManifestRec
 
 /** Why what is installed will not do; undefined if it will. */
 export function staleness(record: ManifestRecord, { source, constraints }: PackageRequest): string | undefined {
-  // Terraform records the same address under its own registry.
-  const spellings =
-    source.kind === 'registry' && source.host === publicRegistries[0]
-      ? publicRegistries.map((host) => ({ ...source, host }))
-      : [source];
-  if (!spellings.some((spelling) => sourceText(spelling) === record.Source)) return 'Module source has changed';
+  // Terraform records the same address under its own registry, and old releases record it without a host.
+  const hostless = (text: string): string =>
+    publicRegistries.reduce((rest, host) => (rest.startsWith(`${host}/`) ? rest.slice(host.length + 1) : rest), text);
+  if (hostless(sourceText(source)) !== hostless(record.Source)) return 'Module source has changed';
   if (constraints.length > 0 && !allows(constraints, record.Version ?? ''))
     return 'Module version requirements have changed';
   return undefined;

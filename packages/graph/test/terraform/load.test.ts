@@ -229,3 +229,17 @@ test('takes null and dotted names as provider names on both sides of "providers"
     'tls.c=tls.',
   ]);
 });
+
+test.each(['registry.opentofu.org/a/b/c', 'registry.terraform.io/a/b/c', 'a/b/c'])(
+  'uses a module recorded as %s',
+  async (Source) => {
+    const { root } = await load({
+      'main.tf': 'module "m" { source = "a/b/c" }',
+      '.terraform/modules/modules.json': JSON.stringify({
+        Modules: [{ Key: 'm', Source, Version: '1.0.0', Dir: '.terraform/modules/m' }],
+      }),
+      '.terraform/modules/m/main.tf': '',
+    });
+    expect(root.calls.get('m').module.directory).toBe('.terraform/modules/m');
+  },
+);
