@@ -38,7 +38,7 @@ export function checkArguments(fields: FieldList, rules: Combinations, config: V
   };
   const refuse: Refuse = (path, requirement) =>
     report('Invalid argument value', `The argument ${pathText(path).slice(1)} ${requirement}.`, path);
-  checkBlock(fields, config, [], refuse, call);
+  checkBlock(fields, config, [], refuse);
   for (const names of [rules.exactlyOneOf, rules.atLeastOneOf]) {
     if (names === undefined) continue;
     const amount = names === rules.exactlyOneOf ? 'exactly' : 'at least';
@@ -57,7 +57,7 @@ export function checkArguments(fields: FieldList, rules: Combinations, config: V
 const isSet = (value: Value): boolean => value.kind !== 'unknown' && !isUnset(value);
 const isUnset = (value: Value): boolean => value.kind === 'null';
 
-function checkBlock(fields: FieldList, config: Value, parent: Path, refuse: Refuse, call: Call): void {
+function checkBlock(fields: FieldList, config: Value, parent: Path, refuse: Refuse): void {
   if (config.kind !== 'object') return;
   for (const [name, field] of fields) {
     const value = attributeOf(config, name);
@@ -70,17 +70,14 @@ function checkBlock(fields: FieldList, config: Value, parent: Path, refuse: Refu
     } else if (!field.nested) {
       field.shape.inspect?.(value, path, refuse);
     } else if (field.nested.nesting === 'single') {
-      checkBlock(field.nested.fields, value, path, refuse, call);
+      checkBlock(field.nested.fields, value, path, refuse);
     } else {
       for (const [index, item] of (value as SequenceValue).items.entries()) {
         const key = value.kind === 'set' ? item : numberValue(index);
-        checkBlock(field.nested.fields, item, [...path, { kind: 'index', key }], refuse, call);
+        checkBlock(field.nested.fields, item, [...path, { kind: 'index', key }], refuse);
       }
     }
 
-    if (field.deprecated !== undefined) {
-      call.report({ severity: 'warning', summary: `${name} is deprecated`, detail: field.deprecated, path });
-    }
     const rival = field.conflictsWith?.find((other) => isSet(attributeOf(config, other)));
     if (rival !== undefined) refuse(path, `cannot be set together with ${rival}`);
     const missing = field.requires?.find((other) => isUnset(attributeOf(config, other)));

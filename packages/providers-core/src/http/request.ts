@@ -62,7 +62,8 @@ async function sendOnce(request: HttpRequest, { env, signal }: Operation): Promi
     method,
     headers: { ...Object.fromEntries(request.headers), ...(compress && { 'accept-encoding': 'gzip' }) },
     body: request.body ?? (method === 'POST' ? '' : undefined),
-    allowGetBody: true,
+    // With this and no body, got would wait for one to be written.
+    allowGetBody: request.body !== undefined,
     decompress: false,
     throwHttpErrors: false,
     maxRedirects: 10,

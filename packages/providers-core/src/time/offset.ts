@@ -1,6 +1,6 @@
 import { computed, defineResource, optional, optionalComputed, shape, type Results } from '@clusterkit/graph/provider';
 import { formatTimestamp } from '@clusterkit/hcl';
-import { triggers } from '../triggers.ts';
+import { imported, triggers } from './triggers.ts';
 import { nowText, parseAmounts, partFields, partsOf, rfc3339, shifted, timestampOf, type Unit } from './calendar.ts';
 
 /** The order matters around the end of a month, and is the real provider's. */
@@ -44,6 +44,6 @@ export const timeOffset = defineResource({
   create: (inputs) => offsetFrom(inputs.base_rfc3339 ?? nowText(), inputs),
   import(id) {
     const { base, amounts } = parseAmounts(id, 'offset', ['years', 'months', 'days', 'hours', 'minutes', 'seconds']);
-    return { ...amounts, ...offsetFrom(base, amounts) };
+    return { ...imported, ...amounts, ...offsetFrom(base, amounts) };
   },
 });

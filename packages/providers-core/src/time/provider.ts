@@ -11,7 +11,7 @@ import {
 } from '@clusterkit/graph/provider';
 import { formatTimestamp, parseDuration } from '@clusterkit/hcl';
 import { newestMajor } from '../pins.ts';
-import { triggers } from '../triggers.ts';
+import { imported, triggers } from './triggers.ts';
 import { nowText, partFields, partsOf, rfc3339, timestampOf, type Parts } from './calendar.ts';
 import { functions } from './functions.ts';
 import { timeOffset } from './offset.ts';
@@ -31,7 +31,7 @@ const timeStatic = defineResource({
     if (given.kind === 'string' && draft.changed('rfc3339')) draft.fill(staticAt(given.value));
   },
   create: (inputs) => staticAt(inputs.rfc3339 ?? nowText()),
-  import: (text) => staticAt(formatTimestamp(timestampOf(text))),
+  import: (text) => ({ ...imported, ...staticAt(formatTimestamp(timestampOf(text))) }),
 });
 
 const duration = optional(
@@ -63,7 +63,7 @@ const timeSleep = defineResource({
     if (parts.length !== 2 || text === ',' || parts.some((part) => parseDuration(part || '0') === undefined)) {
       throw new Error('The import ID must be CREATE_DURATION,DESTROY_DURATION, with at least one of them.');
     }
-    return { id: nowText(), create_duration: parts[0] || null, destroy_duration: parts[1] || null };
+    return { ...imported, id: nowText(), create_duration: parts[0] || null, destroy_duration: parts[1] || null };
   },
 });
 

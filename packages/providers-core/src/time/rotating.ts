@@ -9,7 +9,7 @@ import {
   type Results,
 } from '@clusterkit/graph/provider';
 import { formatTimestamp, type Value } from '@clusterkit/hcl';
-import { triggers } from '../triggers.ts';
+import { imported, triggers } from './triggers.ts';
 import { isPast, nowText, parseAmounts, partFields, partsOf, rfc3339, shifted, timestampOf } from './calendar.ts';
 
 /** They do not add up: the first that is set decides. */
@@ -62,8 +62,10 @@ export const timeRotating = defineResource({
   read: ({ rotation_rfc3339 }) => (rotation_rfc3339 && isPast(rotation_rfc3339) ? null : {}),
   import(id) {
     const [start = '', end, ...rest] = id.split(',');
-    if (end && rest.length === 0) return rotationFrom(formatTimestamp(timestampOf(start)), { rotation_rfc3339: end });
+    if (end && rest.length === 0) {
+      return { ...imported, ...rotationFrom(formatTimestamp(timestampOf(start)), { rotation_rfc3339: end }) };
+    }
     const { base, amounts } = parseAmounts(id, 'rotation', ['years', 'months', 'days', 'hours', 'minutes']);
-    return { ...amounts, ...rotationFrom(base, amounts) };
+    return { ...imported, ...amounts, ...rotationFrom(base, amounts) };
   },
 });

@@ -15,15 +15,16 @@ import {
 import type { Value } from '@clusterkit/hcl';
 import type { CertificateRequest } from '../x509/index.ts';
 import { algorithmOf, parsePrivateKey } from '../x509/keys.ts';
-import { parseArgument } from './material.ts';
+import { parseArgument, stateHash } from './material.ts';
 
-/** Version 3 stored a hash in place of each PEM text. Putting the text there changes nothing. */
-function heldPem(prior: Value): boolean {
-  return !(prior.kind === 'string' && /^[0-9a-f]{40}$/.test(prior.value));
+/** Version 3 stored a hash in place of each PEM text. Putting the same text there changes nothing. */
+function isOtherPem(prior: Value, planned: Value): boolean {
+  if (prior.kind !== 'string' || planned.kind !== 'string') return true;
+  return prior.value !== stateHash(Buffer.from(planned.value.trim()));
 }
 
-export const pemArgument = required(shape.string, { replace: heldPem });
-export const keyArgument = required(shape.string, { replace: heldPem, sensitive: true });
+export const pemArgument = required(shape.string, { replace: isOtherPem });
+export const keyArgument = required(shape.string, { replace: isOtherPem, sensitive: true });
 
 /** Up to version 3 the configuration stated the key's algorithm. Since then it is read from the key. */
 export function algorithmField(admitsVersion3: boolean): Field<string | null, string, 'either'> {
