@@ -1,42 +1,16 @@
 import { createPrivateKey } from 'node:crypto';
-import type { KeyObject } from 'node:crypto';
 import type Ssh2 from 'ssh2';
 import type { AnyAuthMethod, BaseAgent, ParsedKey } from 'ssh2';
+import { opensshPrivateKey } from '../x509/openssh.ts';
 import { keyInLine } from './public-key.ts';
 import { endpointText, LastingError } from './target.ts';
 import type { Agent, Login } from './target.ts';
 
 export type SshLibrary = typeof Ssh2;
 
-function wireStrings(...parts: (string | Uint8Array)[]): Buffer {
-  const fields = parts.flatMap((part) => {
-    const length = Buffer.alloc(4);
-    length.writeUInt32BE(Buffer.byteLength(part));
-    return [length, Buffer.from(part)];
-  });
-  return Buffer.concat(fields);
-}
-
-function opensshEd25519(key: KeyObject): string {
-  const { d = '', x = '' } = key.export({ format: 'jwk' });
-  const point = Buffer.from(x, 'base64url');
-  const fields = wireStrings('ssh-ed25519', point, Buffer.concat([Buffer.from(d, 'base64url'), point]), '');
-  const secret = Buffer.concat([Buffer.alloc(8), fields, Buffer.from([1, 2, 3, 4, 5])]);
-  const body = Buffer.concat([
-    Buffer.from('openssh-key-v1\0'),
-    wireStrings('none', 'none', ''),
-    Buffer.from([0, 0, 0, 1]),
-    wireStrings(wireStrings('ssh-ed25519', point), secret),
-  ]);
-  return `-----BEGIN OPENSSH PRIVATE KEY-----\n${body.toString('base64')}\n-----END OPENSSH PRIVATE KEY-----`;
-}
-
 /** ssh2 does not read PKCS #8, which openssl and `tls_private_key` write. */
 function withoutPkcs8(text: string): string {
-  if (!text.includes('BEGIN PRIVATE KEY')) return text;
-  const key = createPrivateKey(text);
-  if (key.asymmetricKeyType === 'ed25519') return opensshEd25519(key);
-  return key.export({ format: 'pem', type: key.asymmetricKeyType === 'ec' ? 'sec1' : 'pkcs1' }).toString();
+  return text.includes('BEGIN PRIVATE KEY') ? (opensshPrivateKey(createPrivateKey(text)) ?? text) : text;
 }
 
 function parsePrivateKey(ssh: SshLibrary, text: string, login: Login): ParsedKey {

@@ -92,7 +92,8 @@ export class KnownHosts {
     this.save();
   }
 
-  forget(machine: DeletedMachine): void {
+  /** Gives the addresses whose keys were forgotten. */
+  forget(machine: DeletedMachine): string[] {
     const entries = this.entries();
     const gone = [...(this.bySupplier.get(machine.address) ?? [])].filter(({ host }) => machine.holds(host));
     for (const entry of gone) {
@@ -100,6 +101,7 @@ export class KnownHosts {
       for (const supplier of entry.suppliers) this.bySupplier.get(supplier)?.delete(entry);
     }
     if (gone.length > 0) this.save();
+    return gone.map(({ host }) => host);
   }
 
   private find(endpoint: Endpoint, via: Endpoint | undefined): Entry | undefined {

@@ -25,6 +25,10 @@ function identity(target: SshTarget): string {
   ]);
 }
 
+function addTo<T>(index: Map<string, Set<T>>, key: string, item: T): void {
+  index.set(key, (index.get(key) ?? new Set<T>()).add(item));
+}
+
 function bastionOf({ bastion, agent, proxy, timeoutMs }: SshTarget): SshTarget | undefined {
   return bastion && { ...bastion, agent, proxy, timeoutMs };
 }
@@ -33,7 +37,8 @@ function bastionOf({ bastion, agent, proxy, timeoutMs }: SshTarget): SshTarget |
 export class SshPool {
   private readonly knownHosts: KnownHosts;
   private readonly dialers = new Map<string, Dialer>();
-  private readonly bySupplier = new Map<string, Map<Dialer, string>>();
+  private readonly dialersByHost = new Map<string, Set<Dialer>>();
+  private readonly hostsBySupplier = new Map<string, Set<string>>();
   private readonly connections = new Set<Connection>();
   private readonly closing = new AbortController();
 
@@ -60,10 +65,11 @@ export class SshPool {
 
   /** Whatever answers at the machine's address from now on is another machine. */
   machineDeleted(machine: DeletedMachine): void {
-    for (const [dialer, host] of this.bySupplier.get(machine.address) ?? []) {
-      if (machine.holds(host)) dialer.retire();
+    const supplied = [...(this.hostsBySupplier.get(machine.address) ?? [])].filter((host) => machine.holds(host));
+    // The file knows suppliers from earlier runs, which a destroy-time connection may not name.
+    for (const host of [...supplied, ...this.knownHosts.forget(machine)]) {
+      for (const dialer of this.dialersByHost.get(host) ?? []) dialer.retire();
     }
-    this.knownHosts.forget(machine);
   }
 
   async close(): Promise<void> {
@@ -78,12 +84,8 @@ export class SshPool {
       this.dialers.get(key) ??
       new Dialer(endpointText(target), (signal) => this.dial(target, signal), this.closing.signal);
     this.dialers.set(key, dialer);
-    for (const supplier of target.suppliers ?? []) {
-      this.bySupplier.set(
-        supplier,
-        (this.bySupplier.get(supplier) ?? new Map<Dialer, string>()).set(dialer, target.host),
-      );
-    }
+    addTo(this.dialersByHost, target.host, dialer);
+    for (const supplier of target.suppliers ?? []) addTo(this.hostsBySupplier, supplier, target.host);
     return dialer;
   }
 
