@@ -90,13 +90,8 @@ const launcher = await build({
   banner: { js: '#!/usr/bin/env node' },
   define: { CHUNK_HASHES: JSON.stringify(hashes, Object.keys(hashes).sort()) },
 });
-files.set(
-  'THIRD-PARTY-LICENSES.txt',
-  `${[...packageFolders]
-    .sort()
-    .map(licenceOf)
-    .join(`\n\n${'-'.repeat(79)}\n\n`)}\n`,
-);
+const licences = Array.from(packageFolders, licenceOf).sort((left, right) => (left < right ? -1 : 1));
+files.set('THIRD-PARTY-LICENSES.txt', `${licences.join(`\n\n${'-'.repeat(79)}\n\n`)}\n`);
 
 // Only our own folder is emptied: one that the caller names may hold other things.
 if (process.argv[2] === undefined && existsSync(output)) rmSync(output, { recursive: true });

@@ -138,7 +138,7 @@ async function observe(what, { folder, run, step, result }) {
 }
 
 /** Equal in everything, except that naming one of the expected places is enough. */
-export function agrees({ at: expectedPlaces, ...expected }, { at: places = [], said: _, ...actual }) {
+export function agrees({ at: expectedPlaces, ...expected }, { at: places = [], said: _said, ...actual }) {
   return same(expected, actual) && (!expectedPlaces || expectedPlaces.some((place) => places.includes(place)));
 }
 

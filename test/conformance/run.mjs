@@ -89,7 +89,7 @@ function checkScenario(each) {
   });
 }
 
-const recording = ({ at, said: _, ...rest }) => ({ ...rest, at: at?.length ? at : undefined });
+const recording = ({ at, said: _said, ...rest }) => ({ ...rest, at: at?.length ? at : undefined });
 
 async function recordExpression(each) {
   let actual = await runAlone(each, false);

@@ -14,6 +14,9 @@ export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
   if (isDiagnosticsError(error)) return error.diagnostics;
   const message = error instanceof Error ? error.message : String(error);
   if (error instanceof Error && error.name === 'AbortError') return interrupted().diagnostics;
+  if (error instanceof Error && 'path' in error && 'code' in error && error.code === 'ENOENT') {
+    return failure('file-not-found', 'File not found', `There is no ${String(error.path)}.`).diagnostics;
+  }
   if (error instanceof Error && 'syscall' in error) {
     return failure('system', 'The operating system refused an operation', message).diagnostics;
   }

@@ -81,6 +81,16 @@ describe('apply', () => {
     expect(await ok('apply -var name=a p')).toContain('name = "a"');
   });
 
+  test('-out replaces an earlier plan, and nothing else', async () => {
+    const { cwd, run, ok } = folder();
+    await ok('plan -var name=a -out=p');
+    await ok('plan -var name=b -out=p');
+    for (const name of ['main.tf', 'terraform.tfstate']) {
+      expect((await run(`plan -var name=a -out=${name}`)).stderr).toContain('Invalid value for -out');
+    }
+    expect(readFileSync(join(cwd, 'main.tf'), 'utf8')).toBe(NODE);
+  });
+
   test('-json prints nothing but events', async () => {
     const { run, ok } = folder();
     const types = (text) =>

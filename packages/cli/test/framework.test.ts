@@ -37,7 +37,9 @@ describe('flags', () => {
     const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
     const words = fc.array(fc.string({ unit: fc.constantFrom(...'a \'"\\$\n='.split('')) }));
     fc.assert(
-      fc.property(words, (list) => void expect(splitWords(list.map(quote).join(' '))).toEqual(list)),
+      fc.property(words, (list) => {
+        expect(splitWords(list.map(quote).join(' '))).toEqual(list);
+      }),
       { seed: 1 },
     );
     expect(splitWords('-var "a=b \\"c\\""')).toEqual(['-var', 'a=b "c"']);

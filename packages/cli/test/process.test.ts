@@ -1,7 +1,10 @@
 // What only a real process shows: signals, pipes, the lock between processes and the code cache.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { cliPath, project, runCli, runInProcess, start, startCli } from '../../../test/cli.ts';
 
 const printed = (started, text) =>
@@ -107,4 +110,43 @@ output "o" { value = join(" ", [yamldecode("a: b").a, regex("c+", "acc"), one(fi
   expect(readFileSync(join(dirname(cliPath()), 'THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
     /^re2js \d.*\n\n.*Copyright/ms,
   );
+});
+
+test('the bundle downloads a module, makes a request and speaks SSH', async () => {
+  const module = project({ 'main.tf': 'output "o" { value = "from the archive" }' });
+  const archive = execFileSync('tar', ['-czf', '-', '-C', module, 'main.tf']);
+  const server = createServer((request, response) => response.end(request.url === '/m.tar.gz' ? archive : 'hello'));
+  let greeting = '';
+  server.on('clientError', (error, socket) => {
+    greeting += error.rawPacket;
+    socket.destroy();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const { port } = server.address();
+  const cwd = project({
+    'main.tf': `module "m" { source = "http://127.0.0.1:${port}/m.tar.gz" }
+data "http" "page" { url = "http://127.0.0.1:${port}/" }
+output "o" { value = "\${data.http.page.response_body} \${module.m.o}" }
+resource "terraform_data" "a" {
+  connection {
+    host     = "127.0.0.1"
+    port     = ${port}
+    password = "x"
+    agent    = false
+    timeout  = "200ms"
+  }
+  provisioner "remote-exec" {
+    inline     = ["true"]
+    on_failure = continue
+  }
+}`,
+  });
+  const env = { TF_DATA_DIR: 'data', no_proxy: '*', NO_PROXY: '*' };
+  expect(await runCli(['init'], { cwd, env })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('- m in data/modules/m'),
+  });
+  expect((await runCli(['apply', '-auto-approve'], { cwd, env })).stdout).toContain('o = "hello from the archive"');
+  expect(greeting).toMatch(/^SSH-2\.0-/);
 });

@@ -1,12 +1,22 @@
+import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { hasChanges, plan, writePlanFile } from '@clusterkit/graph';
+import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
+import { usageError } from '../flags.ts';
 import { modeFlags, planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from '../planning.ts';
 import { loadProjectAsking, requireFiles } from '../project.ts';
 import { printable, quoted } from '../render/text.ts';
 import { lockFlags, showSensitiveFlags, stateFlags } from '../shared-flags.ts';
 import { openState, withLock } from '../state-access.ts';
 import { withRunView } from '../views/run-view.ts';
+
+/** A slip of tab completion must not cost the state or a source file. */
+function checkReplaceable(name: string, path: string, statePath: string): void {
+  const holdsOther = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0 && !isPlanFile(readFileSync(path));
+  if (path !== statePath && !holdsOther) return;
+  const what = path === statePath ? 'is the state file' : 'exists, and is not a saved plan';
+  throw usageError('Invalid value for -out', `${quoted(name)} ${what}. Choose another name.`);
+}
 
 export const command: Command = {
   example: 'clusterkit plan -var servers=3 -out=next.tfplan',
@@ -31,9 +41,10 @@ export const command: Command = {
       const project = await loadProjectAsking(invocation);
       if (choices.mode !== 'destroy') requireFiles(project);
       const access = await openState(invocation, project.settings);
+      const out = flags.text('out');
+      if (out) checkReplaceable(out, resolve(context.directory, out), access.path);
       const options = { ...runOptions(invocation, project, access, view), ...choices };
       const planned = await withLock(invocation, access.store, 'OperationTypePlan', () => plan(options));
-      const out = flags.text('out');
       if (out) await writePlanFile(resolve(context.directory, out), { plan: planned, files: project.files });
       view.plan(planned);
       if (out && !flags.on('json')) {

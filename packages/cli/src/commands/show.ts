@@ -7,7 +7,7 @@ import type { Command, Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { renderPlan } from '../render/plan.ts';
 import { renderState } from '../render/state.ts';
-import { printableJson } from '../render/text.ts';
+import { printable } from '../render/text.ts';
 import { loadSavedPlan } from '../saved-plan.ts';
 import { showSensitiveFlags, variableFlags } from '../shared-flags.ts';
 import { loadState, openState, refuseEncryption, schemasOf } from '../state-access.ts';
@@ -15,7 +15,7 @@ import { loadState, openState, refuseEncryption, schemasOf } from '../state-acce
 async function showState(invocation: Invocation, state: State): Promise<void> {
   const { flags, ui } = invocation;
   const schemas = await schemasOf(invocation, state);
-  if (flags.on('json')) return ui.line(printableJson(stringifyJson(stateToJson(state, schemas))));
+  if (flags.on('json')) return ui.line(printable(stringifyJson(stateToJson(state, schemas))));
   if (isAbsent(state)) return ui.line('No state.');
   for (const text of renderState(state, schemas, { style: ui.style, reveal: flags.on('show-sensitive') }))
     ui.write(text);
@@ -24,7 +24,7 @@ async function showState(invocation: Invocation, state: State): Promise<void> {
 async function showPlan(invocation: Invocation, path: string): Promise<void> {
   const { flags, ui } = invocation;
   const { plan, project } = await loadSavedPlan(invocation, path, 'show');
-  if (flags.on('json')) return ui.line(printableJson(stringifyJson(planToJson(plan, project))));
+  if (flags.on('json')) return ui.line(printable(stringifyJson(planToJson(plan, project))));
   for (const text of renderPlan(plan, { style: ui.style, reveal: flags.on('show-sensitive') })) ui.write(text);
 }
 

@@ -4,7 +4,7 @@ import type { Diagnostic } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
 import { engineOptions, loadProject, openWorkspaces } from '../project.ts';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
-import { printableJson } from '../render/text.ts';
+import { printable } from '../render/text.ts';
 import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 
 async function check(invocation: Invocation): Promise<void> {
@@ -22,9 +22,7 @@ async function checkAsJson(invocation: Invocation): Promise<number> {
   ui.showDiagnostics();
   const errors = found.filter(({ severity }) => severity === 'error').length;
   const counts = { valid: errors === 0, error_count: errors, warning_count: found.length - errors };
-  ui.line(
-    printableJson(stringifyJson({ format_version: '1.0', ...counts, diagnostics: found.map(diagnosticJson) }, '  ')),
-  );
+  ui.line(printable(stringifyJson({ format_version: '1.0', ...counts, diagnostics: found.map(diagnosticJson) }, '  ')));
   return errors === 0 ? 0 : 1;
 }
 

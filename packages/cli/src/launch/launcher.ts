@@ -11,7 +11,8 @@ declare const CHUNK_HASHES: Readonly<Record<string, string>>;
 
 const folder = cacheFolder(process.env);
 // A cache holds only the functions that had run when it was made, so each command has its own.
-const command = process.argv.slice(2).find((word) => /^[a-z-]{2,20}$/.test(word) && !word.startsWith('-')) ?? 'none';
+const words = process.argv.slice(2).some((word) => /^--?h(elp)?$/.test(word)) ? ['help'] : process.argv.slice(2);
+const command = words.find((word) => /^[a-z][a-z-]{1,20}$/.test(word)) ?? 'none';
 const loaded = new Map<string, { exports: unknown }>();
 const uncached = new Map<string, Script>();
 

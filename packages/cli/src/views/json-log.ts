@@ -2,7 +2,7 @@ import { languageVersion } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { JsonObject } from '@clusterkit/hcl';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
-import { printableJson } from '../render/text.ts';
+import { printable } from '../render/text.ts';
 import type { Ui } from '../ui.ts';
 import { version } from '../version.ts';
 
@@ -13,7 +13,7 @@ export function startJsonLog(ui: Ui): JsonLog {
   const log: JsonLog = (type, message, fields, level = 'info') => {
     const timestamp = new Date().toISOString().replace('Z', '000Z');
     const head = { '@level': level, '@message': message, '@module': 'tofu.ui', '@timestamp': timestamp };
-    ui.line(printableJson(stringifyJson({ ...head, ...fields, type })));
+    ui.line(printable(stringifyJson({ ...head, ...fields, type })));
   };
   ui.diagnosticSink = (diagnostic) => {
     const [label, level] =
