@@ -61,7 +61,8 @@ async function sendOnce(request: HttpRequest, { env, signal }: Operation): Promi
   const stream = client.stream(request.url, {
     method,
     headers: { ...Object.fromEntries(request.headers), ...(compress && { 'accept-encoding': 'gzip' }) },
-    body: request.body ?? (method === 'POST' ? '' : undefined),
+    // As bytes, because Node would write the headers in the encoding of a body that is text.
+    body: request.body === undefined && method !== 'POST' ? undefined : Buffer.from(request.body ?? ''),
     // With this and no body, got would wait for one to be written.
     allowGetBody: request.body !== undefined,
     decompress: false,

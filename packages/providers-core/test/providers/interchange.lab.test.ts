@@ -5,14 +5,19 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { project, writeFiles } from '../../../../test/cli.ts';
+import { project, runCli } from '../../../../test/cli.ts';
 import { peerOutput } from '../../../../test/lab/programs.ts';
 import { decode, encode, itemsOf, oidOf } from '../../src/x509/der.ts';
 import { generateKey, keyId, parseCertificate, privateKeyPem, publicKeyBits } from '../../src/x509/index.ts';
-import { applyArgs, attributesIn, ours, planArgs, serve, serveSecurely, stateIn, stateWith } from './scene.ts';
+import { applyArgs, attributesIn, planArgs, serve, serveSecurely, stateIn, stateWith } from './scene.ts';
 
 type Tool = (cwd: string, args: readonly string[]) => Promise<string>;
 const tofu: Tool = (cwd, args) => peerOutput('tofu', args, { cwd });
+const ours: Tool = async (cwd, args) => {
+  const { code, stdout, stderr } = await runCli(args, { cwd });
+  expect(code, stdout + stderr).toBe(0);
+  return stdout;
+};
 const fixture = (name: string) => readFileSync(join(import.meta.dirname, 'fixtures', name), 'utf8');
 
 const answer: RequestListener = async (request, response) => {
@@ -111,8 +116,7 @@ test('either tool applies every type, and the other plans clean, changes it and 
 function appliedByBoth(files: Record<string, string>) {
   return Promise.all(
     [ours, tofu].map(async (tool) => {
-      const cwd = project();
-      writeFiles(cwd, files);
+      const cwd = project(files);
       await tofu(cwd, ['init']);
       await tool(cwd, applyArgs);
       return attributesIn(cwd);

@@ -10,13 +10,6 @@ import { createCertificate, generateKey, privateKeyPem } from '../../src/x509/in
 export const applyArgs = ['apply', '-auto-approve', '-input=false', '-no-color'];
 export const planArgs = ['plan', '-detailed-exitcode', '-input=false', '-no-color'];
 
-/** Gives standard output, and fails the test unless the exit status is 0. */
-export async function ours(cwd: string, args: readonly string[], env?: Record<string, string>) {
-  const { code, stdout, stderr } = await runInProcess(args, { cwd, env });
-  expect(code, stdout + stderr).toBe(0);
-  return stdout;
-}
-
 /** Applies a configuration. `text` is all that was printed, on one line. */
 export async function attempt(source: string, cwd = project(), env?: Record<string, string>) {
   writeFiles(cwd, { 'main.tf': source });
