@@ -51,10 +51,12 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
   });
   const replaces = tainted || diff.action === 'replace';
   if (replaces) refuseIfProtected(node, address);
+  const cause = tainted ? 'replace_because_tainted' : (forced ?? 'replace_because_cannot_update');
   const replacement = node.createBeforeDestroy ? 'create-then-delete' : 'delete-then-create';
   draft.add(subject, provider, node.schema, {
     action: tainted || diff.action === 'replace' ? replacement : diff.action,
-    reason: replaces ? (tainted ? 'replace_because_tainted' : (forced ?? 'replace_because_cannot_update')) : undefined,
+    // As in OpenTofu, a trigger that fires is the reason even for a create.
+    reason: forced === 'replace_by_triggers' ? forced : replaces ? cause : undefined,
     before: current?.value,
     after: diff.action === 'no-op' ? current?.value : diff.planned.value,
     replacePaths: diff.replacePaths,
