@@ -19,7 +19,13 @@ export const realDisk: Disk = {
   write: (descriptor, data) => fs.writeFileSync(descriptor, data),
   sync: (descriptor) => new Promise((done, fail) => fs.fsync(descriptor, (error) => (error ? fail(error) : done()))),
   rename: (from, to) => fs.renameSync(from, to),
-  remove: (path) => fs.rmSync(path, { force: true }),
+  remove(path) {
+    try {
+      fs.unlinkSync(path);
+    } catch (error) {
+      if (errorCode(error) !== 'ENOENT') throw error;
+    }
+  },
   async loadLock() {
     try {
       // @ts-expect-error The addon ships no types.

@@ -13,11 +13,12 @@ export async function waitForLock<Held>(
   attempt: () => Held | undefined,
   describeHolder: () => string,
 ): Promise<Held> {
-  const deadline = performance.now() + timeoutMs;
+  // The global `performance` would load a dozen of Node's modules on every run.
+  const deadline = process.uptime() * 1000 + timeoutMs;
   for (;;) {
     const held = attempt();
     if (held !== undefined) return held;
-    const remaining = deadline - performance.now();
+    const remaining = deadline - process.uptime() * 1000;
     if (remaining <= 0 || signal?.aborted) throw lockedError(describeHolder());
     await new Promise((resolve) => setTimeout(resolve, Math.min(remaining, RETRY_MS)));
   }
