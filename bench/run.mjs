@@ -81,17 +81,23 @@ function folderWith(files) {
   return folder;
 }
 
-/** One pass in a fresh folder. After a timeout, `timedOut` names the phase and there is no digest. */
-function runOnce(tool, files, timeoutSeconds) {
-  const cwd = folderWith(files);
+function checked(tool, workload, pass) {
+  const [expected, actual] = [workload, pass].map(({ added, digest }) => `${added} resources and the output ${digest}`);
+  if (actual !== expected) throw new Error(`${tool} gave ${actual}, and should have given ${expected}.`);
+  return pass;
+}
+
+/** One pass in a fresh folder. After a timeout, `timedOut` names the phase. */
+function runOnce(tool, workload, timeoutSeconds) {
+  const cwd = folderWith(workload.files);
   const run = (...args) => measure([...commands[tool], ...args], { cwd, env, timeoutSeconds });
   const phases = {};
   try {
-    if (tool === 'library') return JSON.parse(run().stdout);
+    if (tool === 'library') return checked(tool, workload, JSON.parse(run().stdout));
     run('init', '-input=false');
     for (const [phase, args] of Object.entries(PHASES)) phases[phase] = run(...args, '-input=false', '-no-color');
     const added = Number(/Resources: (\d+) added/.exec(phases.apply.stdout)[1]);
-    return { phases, added, digest: run('output', '-raw', 'digest').stdout };
+    return checked(tool, workload, { phases, added, digest: run('output', '-raw', 'digest').stdout });
   } catch (error) {
     if (!(error instanceof Timeout)) throw error;
     return { phases, timedOut: Object.keys(PHASES).find((phase) => !phases[phase]) };
@@ -110,20 +116,11 @@ function summarize(passes, timeoutSeconds) {
 }
 
 function compare(shape, size, { tools, runs, timeoutSeconds }) {
-  const files = shapes[shape](size);
+  const workload = shapes[shape](size);
   const passes = new Map(tools.map((tool) => [tool, []]));
   for (let round = 0; round < runs; round++) {
-    for (const [tool, done] of passes) if (!done.at(-1)?.timedOut) done.push(runOnce(tool, files, timeoutSeconds));
+    for (const [tool, done] of passes) if (!done.at(-1)?.timedOut) done.push(runOnce(tool, workload, timeoutSeconds));
   }
-  const finished = [...passes].flatMap(([tool, done]) =>
-    done.filter(({ digest }) => digest).map((pass) => ({ tool, ...pass })),
-  );
-  if (new Set(finished.map(({ added, digest }) => `${added} ${digest}`)).size > 1) {
-    throw new Error(
-      `The results differ on ${shape}:\n${finished.map(({ tool, added, digest }) => `${tool}: ${added} added, ${digest}`).join('\n')}`,
-    );
-  }
-  const checked = finished.some(({ tool }) => PEERS.includes(tool));
   const rows = [...passes].map(([tool, done]) => ({ tool, ...summarize(done, timeoutSeconds) }));
   for (const { tool, cells, kib } of rows) {
     const texts = cells.map((cell, index) => {
@@ -135,14 +132,12 @@ function compare(shape, size, { tools, runs, timeoutSeconds }) {
         best && !cell.atLeast && !PEERS.includes(tool) ? ` (${bound(best)}${(best.ms / cell.ms).toFixed(1)}x)` : '';
       return `${bound(cell)}${Math.round(cell.ms)}${ratio}`;
     });
-    console.log(
-      `| ${shape} | ${size} | ${tool} | ${texts.join(' | ')} | ${Math.round(kib / 1024)} | ${checked ? 'yes' : 'no'} |`,
-    );
+    console.log(`| ${shape} | ${size} | ${tool} | ${texts.join(' | ')} | ${Math.round(kib / 1024) || ''} |`);
   }
 }
 
 function startUp() {
-  const options = { cwd: folderWith(shapes.one()), env };
+  const options = { cwd: folderWith(shapes.one().files), env };
   const cases = {
     'node -e 0': [process.execPath, '-e', '0'],
     'clusterkit version': [...commands.clusterkit, 'version'],
@@ -168,8 +163,8 @@ try {
   console.log(
     `${[...versions, `Node ${process.version}`].join(', ')}; ${cpus().length} x ${cpus()[0].model}; median of ${options.runs}\n`,
   );
-  console.log('| Shape | Size | Tool | Plan, ms | Apply, ms | Re-plan, ms | Peak MiB | Equal to a peer |');
-  console.log('|---|--:|---|--:|--:|--:|--:|---|');
+  console.log('| Shape | Size | Tool | Plan, ms | Apply, ms | Re-plan, ms | Peak MiB |');
+  console.log('|---|--:|---|--:|--:|--:|--:|');
   for (const shape of options.shapes)
     for (const size of shape === 'one' ? [1] : options.sizes) compare(shape, size, options);
   if (options.shapes.includes('one')) startUp();
