@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, writeFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -47,9 +48,10 @@ export interface Finished {
 function peerConfiguration(): string {
   const path = join(lab, 'mirror.tfrc');
   const mirror = `filesystem_mirror {\n    path = ${JSON.stringify(providerMirror)}\n  }`;
+  const draft = `${path}.${randomUUID()}`;
   // By rename, because test files run side by side.
-  writeFileSync(`${path}.${process.pid}`, `provider_installation {\n  ${mirror}\n}\n`);
-  renameSync(`${path}.${process.pid}`, path);
+  writeFileSync(draft, `provider_installation {\n  ${mirror}\n}\n`);
+  renameSync(draft, path);
   return path;
 }
 
