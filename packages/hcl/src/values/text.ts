@@ -21,13 +21,15 @@ function codePointRank(unit: number): number {
 }
 
 const PLAIN_ASCII = /^[ !#-[\]-~]*$/;
-const NEEDS_ESCAPE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const SHORT_ESCAPED = '"\\\u0007\b\f\n\r\t\v';
 const SHORT_ESCAPES = '"\\abfnrtv';
 
 /** Quotes as Go's `%q` does. The order of a set's members depends on this spelling. */
 export function goQuote(text: string): string {
-  return `"${PLAIN_ASCII.test(text) ? text : text.replace(NEEDS_ESCAPE, goEscape)}"`;
+  if (PLAIN_ASCII.test(text)) return `"${text}"`;
+  // Not a constant of the module, because building Unicode classes would slow every start.
+  const needsEscape = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+  return `"${text.replace(needsEscape, goEscape)}"`;
 }
 
 function goEscape(character: string): string {

@@ -81,7 +81,12 @@ const UNKNOWN_LOCAL = 'locals {\nunknown = jsondecode(timestamp())\n}\n';
 
 /** Position `i` is on line `i + 2` of each file that holds a part of it. */
 async function writeSubjects(subjects: (Subject | undefined)[], cwd: string): Promise<void> {
-  const write = (name: string, first: string, line: (subject: Subject, name: string) => unknown, last = '') => {
+  const write = (
+    name: string,
+    first: string,
+    line: (subject: Subject, name: string) => string | undefined,
+    last = '',
+  ) => {
     const lines = subjects.map((subject, i) => (subject && line(subject, `e${i}`)) || '');
     return writeFile(join(cwd, name), [first, ...lines, last, ''].join('\n'));
   };
