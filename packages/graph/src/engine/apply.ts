@@ -12,6 +12,7 @@ import { Walk } from './evaluation/walk.ts';
 import { Ancestry } from './graph/ancestry.ts';
 import type { ApplyResult, RunOptions } from './options.ts';
 import { evaluatedOutputs, withOutputs } from './planning/outputs.ts';
+import { isTargeted } from './planning/selection.ts';
 import { withState, type Run } from './run.ts';
 
 /** Carries out a plan. When it rejects, all that was done is in the store, and a new plan goes on from there. */
@@ -46,6 +47,7 @@ async function applyPlan(run: Run, plan: Plan, options: RunOptions, stored: Stat
   };
   const tasks = await run.require(() => scheduleApply(application));
 
+  if (isTargeted(plan)) await carryOverIntents(application, stored);
   // The journal is replayed over the stored state, so that must first have the plan's moves, imports and drift.
   if (plan.changes.some(({ action }) => action !== 'no-op') && !sameObjects(stored, plan.priorState))
     await recorder.checkpoint();
@@ -80,6 +82,13 @@ function inputsOf(plan: Plan, { configuration, variables }: RunOptions): Map<str
     if (input) inputs.set(name, input);
   }
   return inputs;
+}
+
+// A checkpoint forgets the intents of an earlier run, but a targeted plan may not have looked for their objects.
+async function carryOverIntents({ plan, recorder }: Application, { interrupted = [] }: State): Promise<void> {
+  const planned = new Set(plan.changes.map(({ address }) => address.text));
+  const open = interrupted.filter(({ action, key }) => action === 'create' && !planned.has(key));
+  await Promise.all(open.map((intent) => recorder.intend(intent)));
 }
 
 function sameObjects({ objects: left }: State, { objects: right }: State): boolean {

@@ -1,6 +1,6 @@
 import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
 import { compareAddresses, declaredText } from '../address.ts';
-import type { Change, OutputChange, Plan, PlanMode } from '../plan/plan.ts';
+import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
 import { stateDigest } from '../state/index.ts';
 import type { State } from '../state/state.ts';
 import { configurationDigest } from './digest.ts';
@@ -15,6 +15,7 @@ import { checkMoves } from './planning/move-checks.ts';
 import { applyMoves, type Moves } from './planning/moves.ts';
 import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
 import { fillDraft } from './planning/planner.ts';
+import { dropUnconfirmed, withUnconfirmed } from './planning/recovery.ts';
 import { isTargeted, namesOrSpares, select, type Targeting } from './planning/selection.ts';
 import { schemasOf } from './providers/state-schemas.ts';
 import { withState, type Run } from './run.ts';
@@ -40,7 +41,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   const graph = await run.graph(state);
   await validateGraph(run, graph);
   const variables = rootVariables(run, options);
-  const moves = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
+  const moves = await run.require(async (diagnostics) => applyMoves(graph, withUnconfirmed(state), diagnostics));
 
   const ancestry = new Ancestry(graph);
   const selection =
@@ -65,6 +66,8 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   });
   if (isTargeted(targeting)) await run.require(async (diagnostics) => checkTargeting(moves, targeting, diagnostics));
   await fillDraft(draft);
+  dropUnconfirmed(draft.objects);
+  for (const { resource, schema } of graph.resources.values()) draft.schemas.set(schemaKey(resource), schema);
   await run.require(async (diagnostics) => {
     checkMoves(walk, diagnostics);
     checkReplacements(draft, diagnostics);
@@ -75,6 +78,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   const known = outputs.filter(({ after }) => mode !== 'destroy' && after.whollyKnown);
   const priorState = {
     ...state,
+    interrupted: undefined,
     objects: draft.objects,
     outputs: withOutputs(
       state.outputs,

@@ -49,6 +49,8 @@ export interface ApplyRequest {
   /** Null for a delete. */
   readonly planned: ProviderObject;
   readonly config: Value;
+  /** Makes progress durable, in base64. If no object comes back from a create, `recover` gets it as `private`. */
+  journal?(bytes: string): Promise<void>;
   /** Where `config` was marked sensitive, so that a provider can keep a secret from other users of the machine. */
   readonly sensitivePaths?: readonly Path[];
 }
@@ -93,6 +95,11 @@ export interface Provider {
   plan(request: PlanRequest, call: Call): Promise<PlannedObject>;
   /** May report an error and still return what exists, which the engine then stores. */
   apply(request: ApplyRequest, call: Call): Promise<AppliedObject>;
+  /**
+   * Looks for the object of a create that was cut short. `planned` has null for what was unknown. A null value means
+   * that it was never made, and undefined that there is no telling.
+   */
+  recover?(type: string, planned: ProviderObject, call: Call): Promise<ProviderObject | undefined>;
   /** `read` follows, and completes the object. */
   import(type: string, id: string, call: Call): Promise<ProviderObject>;
   readData(type: string, config: Value, call: Call): Promise<Value>;

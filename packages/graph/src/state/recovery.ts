@@ -67,8 +67,7 @@ export function interruptionWarning(intents: readonly Intent[], locked: boolean)
     detail:
       `${run} after it began these changes and before it recorded their results:\n\n` +
       `${intents.map((intent) => `  - ${describeIntent(intent)}`).join('\n')}\n\n` +
-      'A refresh settles updates and deletes. An object that was created is not in the state: import it or ' +
-      'delete it, or the next apply creates another.',
+      'A plan settles them by looking at the objects, and says so where a provider cannot.',
   };
 }
 

@@ -18,6 +18,8 @@ export interface StoredObject {
   /** Every resource that this one depends on, directly or not: sorted addresses without keys. */
   readonly dependencies: readonly string[];
   readonly createBeforeDestroy: boolean;
+  /** Only while planning: it comes from an intent without a result, and may not exist. */
+  readonly unconfirmed?: boolean;
   /** Fields of the instance and of its resource that we do not understand, written back as they came. */
   readonly foreign?: { readonly instance?: JsonObject; readonly resource?: JsonObject };
 }

@@ -64,8 +64,8 @@ function refuseUnsupported({ attributes, blocks }: BodyContent, diagnostics: Dia
   }
   for (const { type, headerRange } of blocks) {
     if (type !== 'provider_meta') continue;
-    const detail = 'clusterkit does not pass module metadata to providers. Remove the block.';
-    diagnostics.error('unsupported-feature', '"provider_meta" is not supported', detail, headerRange);
+    const detail = 'It only tells a provider which module is calling. clusterkit does not pass it on.';
+    diagnostics.warning('unsupported-feature', '"provider_meta" is not passed on', detail, headerRange);
   }
 }
 

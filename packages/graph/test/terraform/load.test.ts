@@ -19,10 +19,16 @@ test.each([
   ['backend "s3" {}', 'The "s3" backend is not supported'],
   ['cloud {}', 'The "cloud" block is not supported'],
   ['encryption {}', 'State encryption is not supported'],
-  ['provider_meta "a" {}', '"provider_meta" is not supported'],
+
   ['experiments = [x]', 'Experiments are not supported'],
 ])('refuses %s by name', async (setting, summary) => {
   expect(await errorsOf(load(`terraform {\n${setting}\n}`))).toMatchObject([{ summary }]);
+});
+
+test('warns that provider_meta is not passed on', async () => {
+  const warnings = [];
+  await load('terraform {\nprovider_meta "a" {}\n}', { onWarning: ({ summary }) => warnings.push(summary) });
+  expect(warnings).toEqual(['"provider_meta" is not passed on']);
 });
 
 test('reads the files that OpenTofu reads', async () => {

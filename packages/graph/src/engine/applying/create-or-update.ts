@@ -111,31 +111,36 @@ async function carryOut(step: Step, { planned }: Diff): Promise<ProviderObject> 
   const { recorder, walk, suppliers } = application;
   const { node, address } = subject;
   const { diagnostics } = site;
-  if (node.schema.residence !== 'state') {
-    await recorder.intend({
-      key: address.text,
-      action: prior ? 'update' : 'create',
-      planned: toStored(step, planned, !prior),
-    });
-  }
+  const provisioners = prior ? [] : node.provisioners.filter(({ config }) => config.when === 'create');
+  const intend = (bytes: string | undefined): Promise<void> => {
+    const object = toStored(step, { value: planned.value, private: bytes }, provisioners.length > 0);
+    return recorder.intend({ key: address.text, action: prior ? 'update' : 'create', planned: object });
+  };
+  const intended = node.schema.residence !== 'state';
+  if (intended) await intend(planned.private);
+  let underWay = false;
   const request = {
     type: address.type,
     prior: prior ? unmarkDeep(prior.value) : nullValue(impliedType(node.schema.block)),
     planned: { value: unmarkDeep(planned.value), private: planned.private },
     config: unmarkDeep(step.config),
     sensitivePaths: sensitivePaths(step.config),
+    journal: (bytes: string): Promise<void> => {
+      underWay = true;
+      return intend(bytes);
+    },
   };
   const answer = await site.attempt(`Cannot ${prior ? 'update' : 'create'} the object`, () =>
     provider.provider.apply(request, site),
   );
   const object = answer && acceptResult(step, planned.value, answer);
   if (!object) {
-    recorder.settle(address.text, [], []);
+    // A create that was cut short may still finish, so its intent stays open for the next plan.
+    if (prior || !(underWay || (intended && site.signal.aborted))) recorder.settle(address.text, [], []);
     throw new DiagnosticsError(diagnostics.items);
   }
 
   // Until its provisioners have all run, a new object is on record as tainted.
-  const provisioners = prior ? [] : node.provisioners.filter(({ config }) => config.when === 'create');
   const stored = toStored(step, object, !prior && (diagnostics.errorCount > 0 || provisioners.length > 0));
   recorder.settle(address.text, [], [...depose(step), stored]);
   diagnostics.throwIfFailed();

@@ -9,6 +9,7 @@ import type { CallSite } from '../providers/calls.ts';
 import { decodeObject, encodeObject, markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { Draft } from './draft.ts';
+import { confirm } from './recovery.ts';
 
 export interface CurrentObject extends ProviderObject {
   readonly stored: StoredObject;
@@ -28,6 +29,14 @@ export async function refreshObject(
   const before = await (retyped
     ? takeOver(stored, origin.type, schema, provider, site)
     : decodeObject(stored, schema, provider.provider, site));
+  if (stored.unconfirmed) {
+    const found = await confirm(stored, before, schema, provider.provider, site);
+    draft.objects.delete(objectKey(stored));
+    if (!found) return undefined;
+    const confirmed = { ...stored, ...encodeObject(schema, found), unconfirmed: undefined };
+    draft.objects.set(objectKey(stored), confirmed);
+    return { ...found, stored: confirmed };
+  }
   const now = refresh ? await read(draft, stored, before, schema, provider, site) : before;
   const drifted = now.value !== before.value && !identical(now.value, before.value);
   if (stored.deposed === undefined && (drifted || (origin && mode === 'refresh-only'))) {
