@@ -105,7 +105,7 @@ test('after any sequence of applies the next plan is empty', async () => {
   });
   await fc.assert(
     fc.asyncProperty(fc.array(given, { minLength: 1, maxLength: 4 }), async (steps) => {
-      let object: Value | undefined;
+      let object: Value = nullValue();
       for (const config of steps.map((step) => configOf(step))) {
         object = await apply(config, object);
         expect(identical((await plan(config, object)).value, object)).toBe(true);
