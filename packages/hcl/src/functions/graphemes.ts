@@ -1,10 +1,13 @@
 /** Below U+0300, only CR and LF join. */
 const NOT_SIMPLE = /\r|[\u0300-\uffff]/;
-/** Unicode 15.1 joined Indic conjuncts into one cluster; OpenTofu follows 15.0. */
-const CONJUNCT = /(?<=[\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d][\p{M}\u200d]{0,8})(?=\p{Lo})/u;
 const WINDOW = 256;
 
 let segmenter: Intl.Segmenter | undefined;
+
+/** Unicode 15.1 joined Indic conjuncts into one cluster; OpenTofu follows 15.0. */
+function splitConjunct(cluster: string): string[] {
+  return cluster.split(/(?<=[\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d][\p{M}\u200d]{0,8})(?=\p{Lo})/u);
+}
 
 /** What a reader would call the characters of a text. */
 export function graphemes(text: string): string[] {
@@ -19,7 +22,7 @@ export function graphemes(text: string): string[] {
     size = found.length === 0 ? size * 2 : WINDOW;
     for (const cluster of found) {
       start += cluster.length;
-      for (const part of cluster.length > 2 ? cluster.split(CONJUNCT) : [cluster]) clusters.push(part);
+      for (const part of cluster.length > 2 ? splitConjunct(cluster) : [cluster]) clusters.push(part);
     }
   }
   return clusters;

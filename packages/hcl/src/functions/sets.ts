@@ -7,6 +7,7 @@ import {
   listValue,
   setType,
   setValue,
+  sharedType,
   tupleType,
   tupleValue,
   typesEqual,
@@ -95,7 +96,9 @@ function product(args: readonly Value[], type: Type): Value {
     rows = rows.flatMap((row) => items.map((item) => [...row, item]));
   }
   const tuples = rows.map((row) => tupleValue(row));
-  return (type.kind === 'list' ? listValue : setValue)(tuples[0]?.type ?? elementTypeOf(type), tuples);
+  const rowType = total > 0 ? sharedType(tuples) : elementTypeOf(type);
+  if (!rowType) throw new FunctionError('the elements of each argument must have the same type');
+  return (type.kind === 'list' ? listValue : setValue)(rowType, tuples);
 }
 
 export function setFunctions(): FunctionGroup {

@@ -171,6 +171,13 @@ test('collection functions take 40,000 items', () => {
   expect(missed).toEqual([]);
 });
 
+test.each(['[{ b = [1] }, null]', '[[1, 2], [null], [[1]]]'])(
+  'setproduct refuses rows of several types: %s',
+  (list) => {
+    expect(() => evaluate(`setproduct([1], ${list})`)).toThrow('same type');
+  },
+);
+
 test('typeText writes nested types over several lines', () => {
   expect(hcl.typeText(evaluate('{ a = [1, toset(["x"])], b = {} }').type)).toBe(
     'object({\n    a: tuple([\n        number,\n        set(string),\n    ]),\n    b: object({}),\n})',
