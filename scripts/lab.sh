@@ -7,6 +7,10 @@ cd "$(dirname "$0")/.."
 
 debian_packages=(openssh-server openssh-client iproute2 sudo)
 conda_packages=(
+  etcd=3.4.16
+  kubernetes-client=1.34.3
+  kubernetes-helm=4.2.0
+  kubernetes-server=1.34.3
   opentofu=1.11.5
   terraform=1.15.5
   terraform-provider-cloudinit=2.4.0

@@ -1,0 +1,27 @@
+import { Agent, type RequestOptions } from 'node:https';
+import type { Duplex } from 'node:stream';
+import { connect, type ConnectionOptions } from 'node:tls';
+
+/** Opens a byte stream to the server, such as a channel of an SSH connection. TLS runs on top of it. */
+export type Connector = (host: string, port: number) => Promise<Duplex>;
+
+// An SSH server allows ten channels by default, and an API server gains little from more.
+const SETTINGS = { keepAlive: true, maxSockets: 8 };
+
+/** Keeps connections open between requests. */
+export function createAgent(connector: Connector | undefined): Agent {
+  const agent = new Agent(SETTINGS);
+  if (!connector) return agent;
+  agent.createConnection = (options: RequestOptions, done): undefined => {
+    connector(options.host ?? '', Number(options.port)).then(
+      (socket) => {
+        const secure = connect({ ...(options as ConnectionOptions), socket });
+        // A request hears of failures while it runs. One that comes with closing the stream concerns nobody.
+        secure.on('error', () => undefined);
+        done?.(null, secure);
+      },
+      (error: Error) => (done as (error: Error) => void)(error),
+    );
+  };
+  return agent;
+}
