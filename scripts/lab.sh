@@ -5,8 +5,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-debian_packages=(openssh-server openssh-client iproute2 sudo)
+debian_packages=(curl openssh-server openssh-client iproute2 sudo)
 conda_packages=(
+  cni-plugins=1.3.0
   etcd=3.4.16
   kubernetes-client=1.34.3
   kubernetes-helm=4.2.0
