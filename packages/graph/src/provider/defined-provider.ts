@@ -74,6 +74,10 @@ class SessionOperation implements Change {
     const paths = this.#request?.sensitivePaths ?? [];
     return paths.some(([step]) => step?.kind === 'attribute' && step.name === name);
   }
+
+  async journal(note: string): Promise<void> {
+    await this.#request?.journal?.(Buffer.from(note).toString('base64'));
+  }
 }
 
 function typesOf(table: Readonly<Record<string, Defined<ResourceMode, never>>> = {}): Map<string, DefinedType> {
@@ -81,7 +85,7 @@ function typesOf(table: Readonly<Record<string, Defined<ResourceMode, never>>> =
 }
 
 /** Reports an `ArgumentError` with its path, and passes any other error on. */
-function recover<T>(error: unknown, call: Call, fallback: T): T {
+function reportOrThrow<T>(error: unknown, call: Call, fallback: T): T {
   if (!(error instanceof Error) || error.name !== 'ArgumentError') throw error;
   call.report((error as ArgumentError).problem);
   return fallback;
@@ -128,7 +132,7 @@ class DefinedProvider implements Provider {
     try {
       this.#config.validate(config, call);
     } catch (error) {
-      recover(error, call, undefined);
+      reportOrThrow(error, call, undefined);
     }
   }
 
@@ -136,7 +140,7 @@ class DefinedProvider implements Provider {
     try {
       this.#type(mode, type).validate(config, call);
     } catch (error) {
-      recover(error, call, undefined);
+      reportOrThrow(error, call, undefined);
     }
   }
 
@@ -146,7 +150,7 @@ class DefinedProvider implements Provider {
       const client = await this.#definition.configure(this.#config.inputs(config), this.#operation(call));
       this.#session.configured = { client };
     } catch (error) {
-      recover(error, call, undefined);
+      reportOrThrow(error, call, undefined);
     }
   }
 
@@ -167,15 +171,19 @@ class DefinedProvider implements Provider {
     try {
       return await this.#type('managed', type).read(current, this.#operation(call));
     } catch (error) {
-      return recover(error, call, current);
+      return reportOrThrow(error, call, current);
     }
+  }
+
+  async recover(type: string, planned: ProviderObject, call: Call): Promise<ProviderObject | undefined> {
+    return this.#session.configured && this.#type('managed', type).recover(planned, this.#operation(call));
   }
 
   async plan(request: PlanRequest, call: Call): Promise<PlannedObject> {
     try {
       return await this.#type('managed', request.type).plan(request, this.#operation(call));
     } catch (error) {
-      return recover(error, call, { value: request.proposed });
+      return reportOrThrow(error, call, { value: request.proposed });
     }
   }
 
@@ -186,7 +194,7 @@ class DefinedProvider implements Provider {
         new SessionOperation(this.#session, call, request),
       );
     } catch (error) {
-      return recover(error, call, { value: request.prior, private: request.planned.private });
+      return reportOrThrow(error, call, { value: request.prior, private: request.planned.private });
     }
   }
 
@@ -198,7 +206,7 @@ class DefinedProvider implements Provider {
     try {
       return await this.#type('data', type).readData(config, this.#operation(call));
     } catch (error) {
-      return recover(error, call, config);
+      return reportOrThrow(error, call, config);
     }
   }
 
@@ -206,7 +214,7 @@ class DefinedProvider implements Provider {
     try {
       return await this.#type('ephemeral', type).open(config, this.#operation, call);
     } catch (error) {
-      return recover(error, call, { value: config });
+      return reportOrThrow(error, call, { value: config });
     }
   }
 

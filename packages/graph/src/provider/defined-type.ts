@@ -91,6 +91,14 @@ export class DefinedType {
     return found === null ? { value: this.absent } : { ...current, value: this.#overlay(current.value, found) };
   }
 
+  async recover(planned: ProviderObject, operation: Operation): Promise<ProviderObject | undefined> {
+    const resource = this.#resource;
+    if (!resource.recover) return undefined;
+    const note = planned.private && Buffer.from(planned.private, 'base64').toString();
+    const found = await resource.recover(decodeAttributes(this.#fields, planned.value), note, operation);
+    return { value: found === null ? this.absent : this.#overlay(planned.value, found) };
+  }
+
   async plan({ prior, config }: PlanRequest, operation: Operation): Promise<PlannedObject> {
     const draft = new PlanDraft(this.#fields, prior.value, config);
     const pending = this.#resource.plan?.(draft, operation);

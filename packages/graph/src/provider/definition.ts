@@ -20,6 +20,8 @@ export interface Change<Client = unknown> extends Operation<Client> {
   isConfigured(name: string): boolean;
   /** Whether the configuration gives this argument a sensitive value. */
   isSensitive(name: string): boolean;
+  /** Makes a note of progress durable, such as a request's id. If the create then ends without an object, `recover` gets the last one. */
+  journal(note: string): Promise<void>;
 }
 
 export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<keyof F & string>> {
@@ -51,6 +53,15 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
     change: Change<Client>,
   ): Awaitable<NoInfer<Partial<Attributes<F>>> | void>;
   delete?(current: NoInfer<Attributes<F>>, operation: Operation<Client>): Awaitable<void>;
+  /**
+   * Looks for the object of a create that was cut short, and returns what it adds to `planned`, or null if it was never
+   * made. In `planned`, whatever was unknown is null.
+   */
+  recover?(
+    planned: Attributes<F>,
+    note: string | undefined,
+    operation: Operation<Client>,
+  ): Awaitable<NoInfer<Partial<Attributes<F>>> | null>;
   /** Arguments that it leaves out take their defaults. `read` follows. */
   import?(id: string, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>>>;
   /** Brings attributes that were stored under this or an earlier `version` to the present schema. */

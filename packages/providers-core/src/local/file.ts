@@ -92,6 +92,17 @@ async function read({ filename, id }: Attributes<FileFields>, { directory }: Ope
   }
 }
 
+/** Only a file with the planned content is ours: another may have been there before. */
+async function recover(
+  planned: Attributes<FileFields> & { readonly sensitive_content?: string | null },
+  _note: string | undefined,
+  operation: Operation,
+): Promise<Checksums | null> {
+  const content = planned.content ?? planned.sensitive_content ?? null;
+  const { id } = checksums(await contentOf({ ...planned, content }, operation.directory));
+  return read({ ...planned, id }, operation);
+}
+
 async function remove({ filename }: Attributes<FileFields>, { directory }: Operation): Promise<void> {
   try {
     await unlink(resolve(directory, filename));
@@ -115,6 +126,7 @@ export function localFile(major: number): Defined<'managed', unknown> {
       return create({ ...inputs, file_permission, content: inputs.content ?? inputs.sensitive_content }, change);
     },
     read,
+    recover,
     delete: remove,
   });
 }
@@ -131,6 +143,7 @@ export const localSensitiveFile = defineResource({
   exactlyOneOf: ['content', 'content_base64', 'source'],
   create,
   read,
+  recover,
   delete: remove,
 });
 
