@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-debian_packages=(curl openssh-server openssh-client iproute2 sudo)
+debian_packages=(curl openssh-server openssh-client iproute2 sudo python3-jinja2 python3-yaml)
 conda_packages=(
   cni-plugins=1.3.0
   etcd=3.4.16
@@ -13,6 +13,7 @@ conda_packages=(
   kubernetes-helm=4.2.0
   kubernetes-server=1.34.3
   opentofu=1.11.5
+  talosctl=1.12.6
   terraform=1.15.5
   terraform-provider-cloudinit=2.4.0
   terraform-provider-http=3.6.0
