@@ -24,4 +24,6 @@ export interface Context {
   readonly stderr: Sink;
   /** Asking for it says that the command stops by itself. Until then an interrupt ends the process. */
   interruption(): AbortSignal;
+  /** Gives the command last words, should a second interrupt end the process. They cannot wait for anything. */
+  onForcedExit?(farewell: () => void): void;
 }

@@ -1,7 +1,7 @@
 import { installModules } from '@clusterkit/graph';
 import type { Invocation } from './command.ts';
 import type { FlagTable } from './flags.ts';
-import { loadOptions } from './project.ts';
+import { loadOptions, testDirectoryOf } from './project.ts';
 import type { Project } from './project.ts';
 import { printable } from './render/text.ts';
 import { testDirectoryFlags, variableFlags } from './shared-flags.ts';
@@ -25,6 +25,7 @@ export function install(invocation: Invocation, upgrade: boolean, say: Say): Pro
   const { context } = invocation;
   return installModules({
     ...loadOptions(invocation),
+    testDirectory: testDirectoryOf(invocation),
     env: context.env,
     upgrade,
     signal: context.interruption(),

@@ -36,11 +36,19 @@ export function givenInputs(
   { context: { directory, env }, flags, ui }: Invocation,
   variables: Variables,
   withFlags: boolean = true,
+  testDirectory?: string,
 ): Promise<Map<string, InputValue>> {
   const written = (withFlags ? flags.all('var', 'var-file') : []).map(({ name, value }) =>
     name === 'var' ? { kind: 'var' as const, text: value } : { kind: 'var-file' as const, path: value },
   );
-  return loadInputs({ directory, variables, env, arguments: written, onWarning: (warning) => ui.report(warning) });
+  return loadInputs({
+    directory,
+    variables,
+    env,
+    arguments: written,
+    testDirectory,
+    onWarning: (warning) => ui.report(warning),
+  });
 }
 
 /** What stays unanswered is left for the engine to report. */
@@ -60,6 +68,10 @@ export async function askForMissing(
     inputs.set(name, parseInput(variable, answer));
   }
   return inputs;
+}
+
+export function testDirectoryOf({ flags }: Invocation): string {
+  return flags.text('test-directory') ?? 'tests';
 }
 
 export function loadOptions(invocation: Invocation): LoadOptions {

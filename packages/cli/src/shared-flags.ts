@@ -40,5 +40,5 @@ export const showSensitiveFlags: FlagTable = {
 };
 
 export const testDirectoryFlags: FlagTable = {
-  'test-directory': { refused: 'This command does not read test files.' },
+  'test-directory': { value: 'DIR', help: 'Read test files from this folder, in place of "tests".' },
 };

@@ -87,8 +87,13 @@ export class Ui {
   /** Both kinds go to standard error, which keeps standard output fit for a pipe. */
   showDiagnostics(): void {
     const diagnostics = this.#pending;
-    if (diagnostics.length === 0) return;
     this.#pending = [];
+    this.show(diagnostics);
+  }
+
+  /** At once, and even if they were shown before. */
+  show(diagnostics: readonly Diagnostic[]): void {
+    if (diagnostics.length === 0) return;
     if (this.diagnosticSink) return diagnostics.forEach(this.diagnosticSink);
     const { stderr } = this.#context;
     const options = {

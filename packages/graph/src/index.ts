@@ -8,5 +8,6 @@ export type * from './provider/schema.ts';
 export * from './schema/index.ts';
 export * from './state/index.ts';
 export * from './terraform/index.ts';
+export * from './testing/index.ts';
 export * from './versions.ts';
 export * from './sources/index.ts';

@@ -1,6 +1,7 @@
 // The form that every input language is lowered to. The engine sees nothing else of a configuration.
 import type { Body, Expression, Path, Range, Traversal, TypeConstraint, Value } from '@clusterkit/hcl';
 import type { ResourceName, Selector } from './address.ts';
+import type { Provider } from './provider/provider.ts';
 
 export interface Condition {
   readonly condition: Expression;
@@ -68,6 +69,8 @@ export interface ProviderConfig {
   readonly alias?: string;
   readonly forEach?: Expression;
   readonly body: Body;
+  /** Makes a mock of the provider, for a test. A mock has no settings. */
+  readonly standIn?: (real: Provider) => Provider;
   readonly range: Range;
 }
 

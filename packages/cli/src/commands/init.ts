@@ -3,7 +3,7 @@ import { Diagnostics } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
 import { invalidValue } from '../flags.ts';
 import { install, installFlags, narrator } from '../installation.ts';
-import { loadProject, providers } from '../project.ts';
+import { loadProject, providers, testDirectoryOf } from '../project.ts';
 import { inputFlags } from '../shared-flags.ts';
 
 const LOCAL_ONLY =
@@ -48,7 +48,7 @@ export const command: Command = {
     if (lockfile !== 'readonly') throw invalidValue('lockfile', lockfile, '"readonly"');
     const project = await (flags.on('get', true)
       ? install(invocation, flags.on('upgrade'), say)
-      : loadProject(invocation));
+      : loadProject(invocation, { testDirectory: testDirectoryOf(invocation) }));
     if (project.files.size === 0) return say('This folder has no .tf file, so there is nothing to initialize.');
     const diagnostics = new Diagnostics();
     for (const { source, range } of requirementsOf(project.root).values()) {

@@ -5,7 +5,7 @@ import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { loadProject, providers, requireFiles } from '../project.ts';
 import { printable } from '../render/text.ts';
-import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
+import { variableFlags } from '../shared-flags.ts';
 import { loadState, openState } from '../state-access.ts';
 
 const PLUGIN_SUBCOMMANDS = new Set(['lock', 'mirror', 'schema']);
@@ -28,7 +28,11 @@ function treeOf(module: Module, margin: string): string {
 export const command: Command = {
   arguments: '[DIR]',
   example: 'clusterkit providers',
-  flags: { ...variableFlags, ...testDirectoryFlags, json: { refused: 'The providers command prints only text.' } },
+  flags: {
+    ...variableFlags,
+    'test-directory': { refused: 'This command does not read test files.' },
+    json: { refused: 'The providers command prints only text.' },
+  },
   async run(invocation) {
     const { args, context, ui } = invocation;
     const [folder = '.'] = args;

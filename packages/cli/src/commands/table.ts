@@ -18,6 +18,7 @@ export const commands: CommandTable = {
   import: lazy('Take an existing object into the state', () => import('./import.ts')),
   providers: lazy('Show which providers the configuration and the state need', () => import('./providers.ts')),
   refresh: lazy('Update the state to match the real objects', () => import('./refresh.ts')),
+  test: lazy('Run the .tftest.hcl files', () => import('./test.ts')),
   ...stateCommands,
   version: lazy('Show the version', () => import('./version.ts')),
   graph: { refused: 'clusterkit does not draw graphs.' },

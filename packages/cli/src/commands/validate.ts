@@ -2,16 +2,23 @@ import { validate } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
-import { engineOptions, loadProject, openWorkspaces } from '../project.ts';
+import { engineOptions, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
 import { printable } from '../render/text.ts';
 import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 
 async function check(invocation: Invocation): Promise<void> {
-  const project = await loadProject(invocation);
+  const testDirectory = invocation.flags.on('no-tests') ? undefined : testDirectoryOf(invocation);
+  const project = await loadProject(invocation, { testDirectory });
   const workspaces = openWorkspaces(invocation, project.settings);
   const workspace = workspaces.current();
-  await validate(engineOptions(invocation, project, { workspace, path: workspaces.statePath(workspace) }));
+  const options = engineOptions(invocation, project, { workspace, path: workspaces.statePath(workspace) });
+  await validate(options);
+  // A downloaded module is not the user's to correct.
+  const local = project.tests.flatMap(({ runs }) =>
+    runs.flatMap(({ alternative }) => (alternative?.local ? alternative.module : [])),
+  );
+  for (const root of new Set(local)) await validate({ ...options, configuration: { ...project, root } });
 }
 
 async function checkAsJson(invocation: Invocation): Promise<number> {
@@ -30,7 +37,7 @@ export const command: Command = {
   example: 'clusterkit validate -json',
   flags: {
     json: { help: 'Print the result as JSON.' },
-    'no-tests': { help: 'Changes nothing: validate does not read test files.' },
+    'no-tests': { help: 'Leave out the test files and their modules.' },
     ...testDirectoryFlags,
     ...variableFlags,
   },

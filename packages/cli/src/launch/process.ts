@@ -4,11 +4,12 @@ import { Ui } from '../ui.ts';
 import type { LineReader } from './lines.ts';
 import { isTerminal, processSink } from './streams.ts';
 
-function watchSignals(stderr: Sink): AbortSignal {
+function watchSignals(stderr: Sink, farewell: () => void): AbortSignal {
   const controller = new AbortController();
   const onSignal = (): void => {
     if (controller.signal.aborted) {
-      stderr.write('\nInterrupted twice. Exiting now; the next run recovers from the journal.\n');
+      stderr.write('\nInterrupted twice. Exiting now.\n');
+      farewell();
       process.exit(1);
     }
     stderr.write('\nInterrupt received. Waiting for work in flight; interrupt again to exit at once.\n');
@@ -48,9 +49,19 @@ export async function runProcess(): Promise<number> {
     () => process.stdout,
     () => (outputLost = true),
   );
-  const interruption = (): AbortSignal => (signal ??= watchSignals(stderr));
+  let farewell = (): void => stderr.write('The next run recovers from the journal.\n');
+  const onForcedExit = (words: () => void): void => void (farewell = words);
+  const interruption = (): AbortSignal => (signal ??= watchSignals(stderr, () => farewell()));
   const stdin = processInput(stdout, interruption);
-  const context: Context = { directory: process.cwd(), env: process.env, stdin, stdout, stderr, interruption };
+  const context: Context = {
+    directory: process.cwd(),
+    env: process.env,
+    stdin,
+    stdout,
+    stderr,
+    interruption,
+    onForcedExit,
+  };
   const crash = (error: unknown): void => {
     new Ui(context).showFailure(error);
     process.exit(1);

@@ -1,12 +1,18 @@
 import { languageVersion } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
-import type { JsonObject } from '@clusterkit/hcl';
+import type { Diagnostic, JsonObject } from '@clusterkit/hcl';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
 import { printable } from '../render/text.ts';
 import type { Ui } from '../ui.ts';
 import { version } from '../version.ts';
 
 export type JsonLog = (type: string, message: string, fields?: JsonObject, level?: 'info' | 'warn' | 'error') => void;
+
+export function logDiagnostic(log: JsonLog, diagnostic: Diagnostic, fields: JsonObject = {}): void {
+  const [label, level] =
+    diagnostic.severity === 'error' ? (['Error', 'error'] as const) : (['Warning', 'warn'] as const);
+  log('diagnostic', `${label}: ${diagnostic.summary}`, { ...fields, diagnostic: diagnosticJson(diagnostic) }, level);
+}
 
 /** Starts OpenTofu's machine-readable stream. From here on, diagnostics are part of it. */
 export function startJsonLog(ui: Ui): JsonLog {
@@ -15,11 +21,7 @@ export function startJsonLog(ui: Ui): JsonLog {
     const head = { '@level': level, '@message': message, '@module': 'tofu.ui', '@timestamp': timestamp };
     ui.line(printable(stringifyJson({ ...head, ...fields, type })));
   };
-  ui.diagnosticSink = (diagnostic) => {
-    const [label, level] =
-      diagnostic.severity === 'error' ? (['Error', 'error'] as const) : (['Warning', 'warn'] as const);
-    log('diagnostic', `${label}: ${diagnostic.summary}`, { diagnostic: diagnosticJson(diagnostic) }, level);
-  };
+  ui.diagnosticSink = (diagnostic) => logDiagnostic(log, diagnostic);
   log('version', `clusterkit ${version}`, { clusterkit: version, tofu: languageVersion, ui: '1.2' });
   return log;
 }

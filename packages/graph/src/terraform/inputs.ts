@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import {
   compareStrings,
   Diagnostics,
@@ -25,6 +26,8 @@ export interface InputOptions {
   readonly env?: Environment;
   /** In command-line order. */
   readonly arguments?: readonly InputArgument[];
+  /** For tests: the .tfvars files of this folder win over all else, and a name need not be declared. */
+  readonly testDirectory?: string;
   readonly onWarning?: (warning: Diagnostic) => void;
 }
 
@@ -77,7 +80,10 @@ class InputReader {
   readonly #variables: Module['variables'];
   readonly #diagnostics: Diagnostics;
 
-  constructor(variables: Module['variables'], diagnostics: Diagnostics) {
+  readonly #anyName: boolean;
+
+  constructor(variables: Module['variables'], anyName: boolean, diagnostics: Diagnostics) {
+    this.#anyName = anyName;
     this.#variables = variables;
     this.#diagnostics = diagnostics;
   }
@@ -86,7 +92,8 @@ class InputReader {
   addText(name: string, text: string): boolean {
     const variable = this.#variables.get(name);
     if (variable) this.candidates.set(name, () => readText(variable, text, this.#diagnostics));
-    return variable !== undefined;
+    else if (this.#anyName) this.candidates.set(name, () => ({ value: stringValue(text) }));
+    return variable !== undefined || this.#anyName;
   }
 
   addOption(option: string): void {
@@ -113,7 +120,7 @@ class InputReader {
     });
     for (const [name, { expression, nameRange }] of attributes ?? []) {
       const variable = this.#variables.get(name);
-      if (!variable) {
+      if (!variable && !this.#anyName) {
         this.undeclared.set(name, place(nameRange));
         continue;
       }
@@ -154,13 +161,15 @@ function warnOfUndeclared(reader: InputReader, diagnostics: Diagnostics): void {
 export function loadInputs(options: InputOptions): Promise<Map<string, InputValue>> {
   return reporting(options.onWarning, async (diagnostics) => {
     const tree = diskTree(options.directory);
-    const reader = new InputReader(options.variables, diagnostics);
-    for (const name of options.variables.keys()) {
-      const text = options.env?.[`TF_VAR_${name}`];
-      if (text !== undefined) reader.addText(name, text);
+    const reader = new InputReader(options.variables, options.testDirectory !== undefined, diagnostics);
+    for (const [name, text] of Object.entries(options.env ?? {})) {
+      if (name.startsWith('TF_VAR_') && text !== undefined) reader.addText(name.slice('TF_VAR_'.length), text);
     }
-    const automatic = automaticFiles(tree.list('.') ?? []).map((path): InputArgument => ({ kind: 'var-file', path }));
-    for (const argument of [...automatic, ...(options.arguments ?? [])]) {
+    const automatic = (folder: string | undefined): InputArgument[] =>
+      folder === undefined
+        ? []
+        : automaticFiles(tree.list(folder) ?? []).map((name) => ({ kind: 'var-file', path: posix.join(folder, name) }));
+    for (const argument of [...automatic('.'), ...(options.arguments ?? []), ...automatic(options.testDirectory)]) {
       if (argument.kind === 'var') {
         reader.addOption(argument.text);
       } else {

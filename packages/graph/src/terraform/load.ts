@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { Diagnostics } from '@clusterkit/hcl';
 import type { Diagnostic, Value } from '@clusterkit/hcl';
 import type { Configuration, InputValue, Module } from '../module.ts';
+import type { TestFile } from '../testing/suite.ts';
 import { collectDeclarations } from './declarations.ts';
 import { EarlyScope, type EarlyContext } from './early-scope.ts';
 import { diskTree, memoryTree, type FileTree } from './files.ts';
@@ -31,6 +32,8 @@ export interface LoadOptions {
   readonly dataDirectory?: string;
   /** Module sources and the backend may use root variables. A function is called once, with their declarations. */
   readonly inputs?: Inputs | ((variables: Module['variables']) => Inputs | Promise<Inputs>);
+  /** Also reads the test files of the root module's folder and of this one, usually `tests`, and their modules. */
+  readonly testDirectory?: string;
   readonly workspace?: string;
   readonly workingDirectory?: string;
   readonly homeDirectory?: string;
@@ -41,6 +44,8 @@ export interface TerraformConfiguration extends Configuration {
   readonly settings: Settings;
   /** What the `inputs` option came to. */
   readonly inputs: Inputs;
+  /** Empty without a `testDirectory`. */
+  readonly tests: readonly TestFile[];
 }
 
 function treeOf({ directory, files }: LoadOptions): FileTree {
@@ -89,8 +94,18 @@ export function loadWith(options: LoadOptions, locator?: ModuleLocator): Promise
     const scope = new EarlyScope(folder.module, async (name) => inputs.get(name)?.value, context);
     const settings = await readSettings(folder.terraform, scope, diagnostics);
     if (diagnostics.errorCount > 0) return undefined;
-    const root = await modules.link(folder, scope, locator ?? manifestLocator(options, tree, modules.texts));
-    return { root, directory: context.directory, files: modules.texts, settings, inputs };
+    const finder = locator ?? manifestLocator(options, tree, modules.texts);
+    const root = await modules.link(folder, scope, finder);
+    const loaded = { root, directory: context.directory, files: modules.texts, settings, inputs };
+    if (options.testDirectory === undefined) return { ...loaded, tests: [] };
+    const { loadTestFiles } = await import('../testing/test-files.ts');
+    const tests = await loadTestFiles(
+      tree,
+      options.testDirectory,
+      (call, names) => modules.linkAlternative(call, { folder, scope, names }, finder),
+      diagnostics,
+    );
+    return { ...loaded, tests };
   });
 }
 

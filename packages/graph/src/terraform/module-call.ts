@@ -24,7 +24,7 @@ export interface PendingCall extends Pick<ModuleCall, 'name' | 'repetition' | 'd
   readonly arguments: ReadonlyMap<string, Attribute>;
 }
 
-function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics): ModuleCall['providers'] {
+export function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics): ModuleCall['providers'] {
   const pairs = asMap(expression);
   if (!pairs) {
     const detail = '"providers" takes a map that is written out in braces, such as { aws = aws.west }.';

@@ -86,6 +86,18 @@ export class ModuleTree {
     return (await this.#link({ folder: root, scope, names: [] }, locator)).module;
   }
 
+  /** A module that a test runs in place of `root`, and that may therefore call it. */
+  async linkAlternative(
+    call: PendingCall,
+    root: Pick<Site, 'folder' | 'scope' | 'names'>,
+    locator: ModuleLocator,
+  ): Promise<{ source: string; local: boolean; module: Module } | undefined> {
+    const found = await this.#find(call, root, locator, true);
+    return (
+      found && { source: found.source, local: found.local, module: (await this.#link(found.site, locator)).module }
+    );
+  }
+
   async #link(site: Site, locator: ModuleLocator): Promise<Linked> {
     const { folder } = site;
     const key = `${folder.module.directory}\0${site.packageRoot}`;
@@ -132,6 +144,7 @@ export class ModuleTree {
     call: PendingCall,
     parent: Site,
     locator: ModuleLocator,
+    detached: boolean = false,
   ): Promise<{ site: Site; source: string; versionConstraint?: string; local: boolean } | undefined> {
     const { diagnostics } = this.#context;
     const errors = diagnostics.errorCount;
@@ -144,7 +157,7 @@ export class ModuleTree {
       (error: unknown) => collect(error, diagnostics),
     );
     if (!location) return undefined;
-    refuseEndlessNesting(call, location.directory, parent);
+    if (!detached) refuseEndlessNesting(call, location.directory, parent);
     const folder = this.folder(location.directory, call.source.expression.range);
     if (!folder || source === undefined) return undefined;
 
@@ -153,7 +166,13 @@ export class ModuleTree {
       return argument && parent.scope.evaluate(argument.expression);
     };
     const scope = new EarlyScope(folder.module, supply, this.#context);
-    const site = { folder, scope, names: [...parent.names, call.name], packageRoot: location.packageRoot, parent };
+    const site = {
+      folder,
+      scope,
+      names: [...parent.names, call.name],
+      packageRoot: location.packageRoot,
+      parent: detached ? undefined : parent,
+    };
     return { site, source, versionConstraint, local: location.local };
   }
 

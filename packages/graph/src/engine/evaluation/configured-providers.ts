@@ -33,7 +33,8 @@ export class ConfiguredProviders {
       const members = walk.members(expression && { kind: 'for_each', expression }, walk.scope(instance), diagnostics);
       const describing = settings.phase === 'validate' || settings.phase === 'inspect';
       for (const member of members ?? []) {
-        const provider = await (describing ? run.pool.describer(node.source) : run.pool.take(node.source));
+        const real = await (describing ? run.pool.describer(node.source) : run.pool.take(node.source));
+        const provider = node.config?.standIn?.(real) ?? real;
         instances.set(member.key, { provider, address: node.address, key: member.key });
         if (describing && (settings.phase === 'inspect' || !node.config)) continue;
         const marked = node.body.evaluate(walk.scope(instance, member), diagnostics);

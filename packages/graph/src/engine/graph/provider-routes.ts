@@ -82,7 +82,11 @@ export class ProviderRoutes {
   ): Promise<ProviderNode> {
     const { configSchema } = await this.pool.describer(source, range);
     const written = config?.body ?? parse({ name: `provider "${source}"`, text: '' }, this.diagnostics);
-    const body = bindBody(written, configSchema, this.diagnostics);
+    const body = bindBody(
+      written,
+      config?.standIn ? { attributes: new Map(), blocks: new Map() } : configSchema,
+      this.diagnostics,
+    );
     const alias = config?.alias;
     const registry = this.registries.get(source) ?? [...this.registries.values()].find(Boolean);
     const address = providerAddressText({ prefix: place.prefix, source, alias, registry });
