@@ -2,14 +2,21 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
 import { ArtifactError } from './error.ts';
+import type { Environment } from './proxy.ts';
 
 export interface Artifact {
   /** In the cache: read it, and leave it there. */
   readonly path: string;
   readonly sha256: string;
   readonly size: number;
+}
+
+/** Where a user's downloads are kept. As XDG asks, a relative `XDG_CACHE_HOME` does not count. */
+export function cacheDirectoryFor({ XDG_CACHE_HOME = '', HOME }: Environment): string {
+  return join(isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(HOME || homedir(), '.cache'), 'clusterkit');
 }
 
 export async function hashFile(path: string): Promise<Artifact> {
@@ -39,6 +46,7 @@ export async function draftPath(cacheDirectory: string): Promise<string> {
   return join(cacheDirectory, 'sha256', `.partial-${randomUUID()}`);
 }
 
+/** Moves a file that lies below `cacheDirectory` to its place. */
 export async function addToCache(cacheDirectory: string, draft: Artifact): Promise<Artifact> {
   const path = entryPath(cacheDirectory, draft.sha256);
   await rename(draft.path, path);

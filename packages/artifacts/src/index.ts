@@ -2,7 +2,7 @@ export { ArtifactError, isArtifactError, redactUrls, type ArtifactErrorCode } fr
 export { createHttpClient, type HttpClientOptions } from './http-client.ts';
 export type { Environment } from './proxy.ts';
 export { archiveFormatOf, type ArchiveFormat } from './archive.ts';
-export { findCached, hashFile, type Artifact } from './cache.ts';
+export { addToCache, cacheDirectoryFor, findCached, hashFile, type Artifact } from './cache.ts';
 export { download, type DownloadOptions, type Progress } from './download.ts';
 export { extract, type ExtractOptions } from './extract.ts';
 export { fetchText, type RequestOptions, type TextResponse } from './request.ts';

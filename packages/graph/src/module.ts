@@ -112,6 +112,8 @@ export interface Resource extends ResourceName {
   readonly provisioners: readonly ProvisionerConfig[];
   /** The `check` block that this data source is scoped to. */
   readonly check?: string;
+  /** Instances that name the same mutex, in any module, are never worked on at the same time. */
+  readonly mutex?: string;
   readonly range: Range;
 }
 

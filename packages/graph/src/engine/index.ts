@@ -3,6 +3,7 @@ export type * from './events.ts';
 export { importObject } from './import-object.ts';
 export { inspect } from './inspect.ts';
 export type * from './options.ts';
+export { outline, type OutlineNode } from './outline.ts';
 export { plan } from './plan.ts';
 export { parseProviderAddress, providerAddressText, type ProviderAddress } from './providers/address.ts';
 export { stateSchemas } from './providers/state-schemas.ts';

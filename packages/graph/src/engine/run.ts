@@ -8,6 +8,7 @@ import type { RunOptions, ValidateOptions } from './options.ts';
 import { CallSite, type Origin } from './providers/calls.ts';
 import { ProviderPool } from './providers/pool.ts';
 import { Reporter } from './reporter.ts';
+import { Mutexes } from './scheduling/mutexes.ts';
 import { Slots } from './scheduling/slots.ts';
 import type { TaskGraph } from './scheduling/task-graph.ts';
 
@@ -21,6 +22,8 @@ export class Run {
   readonly signal: AbortSignal;
   readonly pool: ProviderPool;
   readonly slots: Slots;
+  /** For stateless instances that describe one object. */
+  readonly sameObjects: Mutexes = new Mutexes();
   readonly reporter: Reporter;
   /** `apply` replaces this, to hold events back until what they announce is durable. */
   emit: (event: EngineEvent) => void;

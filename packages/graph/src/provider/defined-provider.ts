@@ -7,6 +7,7 @@ import type {
   AppliedObject,
   ApplyRequest,
   Call,
+  Checked,
   EphemeralObject,
   PlannedObject,
   PlanRequest,
@@ -184,6 +185,14 @@ class DefinedProvider implements Provider {
       return await this.#type('managed', request.type).plan(request, this.#operation(call));
     } catch (error) {
       return reportOrThrow(error, call, { value: request.proposed });
+    }
+  }
+
+  async check(type: string, config: Value, call: Call): Promise<Checked> {
+    try {
+      return await this.#type('managed', type).check(config, this.#operation(call));
+    } catch (error) {
+      return reportOrThrow(error, call, { found: config, wanted: config });
     }
   }
 

@@ -6,12 +6,14 @@ import type {
   EphemeralDefinition,
   Operation,
   ResourceDefinition,
+  StatelessDefinition,
 } from './definition.ts';
 import { decodeAttributes, decodeInputs, planAttributes, PlanDraft } from './draft.ts';
 import { blockSchema, listFields, objectShape, type FieldList, type Fields } from './field.ts';
 import type {
   ApplyRequest,
   Call,
+  Checked,
   EphemeralObject,
   PlannedObject,
   PlanRequest,
@@ -39,7 +41,12 @@ export class DefinedType {
     this.#definition = definition;
     this.#fields = listFields(definition.schema);
     const { version = 0, residence } = this.#resource;
-    this.schema = { version, residence, block: blockSchema(this.#fields) };
+    this.schema = {
+      version,
+      residence,
+      block: blockSchema(this.#fields),
+      ...('check' in definition && { stateless: true }),
+    };
     this.absent = nullValue(objectShape(this.#fields).type);
   }
 
@@ -104,6 +111,14 @@ export class DefinedType {
     const pending = this.#resource.plan?.(draft, operation);
     if (pending) await pending;
     return draft.finish(prior.private);
+  }
+
+  async check(config: Value, operation: Operation): Promise<Checked> {
+    const started = this.#started(config);
+    if (!config.whollyKnown) return { found: unknownAsNull(started), wanted: started };
+    const definition = this.#definition as StatelessDefinition<Fields>;
+    const { found, wanted } = await definition.check(this.inputs(config), operation);
+    return { found: this.#overlay(started, found), wanted: this.#overlay(started, wanted) };
   }
 
   async apply({ prior, planned, config }: ApplyRequest, operation: Change): Promise<ProviderObject> {

@@ -70,6 +70,16 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
   move?(from: StoredAttributes & { readonly provider: string }): NoInfer<Partial<Attributes<F>>> | undefined;
 }
 
+/** A resource of which no record is kept: what leaves the configuration stays as it is. */
+export interface StatelessDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
+  /** Both results are laid over the arguments. Where they differ, `update` must mend the object. */
+  check(
+    inputs: NoInfer<Inputs<F>>,
+    operation: Operation<Client>,
+  ): Awaitable<NoInfer<{ readonly found: Partial<Attributes<F>>; readonly wanted: Partial<Attributes<F>> }>>;
+  update: NonNullable<ResourceDefinition<F, Client>['update']>;
+}
+
 export interface DataSourceDefinition<F extends Fields, Client = unknown> extends BlockDefinition<F> {
   read(inputs: NoInfer<Inputs<F>>, operation: Operation<Client>): Awaitable<NoInfer<Results<F>>>;
 }
@@ -89,6 +99,12 @@ export interface Defined<Mode extends ResourceMode, Client> {
 
 export function defineResource<F extends Fields, Client = unknown>(
   definition: ResourceDefinition<F, Client>,
+): Defined<'managed', Client> {
+  return { mode: 'managed', definition };
+}
+
+export function defineStateless<F extends Fields, Client = unknown>(
+  definition: StatelessDefinition<F, Client>,
 ): Defined<'managed', Client> {
   return { mode: 'managed', definition };
 }

@@ -53,3 +53,6 @@ export interface Host {
   /** Follows links. Undefined when there is no such file. */
   stat(path: string, options?: HostOptions): Promise<FileStatus | undefined>;
 }
+
+/** The part of a host that is enough for work done wholly by commands. */
+export type Shell = Pick<Host, 'name' | 'run'>;

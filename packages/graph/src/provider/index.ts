@@ -8,12 +8,14 @@ export {
   defineDataSource,
   defineEphemeral,
   defineResource,
+  defineStateless,
   type Change,
   type DataSourceDefinition,
   type Defined,
   type EphemeralDefinition,
   type Operation,
   type ResourceDefinition,
+  type StatelessDefinition,
 } from './definition.ts';
 export type { Draft } from './draft.ts';
 export {
@@ -29,6 +31,7 @@ export {
   type Inputs,
   type Results,
 } from './field.ts';
+export { outputOf, quotePath, quoteShell, withSudo } from './shell.ts';
 export { shape, type Shape } from './shape.ts';
 export { ArgumentError, pathTo } from './validation.ts';
 export { readStoredOutputs, type LocalStateLocation } from './stored-outputs.ts';

@@ -55,6 +55,12 @@ export interface ApplyRequest {
   readonly sensitivePaths?: readonly Path[];
 }
 
+/** A stateless object as it is and as it should be. It needs `apply` when the two differ. */
+export interface Checked {
+  readonly found: Value;
+  readonly wanted: Value;
+}
+
 export interface StoredAttributes {
   readonly type: string;
   readonly schemaVersion: number;
@@ -93,6 +99,8 @@ export interface Provider {
   read(type: string, current: ProviderObject, call: Call): Promise<ProviderObject>;
   /** Runs again just before `apply`, with the configuration wholly known. Not called for a delete. */
   plan(request: PlanRequest, call: Call): Promise<PlannedObject>;
+  /** For stateless types. While planning, `config` may hold unknowns. */
+  check?(type: string, config: Value, call: Call): Promise<Checked>;
   /** May report an error and still return what exists, which the engine then stores. */
   apply(request: ApplyRequest, call: Call): Promise<AppliedObject>;
   /**

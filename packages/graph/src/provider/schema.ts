@@ -40,4 +40,6 @@ export interface ResourceSchema {
    * The first kind cannot be orphaned, so it needs no intent record. Only the last can be a machine with a host key.
    */
   readonly residence?: 'state' | 'local' | 'remote';
+  /** No record is kept. `check` takes the place of `read` and `plan`, and runs again just before `apply`. */
+  readonly stateless?: boolean;
 }

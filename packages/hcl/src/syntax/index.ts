@@ -7,6 +7,7 @@ export { parse } from './native-body.ts';
 export { constantExpression, expressionOf, nodeOf, parseExpression, parseTemplate } from './native-expression.ts';
 export { parseTree } from './parser.ts';
 export { childrenOf } from './references.ts';
+export { checkShape } from './shape.ts';
 export { decodeSource } from './source.ts';
 export { asCall, asIndexed, asKeyword, asList, asMap, asTraversal, isQuoted, parseTraversal } from './static.ts';
 export type { IndexedTraversal, StaticCall, StaticEntry } from './static.ts';

@@ -1,13 +1,4 @@
-/** One word for a POSIX shell, whatever the text holds. */
-export function quoteShell(text: string): string {
-  if (text.includes('\0')) throw new Error('A command or path cannot hold a NUL character.');
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
-/** A path as one word that no program takes for an option or looks up in PATH. */
-export function quotePath(path: string): string {
-  return quoteShell(path.startsWith('/') ? path : `./${path}`);
-}
+export { quotePath, quoteShell } from '@clusterkit/graph/provider';
 
 /**
  * Commands that store `size` bytes of standard input in a new file that only its owner can read. They fail on short

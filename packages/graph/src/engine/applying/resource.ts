@@ -4,6 +4,8 @@ import { adoptStored, openEphemeral, readData, unread } from '../evaluation/read
 import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
 import { hasConditions, type ResourceNode } from '../graph/nodes.ts';
+import { isTargeted } from '../planning/selection.ts';
+import { applyStateless } from '../stateless.ts';
 import type { Application } from './application.ts';
 import { createOrUpdate } from './create-or-update.ts';
 
@@ -34,7 +36,9 @@ export class ResourceApplier {
     const laborious: Subject[] = [];
     for (const subject of subjects) {
       const change = this.changes.get(subject.address.text);
-      if (change && builds(change)) {
+      if (node.schema.stateless) {
+        laborious.push(subject);
+      } else if (change && builds(change)) {
         this.waiting.set(subject.address.text, subject);
       } else if (change && (change.action !== 'no-op' || !hasConditions(node))) {
         subject.expansion.set(subject.index, change.before);
@@ -44,8 +48,10 @@ export class ResourceApplier {
       if (change && !builds(change)) suppliers.note(subject.address, node.schema, change.before);
     }
     if (laborious.length === 0) return true;
-    return walk.run.slots.all(laborious, (subject) =>
-      walk.run.operate(subject.address.text, (diagnostics) => this.keep(subject, diagnostics)),
+    return walk.run.slots.all(
+      laborious,
+      (subject) => walk.run.operate(subject.address.text, (diagnostics) => this.keep(subject, diagnostics)),
+      node.resource.mutex,
     );
   }
 
@@ -65,6 +71,10 @@ export class ResourceApplier {
     const { address } = subject;
     if (address.mode === 'ephemeral') return this.read(subject, diagnostics);
     const change = this.changes.get(address.text);
+    // The plan of a targeted run has no change for an instance that it leaves out.
+    if (this.node.schema.stateless && plan.mode === 'normal' && (change || !isTargeted(plan))) {
+      return applyStateless(this.application, subject, diagnostics);
+    }
     if (!change) return adoptStored(walk, subject, plan.priorState.objects.get(address.text), diagnostics);
     walk.preconditions(subject, diagnostics);
     walk.settle(subject, change.after, diagnostics);

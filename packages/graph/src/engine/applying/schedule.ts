@@ -44,7 +44,14 @@ function neededNodes({ plan, walk, ancestry }: Application, deletions: readonly 
   const busy = new Set(plan.changes.filter(builds).map(({ address }) => declaredText(address)));
   const everything = run.options.harness?.inspect !== undefined;
   for (const node of select(graph, plan, ancestry).nodes) {
-    if (everything || busy.has(node.text) || hasRules(node) || (node.kind === 'output' && !node.place.caller))
+    const stateless = plan.mode === 'normal' && node.kind === 'resource' && node.schema.stateless;
+    if (
+      everything ||
+      stateless ||
+      busy.has(node.text) ||
+      hasRules(node) ||
+      (node.kind === 'output' && !node.place.caller)
+    )
       seeds.push(node);
   }
   return withNeeds(seeds);
@@ -80,7 +87,7 @@ class Schedule {
 
   addDeletion(deletion: Deletion): void {
     const { change, stored, node, provider } = deletion;
-    const task = this.addStep(change, (diagnostics) => deleteObject(this.application, deletion, diagnostics));
+    const task = this.addStep(change, (diagnostics) => deleteObject(this.application, deletion, diagnostics), node);
     this.tasks.order(this.ends.get(provider)!, task);
     const late =
       change.action === 'delete'
@@ -116,18 +123,19 @@ class Schedule {
   private addResource(node: ResourceNode): void {
     const { tasks } = this;
     const changes = this.changes.get(node.text) ?? [];
-    const building = changes.filter(builds);
+    const { stateless } = node.schema;
+    const building = stateless ? [] : changes.filter(builds);
     const applier = new ResourceApplier(this.application, node, changes);
     const begin = tasks.add(() => applier.begin());
     const end = tasks.add();
     tasks.order(begin, end);
-    const idle = building.length === 0 && !hasRules(node) && node.resource.mode !== 'ephemeral';
+    const idle = !stateless && building.length === 0 && !hasRules(node) && node.resource.mode !== 'ephemeral';
     for (const needed of node.needs) {
       const firm = !idle || needed === node.place.caller || node.repetitionNeeds.has(needed);
       tasks.order(this.ends.get(needed)!, begin, firm ? Infinity : WEIGHTS.idle);
     }
     for (const change of building) {
-      const task = this.addStep(change, (diagnostics) => applier.build(change, diagnostics));
+      const task = this.addStep(change, (diagnostics) => applier.build(change, diagnostics), node);
       tasks.order(begin, task);
       tasks.order(task, end);
       this.note(task, change, 'create', node);
@@ -136,9 +144,9 @@ class Schedule {
     this.ends.set(node, end);
   }
 
-  private addStep({ address }: Change, step: (diagnostics: Diagnostics) => Promise<void>): number {
+  private addStep({ address }: Change, step: (diagnostics: Diagnostics) => Promise<void>, node?: ResourceNode): number {
     const { run } = this.application.walk;
-    return this.tasks.add(() => run.slots.run(() => run.operate(address.text, step)));
+    return this.tasks.add(() => run.slots.run(() => run.operate(address.text, step), node?.resource.mutex));
   }
 
   private note(task: number, change: Change, kind: Operation['kind'], node: ResourceNode | undefined): void {

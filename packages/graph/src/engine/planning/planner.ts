@@ -7,6 +7,7 @@ import { withNeeds } from '../graph/ancestry.ts';
 import { reportMissingImportTarget } from '../graph/link.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
 import { groupBy } from '../grouping.ts';
+import { planStateless } from '../stateless.ts';
 import type { Draft } from './draft.ts';
 import { resolveImport } from './imports.ts';
 import { planManaged } from './managed.ts';
@@ -67,15 +68,16 @@ async function planResource(draft: Draft, node: ResourceNode, stored: readonly S
       const { address } = subject;
       if (!selection.covers(address, node))
         return adoptStored(walk, subject, draft.objects.get(address.text), diagnostics);
+      if (node.schema.stateless) return planStateless(draft, subject, diagnostics);
       return awaited ? planRead(draft, subject, awaited, diagnostics) : planManaged(draft, subject, diagnostics);
     });
-  if (stored.length === 0) return run.slots.all(subjects, planSubject);
+  if (stored.length === 0) return run.slots.all(subjects, planSubject, node.resource.mutex);
   const declared = new Set(subjects.map(({ address }) => address.text));
   const orphans = stored.filter(
     ({ address, deposed }) => (deposed !== undefined || !declared.has(address.text)) && selection.covers(address, node),
   );
   const outcomes = await Promise.all([
-    run.slots.all(subjects, planSubject),
+    run.slots.all(subjects, planSubject, node.resource.mutex),
     planOrphans(draft, orphans, node, node.route.node),
   ]);
   return outcomes.every(Boolean);
@@ -88,7 +90,10 @@ function planOrphans(
   provider: ProviderNode,
 ): Promise<boolean> {
   const { run } = draft.inputs.walk;
-  return run.slots.all(objects, (object) =>
-    run.operate(object.address.text, (diagnostics) => planOrphan(draft, object, node, provider, diagnostics)),
+  return run.slots.all(
+    objects,
+    (object) =>
+      run.operate(object.address.text, (diagnostics) => planOrphan(draft, object, node, provider, diagnostics)),
+    node?.resource.mutex,
   );
 }

@@ -1,8 +1,11 @@
+import { Mutexes } from './mutexes.ts';
+
 const TIME_SLICE_MS = 20;
 
 /** Limits how many operations run at once, in the order in which they asked. */
 export class Slots {
   private readonly size: number;
+  private readonly mutexes: Mutexes = new Mutexes();
   private free: number;
   private readonly queue: ((() => void) | undefined)[] = [];
   private head: number = 0;
@@ -14,7 +17,9 @@ export class Slots {
     this.free = size;
   }
 
-  async run<T>(work: () => Promise<T>): Promise<T> {
+  /** Work that waits for its mutex takes no slot. */
+  async run<T>(work: () => Promise<T>, mutex?: string): Promise<T> {
+    if (mutex !== undefined) return this.mutexes.hold(mutex, () => this.run(work));
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.queue.push(resolve));
     try {
@@ -26,13 +31,13 @@ export class Slots {
   }
 
   /** Works on every item even when some fail, and tells whether all succeeded. */
-  async all<T>(items: readonly T[], work: (item: T) => Promise<boolean>): Promise<boolean> {
+  async all<T>(items: readonly T[], work: (item: T) => Promise<boolean>, mutex?: string): Promise<boolean> {
     let next = 0;
     let succeeded = true;
     const worker = async (): Promise<void> => {
       while (next < items.length) {
         const item = items[next++]!;
-        if (!(await this.run(() => work(item)))) succeeded = false;
+        if (!(await this.run(() => work(item), mutex))) succeeded = false;
       }
     };
     await Promise.all(Array.from({ length: Math.min(this.size, items.length) }, worker));
