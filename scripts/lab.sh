@@ -16,6 +16,7 @@ conda_packages=(
   talosctl=1.12.6
   terraform=1.15.5
   terraform-provider-cloudinit=2.4.0
+  terraform-provider-google=7.33.0
   terraform-provider-http=3.6.0
   terraform-provider-local=2.9.0
   terraform-provider-null=3.3.0
