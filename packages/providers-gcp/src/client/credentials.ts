@@ -1,0 +1,153 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { createHttpClient, type Environment } from '@clusterkit/artifacts';
+import type { Clock } from './clock.ts';
+import { GoogleApiError } from './error.ts';
+import { parseObject, textAt, type ApiObject } from './request.ts';
+
+export interface CredentialOptions {
+  readonly env: Environment;
+  /** Where a relative path of a key file starts. */
+  readonly directory: string;
+  readonly accessToken?: string;
+  /** The text or the path of a JSON key file. */
+  readonly credentials?: string;
+  readonly scopes?: readonly string[];
+}
+
+export interface Token {
+  readonly value: string;
+  /** In milliseconds. */
+  readonly lifetime: number;
+  /** The project that the credential asks to be billed. */
+  readonly quotaProject?: string;
+}
+
+export const defaultScopes: readonly string[] = [
+  'https://www.googleapis.com/auth/cloud-platform',
+  'https://www.googleapis.com/auth/userinfo.email',
+];
+const keyVariables = ['GOOGLE_CREDENTIALS', 'GOOGLE_CLOUD_KEYFILE_JSON', 'GCLOUD_KEYFILE_JSON'];
+const EARLY_RENEWAL = 5 * 60_000;
+
+function unusable(message: string): GoogleApiError {
+  return new GoogleApiError('credential', message);
+}
+
+/** The setting may be a mangled key and not a path, so no message quotes it. */
+async function readKey(origin: string, setting: string, { env, directory }: CredentialOptions): Promise<ApiObject> {
+  const path = resolve(
+    directory,
+    setting.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
+  );
+  const bytes = setting.trimStart().startsWith('{')
+    ? Buffer.from(setting)
+    : await readFile(path).catch(() => undefined);
+  const key = bytes && parseObject(new TextDecoder().decode(bytes));
+  if (key && textAt(key, 'type') !== '') return key;
+  const fault = bytes ? 'does not hold a JSON key in UTF-8, with a "type"' : 'is neither JSON nor a readable file';
+  throw unusable(`${origin} ${fault}. Give the text or the path of a key file as Google issued it.`);
+}
+
+async function exchangeKey(origin: string, setting: string, options: CredentialOptions): Promise<Token> {
+  const key = await readKey(origin, setting, options);
+  const { GoogleAuth } = await import('google-auth-library');
+  try {
+    const client = new GoogleAuth({ scopes: [...(options.scopes ?? defaultScopes)] }).fromJSON(key);
+    const { token } = await client.getAccessToken();
+    if (!token) throw new Error('no token came back');
+    const lifetime = (client.credentials.expiry_date ?? Infinity) - Date.now();
+    return { value: token, lifetime, quotaProject: textAt(key, 'quota_project_id') || undefined };
+  } catch (error) {
+    // The library's error carries the whole request, secrets included, so only its sentence is kept.
+    let cause = error instanceof Error ? error.message : 'no reason was given';
+    for (const name of ['private_key', 'refresh_token', 'client_secret']) {
+      if (textAt(key, name)) cause = cause.replaceAll(textAt(key, name), '(secret)');
+    }
+    throw unusable(`${origin} gave no access token (${cause}). Check that the key is still valid, or log in again.`);
+  }
+}
+
+async function askMetadataServer({ env }: CredentialOptions): Promise<Token | undefined> {
+  if (env['METADATA_SERVER_DETECTION'] === 'none') return undefined;
+  const host = (env['GCE_METADATA_HOST'] || '169.254.169.254').replace(/^http:\/\//, '');
+  // No environment: a proxy must not see this request.
+  const http = await createHttpClient();
+  const response = await http(`http://${host}/computeMetadata/v1/instance/service-accounts/default/token`, {
+    headers: { 'metadata-flavor': 'Google' },
+    followRedirect: false,
+    timeout: { connect: 2000, request: 10_000 },
+  }).catch(() => undefined);
+  const answer = response?.headers['metadata-flavor'] === 'Google' ? parseObject(response.body) : undefined;
+  const value = textAt(answer, 'access_token');
+  return value ? { value, lifetime: Number(textAt(answer, 'expires_in')) * 1000 } : undefined;
+}
+
+function gcloudFile(env: Environment): string | undefined {
+  const parent = env['APPDATA'] || (env['HOME'] && join(env['HOME'], '.config'));
+  const folder = env['CLOUDSDK_CONFIG'] || (parent && join(parent, 'gcloud'));
+  const path = folder && join(folder, 'application_default_credentials.json');
+  return path && existsSync(path) ? path : undefined;
+}
+
+/** A new token, from the first source that is set, in the order of Google's provider. */
+export async function obtainToken(options: CredentialOptions): Promise<Token> {
+  const { env, credentials } = options;
+  const given = options.accessToken || (credentials ? undefined : env['GOOGLE_OAUTH_ACCESS_TOKEN']);
+  if (given) return { value: given.trim(), lifetime: Infinity };
+  const sources: [origin: string, setting: string | undefined][] = [
+    ['The credentials argument', credentials],
+    ...[...keyVariables, 'GOOGLE_APPLICATION_CREDENTIALS'].map((name): [string, string | undefined] => [
+      name,
+      env[name],
+    ]),
+    ["gcloud's application default credential", gcloudFile(env)],
+  ];
+  for (const [origin, setting] of sources) if (setting) return exchangeKey(origin, setting, options);
+  const token = await askMetadataServer(options);
+  if (token) return token;
+  throw unusable(
+    'No Google credential was found. Run "gcloud auth application-default login", set GOOGLE_CREDENTIALS or ' +
+      'GOOGLE_OAUTH_ACCESS_TOKEN, or set credentials in the provider block.',
+  );
+}
+
+/** Shares one token among callers, and renews it before it runs out. */
+export class TokenCache {
+  readonly #obtain: () => Promise<Token>;
+  readonly #clock: Clock;
+  #current: Promise<Token> | undefined;
+  #value: string | undefined;
+  #renewAt: number = Infinity;
+
+  constructor(obtain: () => Promise<Token>, clock: Clock) {
+    this.#obtain = obtain;
+    this.#clock = clock;
+  }
+
+  get(): Promise<Token> {
+    if (!this.#current || this.#clock.now() >= this.#renewAt) this.#current = this.#renew();
+    return this.#current;
+  }
+
+  /** For a token that the API has refused. */
+  discard({ value }: Token): void {
+    if (value === this.#value) this.#renewAt = 0;
+  }
+
+  async #renew(): Promise<Token> {
+    this.#renewAt = Infinity;
+    this.#value = undefined;
+    try {
+      const token = await this.#obtain();
+      if (!/^[!-~]+$/.test(token.value)) throw unusable('The access token holds characters that no token has.');
+      this.#value = token.value;
+      this.#renewAt = this.#clock.now() + token.lifetime - Math.min(EARLY_RENEWAL, token.lifetime / 2);
+      return token;
+    } catch (error) {
+      this.#renewAt = 0;
+      throw error;
+    }
+  }
+}
