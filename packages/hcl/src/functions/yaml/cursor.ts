@@ -6,6 +6,17 @@ export const isBlank = (character: string): boolean => character === ' ' || char
 /** White space or the end of the text. */
 export const isGap = (character: string): boolean => character === '' || isBlank(character) || isBreak(character);
 
+export class YamlError extends FunctionError {
+  readonly problem: string;
+  readonly line: number;
+
+  constructor(problem: string, line: number) {
+    super(`the YAML is invalid on its line ${line}: ${problem}`, 0);
+    this.problem = problem;
+    this.line = line;
+  }
+}
+
 /** A place in a YAML text whose CR, CRLF and NEL have become LF. */
 export class Cursor {
   readonly text: string;
@@ -51,6 +62,6 @@ export class Cursor {
   }
 
   fail(problem: string, line: number = this.line): never {
-    throw new FunctionError(`the YAML is invalid on its line ${line}: ${problem}`, 0);
+    throw new YamlError(problem, line);
   }
 }

@@ -1,17 +1,30 @@
-import { convert, dynamicType, nullValue, objectValue, stringType, tupleValue } from '../../values/index.ts';
-import type { Value } from '../../values/index.ts';
-import { FunctionError } from '../function.ts';
 import { MAX_ALIASED_VALUES, MAX_YAML_DEPTH } from '../limits.ts';
-import { define, quoted, stringParameter, textOf } from '../signature.ts';
-import type { FunctionGroup } from '../signature.ts';
+import { quoted } from '../signature.ts';
 import type { Cursor } from './cursor.ts';
-import { resolveScalar } from './resolution.ts';
 import { cursorOver, scan } from './scanner.ts';
 import type { Token } from './scanner.ts';
 
 type Kind = Token['kind'];
 
-interface Anchored {
+export type ScalarStyle = 'plain' | 'quoted' | 'block';
+
+export interface YamlPair<Value> {
+  readonly key: Value;
+  readonly keyTag: string;
+  readonly value: Value;
+  readonly line: number;
+}
+
+/** What one program makes of YAML's nodes. Each method may throw a `YamlError`. */
+export interface YamlDialect<Value> {
+  /** `tag` is in short form, such as `!!str`, or empty. A missing node is empty plain text. */
+  scalar(text: string, tag: string, style: ScalarStyle, line: number): Value;
+  sequence(items: Value[]): Value;
+  /** Repeated keys and `<<` are the dialect's to settle. */
+  mapping(pairs: YamlPair<Value>[]): Value;
+}
+
+interface Anchored<Value> {
   readonly value: Value;
   /** How many values it holds and how deep they go, with its aliases written out. */
   readonly size: number;
@@ -19,33 +32,55 @@ interface Anchored {
 }
 
 const STANDARD_TAGS = 'tag:yaml.org,2002:';
+export const KEY_KINDS = 'a key must be a string, a number or a bool';
+const OVER = 'the document should be over; check the indentation';
 const SCALARS: readonly Kind[] = ['plain', 'quoted', 'block'];
 const COLLECTIONS: readonly Kind[] = ['[', '{', 'sequence', 'mapping'];
 
-class YamlReader {
+export class YamlReader<Value> {
+  readonly #dialect: YamlDialect<Value>;
   readonly #cursor: Cursor;
   readonly #tokens: readonly Token[];
   readonly #tagPrefixes = new Map([['!!', STANDARD_TAGS]]);
   /** An anchor has no value while its own node is being read. */
-  readonly #anchors = new Map<string, Anchored | undefined>();
+  readonly #anchors = new Map<string, Anchored<Value> | undefined>();
   #position = 0;
   #size = 0;
   #aliased = 0;
   #deepest = 0;
 
-  constructor(source: string) {
+  constructor(source: string, dialect: YamlDialect<Value>) {
+    this.#dialect = dialect;
     this.#cursor = cursorOver(source);
     this.#tokens = scan(this.#cursor);
   }
 
+  get isEmpty(): boolean {
+    return this.#tokens.length === 1;
+  }
+
   document(): Value {
-    if (this.#at('end')) this.#fail('there is no document');
+    if (this.isEmpty) this.#fail('there is no document');
+    const value = this.#document();
+    if (this.#at('---')) this.#fail('a second document starts; split the text on "---" and decode each part');
+    this.#expect('end', OVER);
+    return value;
+  }
+
+  documents(): Value[] {
+    const values: Value[] = [];
+    while (!this.#at('end')) {
+      if (values.length > 0 && !this.#at('---') && !this.#at('directive')) this.#fail(OVER);
+      values.push(this.#document());
+    }
+    return values;
+  }
+
+  #document(): Value {
     for (let directive; (directive = this.#take('directive'));) this.#directive(directive.text);
     if (!this.#take('---') && (this.#position > 0 || this.#at('...'))) this.#fail('--- is expected');
     const value = this.#node(0);
     while (this.#take('...'));
-    if (this.#at('---')) this.#fail('a second document starts; split the text on "---" and decode each part');
-    this.#expect('end', 'the document should be over; check the indentation');
     return value;
   }
 
@@ -121,11 +156,7 @@ class YamlReader {
   #content(tag: string, depth: number, mayBeLevel: boolean): Value {
     this.#count(1, depth);
     const { kind } = this.#next;
-    if (!COLLECTIONS.includes(kind) && !(kind === '-' && mayBeLevel)) {
-      const value = this.#scalar(tag);
-      // OpenTofu resolves a block scalar like a plain one, and then makes it a string again.
-      return kind === 'block' && tag === '' ? convert(value, stringType) : value;
-    }
+    if (!COLLECTIONS.includes(kind) && !(kind === '-' && mayBeLevel)) return this.#scalar(tag);
     const isMapping = kind === '{' || kind === 'mapping';
     if (tag !== '' && tag !== (isMapping ? '!!map' : '!!seq')) this.#fail(`the tag ${quoted(tag)} is not supported`);
     if (kind !== '-') this.#position++;
@@ -134,14 +165,9 @@ class YamlReader {
 
   #scalar(tag: string): Value {
     const { kind, text, line } = this.#next;
-    const isWritten = SCALARS.includes(kind);
-    if (isWritten) this.#position++;
-    try {
-      return resolveScalar(isWritten ? text : '', tag, kind === 'quoted');
-    } catch (error) {
-      if (error instanceof FunctionError) this.#fail(error.message, line);
-      throw error;
-    }
+    if (!SCALARS.includes(kind)) return this.#dialect.scalar('', tag, 'plain', line);
+    this.#position++;
+    return this.#dialect.scalar(text, tag, kind as ScalarStyle, line);
   }
 
   #flowEntries(closer: Kind, read: () => void): void {
@@ -155,48 +181,35 @@ class YamlReader {
   #sequence(opener: Kind, depth: number): Value {
     const items: Value[] = [];
     if (opener === '[') {
-      this.#flowEntries(']', () => items.push(this.#at('?') ? objectValue(this.#pair(depth + 1)) : this.#node(depth)));
+      this.#flowEntries(']', () =>
+        items.push(this.#at('?') ? this.#dialect.mapping([this.#pair(depth + 1)]) : this.#node(depth)),
+      );
     } else {
       while (this.#take('-')) items.push(this.#node(depth));
       if (opener === 'sequence') this.#expect('dedent', 'a - is expected; check the indentation');
     }
-    return tupleValue(items);
+    return this.#dialect.sequence(items);
   }
 
   #mapping(opener: Kind, depth: number): Value {
-    const entries = new Map<string, Value>();
-    const read = (): void => {
-      for (const [key, value] of this.#pair(depth, opener === 'mapping')) entries.set(key, value);
-    };
+    const pairs: YamlPair<Value>[] = [];
+    const read = (): void => void pairs.push(this.#pair(depth, opener === 'mapping'));
     if (opener === '{') {
       this.#flowEntries('}', read);
     } else {
       while (this.#at('?')) read();
       this.#expect('dedent', 'a key is expected; check the indentation');
     }
-    return objectValue(entries);
+    return this.#dialect.mapping(pairs);
   }
 
-  /** One entry, or all that the key `<<` merges in. */
-  #pair(depth: number, inBlock: boolean = false): Iterable<[string, Value]> {
+  #pair(depth: number, inBlock: boolean = false): YamlPair<Value> {
     const { line } = this.#next;
     const isKey = this.#take('?');
-    const [, tag] = this.#properties();
-    const key = convert(this.#scalar(tag), stringType);
-    if (key.kind !== 'string') this.#fail('a key must be a string, a number or a bool', line);
-    const value = isKey && this.#take(':') ? this.#node(depth, inBlock) : nullValue();
-    if (key.value !== '<<' || tag !== '') return [[key.value, value]];
-    return value.kind === 'object' ? value.entries : this.#fail('<< merges exactly one mapping', line);
+    const [, keyTag] = this.#properties();
+    if (COLLECTIONS.includes(this.#next.kind) || this.#at('alias')) this.#fail(KEY_KINDS, line);
+    const key = this.#scalar(keyTag);
+    const value = isKey && this.#take(':') ? this.#node(depth, inBlock) : this.#dialect.scalar('', '', 'plain', line);
+    return { key, keyTag, value, line };
   }
-}
-
-export function yamlReaderFunctions(): FunctionGroup {
-  return {
-    yamldecode: define({
-      parameters: [stringParameter('src')],
-      returns: dynamicType,
-      notNull: false,
-      call: ([text]) => new YamlReader(textOf(text)).document(),
-    }),
-  };
 }
