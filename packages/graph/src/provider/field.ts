@@ -102,6 +102,13 @@ export function blocks<F extends Fields>(
   };
 }
 
+/** An object in attribute syntax, of which optional attributes may be left out and only sensitive ones are hidden. */
+export function objectOf<F extends Fields>(fields: F): Shape<Inputs<F>> {
+  const list = listFields(fields);
+  const members = list.map(([name, field]) => [name, field.required ? field.shape : shape.nullable(field.shape)]);
+  return { ...(shape.object(Object.fromEntries(members)) as Shape<Inputs<F>>), block: blockSchema(list) };
+}
+
 export function listFields(fields: Fields): FieldList {
   return Object.entries(fields).sort(([a], [b]) => compareStrings(a, b));
 }
@@ -126,6 +133,7 @@ export function blockSchema(fields: FieldList): BlockSchema {
     }
     attributes.set(name, {
       type: field.shape.type,
+      nested: field.shape.block && { nesting: 'single', block: field.shape.block },
       required: field.required,
       optional: !field.required && field.origin !== 'computed',
       // A plan may differ from the configuration only in computed attributes, so one with a default is computed.

@@ -22,6 +22,7 @@ export {
   block,
   blocks,
   computed,
+  objectOf,
   optional,
   optionalComputed,
   required,

@@ -28,6 +28,7 @@ import {
   type Type,
   type Value,
 } from '@clusterkit/hcl';
+import type { BlockSchema } from './schema.ts';
 
 /** Takes the end of a sentence about the value at `path`, such as "must be a whole number". */
 export type Refuse = (path: Path, requirement: string) => void;
@@ -36,6 +37,8 @@ export type Refuse = (path: Path, requirement: string) => void;
 export interface Shape<T> {
   readonly type: Type;
   readonly nullable?: boolean;
+  /** For an object whose attributes have flags of their own. */
+  readonly block?: BlockSchema;
   /** `value` is known and not null. */
   decode(value: Value): T;
   encode(native: T): Value;
