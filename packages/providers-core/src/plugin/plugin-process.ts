@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
 import type { ChildProcessByStdio } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
+import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GrpcChannel } from '../grpc/index.ts';
 import type { Surroundings } from '../hosts/process.ts';
-import { GrpcChannel } from './grpc.ts';
 
 const HANDSHAKE_MS = 60_000;
 const SHUTDOWN_MS = 2000;
@@ -36,7 +37,7 @@ export class PluginProcess {
   static async start(program: string, surroundings: Surroundings): Promise<PluginProcess> {
     const plugin = new PluginProcess(program, await mkdtemp(join(tmpdir(), 'clusterkit-plugin-')), surroundings);
     try {
-      plugin.channel = new GrpcChannel(await plugin.handshake());
+      plugin.channel = new GrpcChannel(createConnection(await plugin.handshake()));
       return plugin;
     } catch (error) {
       await plugin.close();

@@ -1,0 +1,1 @@
+export { frame, GrpcChannel, GrpcError, unframe } from './channel.ts';
