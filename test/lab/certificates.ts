@@ -51,3 +51,24 @@ export async function issueLeaf(authority: Pair, subject: Name, hosts: string[] 
   );
   return { certificate: pem, key: privateKeyPem(key) };
 }
+
+/** The contents of k3s's eleven files, by their names. */
+export type AuthorityFiles = Readonly<Record<string, string>>;
+
+export const AUTHORITIES = ['server-ca', 'client-ca', 'request-header-ca', 'etcd/server-ca', 'etcd/peer-ca'];
+export const AUTHORITY_FILES = [...AUTHORITIES.flatMap((name) => [`${name}.crt`, `${name}.key`]), 'service.key'];
+
+export function authorityIn(files: AuthorityFiles, name: string): Pair {
+  return { certificate: files[`${name}.crt`], key: files[`${name}.key`] };
+}
+
+/** As k3s does: a CA that lacks either of its files is silently replaced by a self-signed one. */
+export async function completeAuthorities(given: AuthorityFiles): Promise<AuthorityFiles> {
+  const files = { ...given, 'service.key': given['service.key'] ?? (await newKeyPem()) };
+  for (const name of AUTHORITIES) {
+    if (files[`${name}.crt`] && files[`${name}.key`]) continue;
+    const { certificate, key } = await newAuthority(`k3s-${name.replace('/', '-')}@${Date.now()}`);
+    Object.assign(files, { [`${name}.crt`]: certificate, [`${name}.key`]: key });
+  }
+  return files;
+}

@@ -1,20 +1,13 @@
 import { execFileSync, spawn } from 'node:child_process';
-import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { program } from './programs.ts';
+import { SshdHost } from './sshd-host.ts';
 
-export const SSH_PORT = 2222;
-export const LAB_PASSWORD = 'lab-password';
-
-export function fixture(path: string): string {
-  return fileURLToPath(new URL(`fixtures/${path}`, import.meta.url));
-}
+export { fixture, LAB_PASSWORD, SSH_PORT } from './sshd-host.ts';
 
 /** A folder that lasts as long as the test. */
 export function scratchFolder(): string {
@@ -46,76 +39,13 @@ export async function startAgent(...keys: KeyPair[]): Promise<{ SSH_AUTH_SOCK: s
 }
 
 /**
- * A real sshd with its own /etc, /var/lib, /tmp and home folders, and the users `root` and `lab`. Its k3s, kubectl and
- * systemctl are stand-ins. Test files run side by side, so each keeps to its own 127.N.0.0/16.
+ * A host that lasts as long as the test, whose k3s, kubectl and systemctl only record their arguments. Test files run
+ * side by side, so each keeps to its own 127.N.0.0/16.
  */
-export class LabHost {
-  readonly name: string;
-  readonly address: string;
-  private readonly publicKey: string;
-  private readonly logPath = join(scratchFolder(), 'sshd.log');
-  private sshd: ChildProcess | undefined;
-
+export class LabHost extends SshdHost {
   constructor(name: string, address: string, publicKey: string) {
-    this.name = name;
-    this.address = address;
-    this.publicKey = publicKey;
+    super(name, address, publicKey, join(scratchFolder(), 'sshd.log'));
     onTestFinished(() => this.stop());
-  }
-
-  /** Each start is a new machine, with empty folders and new host keys. `settings` are sshd's, as `Name=value`. */
-  async start(...settings: string[]): Promise<this> {
-    if (!/^\s*0\s+0\s+\d{5,}/.test(readFileSync('/proc/self/uid_map', 'utf8')) || process.getuid?.() !== 0) {
-      throw new Error('Lab hosts need root, to give sshd its users. Run: sudo env "PATH=$PATH" npm run test:lab');
-    }
-    for (const name of ['sshd', 'sudo']) program(name);
-    await this.stop();
-    const host = [fixture('host.sh'), this.name, `${this.address}:${SSH_PORT}`, this.publicKey];
-    const options = settings.flatMap((setting) => ['-o', setting]);
-    const log = openSync(this.logPath, 'w');
-    this.sshd = spawn('unshare', ['--mount', '--uts', 'sh', ...host, ...options], { stdio: ['ignore', log, log] });
-    closeSync(log);
-    while (!this.log().includes('Server listening')) {
-      if (this.sshd.exitCode !== null) throw new Error(`${this.name} did not start:\n${this.log()}`);
-      await sleep(20);
-    }
-    return this;
-  }
-
-  async stop(): Promise<void> {
-    const { sshd } = this;
-    this.sshd = undefined;
-    if (sshd?.exitCode === null && sshd.kill()) await once(sshd, 'exit');
-  }
-
-  /** Where this test can see a file of the host. */
-  path(remote: string): string {
-    return `/proc/${this.sshd?.pid}/root${remote}`;
-  }
-
-  read(remote: string): string {
-    return readFileSync(this.path(remote), 'utf8');
-  }
-
-  list(remote: string): string[] {
-    return readdirSync(this.path(remote)).sort();
-  }
-
-  hostKey(type: 'ed25519' | 'ecdsa' = 'ed25519'): string {
-    return this.read(`/run/lab/${type}.pub`);
-  }
-
-  log(): string {
-    return readFileSync(this.logPath, 'utf8');
-  }
-
-  get connections(): number {
-    return this.log().match(/^Connection from /gm)?.length ?? 0;
-  }
-
-  /** How many commands sshd has started. */
-  get sessions(): number {
-    return this.log().match(/^Starting session: /gm)?.length ?? 0;
   }
 
   /** What the stand-ins have recorded since the last call. */

@@ -16,8 +16,8 @@ export function createAgent(connector: Connector | undefined): Agent {
     connector(options.host ?? '', Number(options.port)).then(
       (socket) => {
         const secure = connect({ ...(options as ConnectionOptions), socket });
-        // A request hears of failures while it runs. One that comes with closing the stream concerns nobody.
-        secure.on('error', () => undefined);
+        // A stream may fail again as it is closed, and got hears only a request's first failure.
+        secure.on('error', () => socket.removeAllListeners('error').on('error', () => undefined));
         done?.(null, secure);
       },
       (error: Error) => (done as (error: Error) => void)(error),
