@@ -30,6 +30,8 @@ export class Machine {
   readonly services: Services;
   /** Every call of k3s or the init system, as its words. */
   readonly commands: string[][] = [];
+  /** How many HTTP requests its k3s has had. */
+  requests = 0;
   faults: Faults = {};
   ipv4: string;
   ipv6: string;

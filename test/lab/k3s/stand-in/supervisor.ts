@@ -33,6 +33,7 @@ class Supervisor {
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    this.daemon.machine.requests++;
     const reply = await this.ownReply(request).catch(({ message }) => failure(500, message));
     if (!reply) return this.proxy(request, response);
     const [status, body] = reply;
