@@ -1,0 +1,2 @@
+export { provider } from './provider.ts';
+export { firewallWarning, type PlannedInstance } from './firewall.ts';
