@@ -1,3 +1,5 @@
+import { compareStrings } from './text.ts';
+
 /** A number that a double cannot hold, kept as it was written. */
 export class JsonNumber {
   readonly text: string;
@@ -52,13 +54,22 @@ export function setProperty<T>(object: Record<string, T>, key: string, value: T)
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** Collects the arrays and objects that hold a `JsonNumber`, which the native writer cannot print. */
+/** JavaScript lists keys such as `10` first and by number, whatever order they came in. Go sorts them as text. */
+function isReordered([first, second]: readonly string[]): boolean {
+  return second !== undefined && first!.charCodeAt(0) <= 0x39 && /^\d+$/.test(first!);
+}
+
+/** Collects the arrays and objects that the native writer cannot print: for a `JsonNumber`, or for the order of keys. */
 function findExact(json: Json | undefined, holders: Set<Json>): boolean {
   if (typeof json !== 'object' || json === null) return false;
   if (isJsonNumber(json)) return true;
   let found = false;
   if (Array.isArray(json)) for (const item of json) found = findExact(item, holders) || found;
-  else for (const key in json) found = findExact(json[key], holders) || found;
+  else {
+    const keys = Object.keys(json);
+    found = isReordered(keys);
+    for (const key of keys) found = findExact(json[key], holders) || found;
+  }
   if (found) holders.add(json);
   return found;
 }
@@ -76,7 +87,9 @@ export function stringifyJson(json: Json, indent: string = ''): string {
     }
     const inner = lineStart + indent;
     if (Array.isArray(part)) return `[${part.map((item) => inner + write(item, inner)).join()}${lineStart}]`;
-    const members = Object.entries(part)
+    const entries = Object.entries(part);
+    if (isReordered(Object.keys(part))) entries.sort(([a], [b]) => compareStrings(a, b));
+    const members = entries
       .filter(([, member]) => member !== undefined)
       .map(([key, member]) => inner + JSON.stringify(key) + colon + write(member, inner));
     return `{${members.join()}${lineStart}}`;

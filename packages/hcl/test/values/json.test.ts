@@ -14,6 +14,8 @@ test.each([
 test('the exact reader and writer agree with the native ones', () => {
   fc.assert(
     fc.property(fc.jsonValue({ maxDepth: 3 }), fc.constantFrom('', '  '), (json, indent) => {
+      // The order of such keys differs on purpose.
+      fc.pre(!/"\d+":/.test(JSON.stringify(json)));
       const text = JSON.stringify({ a: [json, 'EXACT'], b: json }, null, indent).replace('"EXACT"', '1e400');
       expect(hcl.stringifyJson(hcl.parseJson(text), indent)).toBe(text);
     }),
@@ -118,4 +120,10 @@ test('native data survives, and other objects are refused', () => {
   expect(hcl.toNative(hcl.fromNative(1e300))).toBe(1e300);
   expect(() => hcl.fromNative(new Date())).toThrow('Date is not plain data');
   expect(() => hcl.fromNative(NaN)).toThrow(hcl.ConversionError);
+});
+
+test('keys that look like numbers are sorted as text', () => {
+  expect(hcl.stringifyJson({ z: [{ a: 1, 2: 2, 10: 3, '-': 4 }], b: 5 })).toBe(
+    '{"z":[{"-":4,"10":3,"2":2,"a":1}],"b":5}',
+  );
 });
