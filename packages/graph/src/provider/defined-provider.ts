@@ -208,6 +208,9 @@ class DefinedProvider implements Provider {
   }
 
   async import(type: string, id: string, call: Call): Promise<ProviderObject> {
+    // `read` would be skipped, and leave an object that nobody has seen.
+    if (!this.#session.configured)
+      throw new Error('The provider is configured from values that are not known yet. Apply those first.');
     return this.#type('managed', type).import(id, this.#operation(call));
   }
 

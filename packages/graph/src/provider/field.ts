@@ -31,6 +31,8 @@ export interface Field<Input = unknown, Output = unknown, From extends Origin = 
   readonly required?: boolean;
   readonly default?: Value;
   readonly nested?: { readonly nesting: 'single' | 'list' | 'set'; readonly fields: FieldList };
+  /** A nested block that is an attribute to the engine, and so is null when it is left out. */
+  readonly asAttribute?: boolean;
   /** Never set: it only carries the types. */
   readonly types?: { readonly input: Input; readonly output: Output };
 }
@@ -109,6 +111,14 @@ export function objectOf<F extends Fields>(fields: F): Shape<Inputs<F>> {
   return { ...(shape.object(Object.fromEntries(members)) as Shape<Inputs<F>>), block: blockSchema(list) };
 }
 
+/** Lets a `block` or `blocks` be written either way: `name { … }` or `name = …`. */
+export function attributeOrBlock<Input, Output>(
+  field: Field<Input, Output, 'argument'>,
+  options?: ArgumentOptions,
+): Field<Input | null, Output | null, 'argument'> {
+  return { ...field, ...options, asAttribute: true };
+}
+
 export function listFields(fields: Fields): FieldList {
   return Object.entries(fields).sort(([a], [b]) => compareStrings(a, b));
 }
@@ -121,7 +131,7 @@ export function blockSchema(fields: FieldList): BlockSchema {
   const attributes = new Map<string, AttributeSchema>();
   const nestedBlocks = new Map<string, NestedBlockSchema>();
   for (const [name, field] of fields) {
-    if (field.nested) {
+    if (field.nested && !field.asAttribute) {
       const { minItems, maxItems } = field;
       nestedBlocks.set(name, {
         nesting: field.nested.nesting,
@@ -134,6 +144,10 @@ export function blockSchema(fields: FieldList): BlockSchema {
     attributes.set(name, {
       type: field.shape.type,
       nested: field.shape.block && { nesting: 'single', block: field.shape.block },
+      ...(field.nested && {
+        nested: { nesting: field.nested.nesting, block: blockSchema(field.nested.fields) },
+        alsoBlock: true,
+      }),
       required: field.required,
       optional: !field.required && field.origin !== 'computed',
       // A plan may differ from the configuration only in computed attributes, so one with a default is computed.

@@ -19,6 +19,7 @@ export {
 } from './definition.ts';
 export type { Draft } from './draft.ts';
 export {
+  attributeOrBlock,
   block,
   blocks,
   computed,

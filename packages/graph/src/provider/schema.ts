@@ -7,6 +7,8 @@ export interface AttributeSchema {
   readonly type: Type;
   /** Attributes with flags of their own inside this one, as plugin protocol 6 has them. */
   readonly nested?: { readonly nesting: Nesting; readonly block: BlockSchema };
+  /** With `nested`: it may be written as blocks too, as an earlier version of its provider had it. */
+  readonly alsoBlock?: boolean;
   readonly required?: boolean;
   readonly optional?: boolean;
   readonly computed?: boolean;
@@ -40,6 +42,8 @@ export interface ResourceSchema {
    * The first kind cannot be orphaned, so it needs no intent record. Only the last can be a machine with a host key.
    */
   readonly residence?: 'state' | 'local' | 'remote';
+  /** An update can finish what a failed create left, so that object is not tainted. */
+  readonly resumable?: boolean;
   /** No record is kept. `check` takes the place of `read` and `plan`, and runs again just before `apply`. */
   readonly stateless?: boolean;
 }

@@ -26,7 +26,8 @@ function decodeField(field: Field, json: Json): Value {
   const { type } = field.shape;
   if (!field.nested) return json === null ? (field.default ?? nullValue(type)) : valueFromJson(json, type);
   const { nesting, fields } = field.nested;
-  if (nesting === 'single') return json === null ? nullValue(type) : decodeStored(fields, json);
+  if (json === null && (nesting === 'single' || field.asAttribute)) return nullValue(type);
+  if (nesting === 'single') return decodeStored(fields, json);
   const items = json ?? [];
   if (!Array.isArray(items)) throw new Error('Repeated blocks in state are not a JSON array.');
   return (nesting === 'set' ? setValue : listValue)(

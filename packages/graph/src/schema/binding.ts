@@ -55,7 +55,8 @@ function constraintOf({ type, nested }: AttributeSchema): Type {
 /** The older SDK lets a list or set of objects be written as blocks. This has each such attribute as a block type. */
 const blockLikeAttributes = perSchema(({ attributes }) => {
   const found = new Map<string, NestedBlockSchema>();
-  for (const [name, { type, nested, required, optional }] of attributes) {
+  for (const [name, { type, nested, alsoBlock, required, optional }] of attributes) {
+    if (nested && alsoBlock) found.set(name, nested);
     if (
       nested ||
       !(required || optional) ||

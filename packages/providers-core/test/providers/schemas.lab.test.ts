@@ -51,7 +51,11 @@ function realBlock({ attributes = {}, block_types = {} }: any = {}): unknown {
   };
 }
 
-test.each([...coreProviders])('%s has the schemas of the real provider', async (source, factory) => {
+// These two have only one resource of the real provider's, and are held to it by exchanging states.
+const partial = ['hashicorp/helm', 'hashicorp/kubernetes'];
+const whole = [...coreProviders].filter(([source]) => !partial.includes(source));
+
+test.each(whole)('%s has the schemas of the real provider', async (source, factory) => {
   const name = source.split('/').at(-1) as keyof typeof versions;
   const provider = await factory({ directory: '/', env: {}, allowsVersion: (version) => version === versions[name] });
   const theirs = real[source] ?? real[`registry.opentofu.org/${source}`];

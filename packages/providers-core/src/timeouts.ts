@@ -1,0 +1,16 @@
+import { optional, shape } from '@clusterkit/graph/provider';
+import { parseDuration } from '@clusterkit/hcl';
+
+// A timer fires at once when it is given more.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** One argument of a `timeouts` block. */
+export const timeoutField = optional(
+  shape.checked(shape.string, (text) =>
+    (parseDuration(text) ?? 0n) > 0n ? undefined : 'must be a duration, such as "90s" or "10m"',
+  ),
+);
+
+export function milliseconds(duration: string): number {
+  return Math.min(Math.ceil(Number(parseDuration(duration)) / 1e6), LONGEST_TIMER_MS);
+}
