@@ -9,7 +9,7 @@ import {
   type ProviderContext,
 } from '@clusterkit/graph/provider';
 import { newestMajor } from '../pins.ts';
-import { stringMap, triggers } from '../triggers.ts';
+import { keepers, stringMap } from '../triggers.ts';
 
 /** A non-negative 63-bit number. */
 function randomId(): string {
@@ -18,7 +18,7 @@ function randomId(): string {
 
 const nullResource = defineResource({
   residence: 'state',
-  schema: { triggers, id: computed(shape.string) },
+  schema: { triggers: keepers, id: computed(shape.string) },
   create: () => ({ id: randomId() }),
 });
 

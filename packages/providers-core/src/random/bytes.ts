@@ -9,8 +9,8 @@ import {
   type Defined,
 } from '@clusterkit/graph/provider';
 import { decodeBase64 } from '../base64.ts';
-import { triggers } from '../triggers.ts';
-import { keepers, sizeLimit } from './keepers.ts';
+import { keepers, triggers } from '../triggers.ts';
+import { sizeLimit } from './size-limit.ts';
 
 const text = computed(shape.string);
 

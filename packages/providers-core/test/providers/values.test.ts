@@ -75,6 +75,13 @@ test('an imported time is kept although the configuration has no triggers', asyn
   expect((await applied(source)).state['time_static.a'].year).toBe(2020);
 });
 
+test.each(['{}', '{ a = null }'])('a null_resource that gains the triggers %s is kept', async (triggers) => {
+  const cwd = project({});
+  const before = await applied('resource "null_resource" "a" {}', cwd);
+  const after = await applied(`resource "null_resource" "a" { triggers = ${triggers} }`, cwd);
+  expect(after.state['null_resource.a'].id).toBe(before.state['null_resource.a'].id);
+});
+
 test('remote state is read from a workspace', async () => {
   const other = stateWith([], { name: { value: 'x', type: 'string' } });
   const { state } = await applied(
