@@ -146,13 +146,4 @@ export function selects({ module, resource, key }: Selector, address: InstanceAd
   });
 }
 
-/** Ignores every key on both sides, as a `removed` block does. */
-export function selectsDeclared(
-  { module, resource }: Selector,
-  address: ResourceName & { readonly module: readonly { readonly name: string }[] },
-): boolean {
-  if (!module.every((step, index) => step.name === address.module[index]?.name)) return false;
-  return resource === undefined || (module.length === address.module.length && sameResource(resource, address));
-}
-
 export { parseInstanceAddress, parseSelector, selectorFromTraversal } from './address-syntax.ts';

@@ -9,8 +9,8 @@ import {
   parseSelector,
   selectorText,
   selects,
-  selectsDeclared,
 } from '../src/address.ts';
+import { SelectorSet } from '../src/selector-set.ts';
 
 test.each([
   [3, '[3]'],
@@ -70,7 +70,9 @@ test.each([
 ])('%s against %s', (selector, address, exactly, declared) => {
   expect(selectorText(parseSelector(selector))).toBe(selector);
   expect(selects(parseSelector(selector), parseInstanceAddress(address))).toBe(exactly);
-  expect(selectsDeclared(parseSelector(selector), parseInstanceAddress(address))).toBe(declared);
+  const set = new SelectorSet([parseSelector('t.unrelated'), parseSelector(selector)]);
+  expect(set.selects(parseInstanceAddress(address))).toBe(exactly);
+  expect(set.touches(parseInstanceAddress(address))).toBe(declared);
 });
 
 test('drops every key from a declared address', () => {

@@ -16,7 +16,7 @@ import { applyMoves, type Moves } from './planning/moves.ts';
 import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
 import { fillDraft } from './planning/planner.ts';
 import { dropUnconfirmed, withUnconfirmed } from './planning/recovery.ts';
-import { isTargeted, namesOrSpares, select, type Targeting } from './planning/selection.ts';
+import { isTargeted, select, selectorTest, type Targeting } from './planning/selection.ts';
 import { schemasOf } from './providers/state-schemas.ts';
 import { withState, type Run } from './run.ts';
 import { validateGraph } from './validate.ts';
@@ -46,7 +46,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   const ancestry = new Ancestry(graph);
   const selection =
     mode === 'destroy'
-      ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry)
+      ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry, refresh)
       : select(graph, targeting, ancestry);
   const timestamp = `${new Date().toISOString().slice(0, 19)}Z`;
   const settings = {
@@ -137,7 +137,8 @@ function checkTargeting({ origins, objects }: Moves, targeting: Targeting, diagn
   const ends = [...origins].flatMap(([text, origin]) =>
     objects.has(text) ? [origin, objects.get(text)!.address] : [],
   );
-  const leftOut = ends.filter((address) => !namesOrSpares(targeting, address)).map(({ text }) => text);
+  const namesOrSpares = selectorTest(targeting);
+  const leftOut = ends.filter((address) => !namesOrSpares(address)).map(({ text }) => text);
   if (leftOut.length === 0) return;
   const remedy = `Objects are moving, so the plan must cover both their old and their new addresses: ${leftOut.join(', ')}.`;
   diagnostics.error('moved-not-targeted', 'Moved resource instances excluded by targeting', remedy);

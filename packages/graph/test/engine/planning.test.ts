@@ -159,3 +159,52 @@ test('inspect sees the stored objects and touches nothing', async () => {
   );
   expect(bench.cloud.log).toEqual(['create a']);
 });
+
+test('a targeted destroy leaves the other instances of a module alone, nested modules included', async () => {
+  const part = 'variable "name" {}\nvariable "size" { default = null }\noutput "id" { value = cloud_server.s.id }\n';
+  const bench = new Workbench(
+    'module "env" {\nsource = "./env"\nfor_each = toset(["dev", "prod"])\nname = each.key\n}',
+    {
+      'env/main.tf': `variable "name" {}
+      module "net" {
+        source = "../part"
+        name   = "net-\${var.name}"
+      }
+      module "app" {
+        source = "../part"
+        name   = "app-\${var.name}"
+        size   = module.net.id
+      }`,
+      'part/main.tf': part + server('s', 'name = var.name', 'size = var.size'),
+    },
+  );
+  await bench.apply();
+  const targets = ['module.env["dev"].module.net'];
+  expect(await bench.apply({ mode: 'destroy', targets })).toEqual(['delete app-dev', 'delete net-dev']);
+});
+
+test('a destroy spares what a removed block says to keep', async () => {
+  const bench = new Workbench(server('a') + server('b'));
+  await bench.apply();
+  bench.write(`${server('b')}removed {\nfrom = cloud_server.a\nlifecycle { destroy = false }\n}`);
+  expect(await bench.apply({ mode: 'destroy' })).toEqual(['delete b']);
+});
+
+test('an update does not hand the provider an ignored change', async () => {
+  const main = (size: string, tag: string) =>
+    server('a', `size = "${size}"`, `tags = { k = "${tag}" }`, 'lifecycle { ignore_changes = [size] }');
+  const bench = new Workbench(main('s', 'old'));
+  await bench.apply();
+  expect(await bench.write(main('xl', 'new')).apply()).toEqual(['update a']);
+  expect(bench.cloud.servers.get('a-1')).toEqual({ size: 's' });
+});
+
+test.each(['tags.k', 'tgas'])('the trigger %s, which never fires, draws a warning', async (path) => {
+  const main = (tag: string) =>
+    server('a', `tags = { k = "${tag}" }`) +
+    server('b', `lifecycle { replace_triggered_by = [cloud_server.a.${path}] }`);
+  const bench = new Workbench(main('old'));
+  await bench.apply();
+  expect(await bench.write(main('new')).actions()).toEqual({ 'cloud_server.a': 'update' });
+  expect(bench.warnings()).toContain('dead-trigger');
+});

@@ -106,12 +106,12 @@ function toStored(
   };
 }
 
-async function carryOut(step: Step, { planned }: Diff): Promise<ProviderObject> {
+async function carryOut(step: Step, { planned, config }: Diff): Promise<ProviderObject> {
   const { application, subject, provider, site, prior } = step;
   const { recorder, walk, suppliers } = application;
   const { node, address } = subject;
   const { diagnostics } = site;
-  const provisioners = prior ? [] : node.provisioners.filter(({ config }) => config.when === 'create');
+  const provisioners = prior ? [] : node.provisioners.filter((bound) => bound.config.when === 'create');
   const intend = (bytes: string | undefined): Promise<void> => {
     const object = toStored(step, { value: planned.value, private: bytes }, provisioners.length > 0);
     return recorder.intend({ key: address.text, action: prior ? 'update' : 'create', planned: object });
@@ -123,8 +123,8 @@ async function carryOut(step: Step, { planned }: Diff): Promise<ProviderObject> 
     type: address.type,
     prior: prior ? unmarkDeep(prior.value) : nullValue(impliedType(node.schema.block)),
     planned: { value: unmarkDeep(planned.value), private: planned.private },
-    config: unmarkDeep(step.config),
-    sensitivePaths: sensitivePaths(step.config),
+    config: unmarkDeep(config),
+    sensitivePaths: sensitivePaths(config),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

@@ -1,5 +1,15 @@
-import { boolValue, EPHEMERAL, stringValue, traverse, unknownValue, withMarks } from '@clusterkit/hcl';
+import {
+  boolValue,
+  EPHEMERAL,
+  numberType,
+  stringValue,
+  tryConvert,
+  traverse,
+  unknownValue,
+  withMarks,
+} from '@clusterkit/hcl';
 import type { Diagnostics, HclFunction, Scope, Traversal, Value } from '@clusterkit/hcl';
+import type { InstanceKey } from '../../address.ts';
 import type { Place, ProviderNode } from '../graph/nodes.ts';
 import { findDeclared, outputStep, parseReference, reportMisplaced, type Reference } from '../graph/references.ts';
 import type { ModuleInstance } from './expansion.ts';
@@ -80,10 +90,18 @@ export class InstanceScope implements Scope {
     const step = node?.kind === 'call' ? outputStep(steps, isRepeated(node.call.repetition)) : undefined;
     if (!step || this.instance.values.has(name)) return undefined;
     const children = this.instance.children.get(name);
-    const key = typeof step.key === 'number' ? String(step.key) : Number(step.key);
-    const value = (children?.get(step.key) ?? children?.get(key))?.values.get(`output.${step.output}`);
+    const value = (children?.get(step.key) ?? children?.get(otherSpelling(step.key)))?.values.get(
+      `output.${step.output}`,
+    );
     return value && traverse(value, steps, step.length, diagnostics);
   }
+}
+
+/** An index converts its key, so `[1]` finds the key "1", and `["1"]` the index 1. */
+function otherSpelling(key: InstanceKey): InstanceKey {
+  if (typeof key !== 'string') return key?.toString();
+  const index = tryConvert(stringValue(key), numberType);
+  return !isConversionError(index) && index.kind === 'number' && typeof index.value === 'number' ? index.value : key;
 }
 
 function rootOf(place: Place): Place {

@@ -1,4 +1,4 @@
-import { didYouMean, type Diagnostics, type Traversal, type TraversalStep } from '@clusterkit/hcl';
+import { Diagnostics, didYouMean, type Path, type Range, type Traversal, type TraversalStep } from '@clusterkit/hcl';
 import type { BlockSchema } from '../../provider/schema.ts';
 import { isRepeated } from '../evaluation/repetition.ts';
 import type { ResourceNode } from './nodes.ts';
@@ -23,6 +23,20 @@ export function checkResourceReference(
   } else {
     checkSteps(schema.block, keyed ? rest.slice(1) : rest, diagnostics);
   }
+}
+
+/** OpenTofu accepts a `replace_triggered_by` entry that names no attribute, so this only warns. */
+export function checkTriggerPath(block: BlockSchema, path: Path, range: Range, diagnostics: Diagnostics): void {
+  const problems = new Diagnostics();
+  const steps = path.map((step) => ({ ...step, range }));
+  checkSteps(block, steps, problems);
+  for (const { severity, detail } of problems.items) {
+    if (severity === 'error') warnOfDeadTrigger(detail, range, diagnostics);
+  }
+}
+
+export function warnOfDeadTrigger(detail: string, range: Range, diagnostics: Diagnostics): void {
+  diagnostics.warning('dead-trigger', 'This replace_triggered_by entry never fires', detail, range);
 }
 
 export function checkSteps(root: BlockSchema, steps: readonly TraversalStep[], diagnostics: Diagnostics): void {

@@ -1,7 +1,8 @@
 import { failure, type Diagnostics, type Traversal } from '@clusterkit/hcl';
-import { declaredText, resourceText, selectsDeclared, type InstanceAddress } from '../../address.ts';
+import { declaredText, resourceText, type InstanceAddress } from '../../address.ts';
 import type { Module, Removed } from '../../module.ts';
 import type { Provisioners } from '../../provider/provisioner.ts';
+import { keylessHolders, keylessText } from '../../selector-set.ts';
 import type { State } from '../../state/state.ts';
 import { registriesOf } from '../providers/address.ts';
 import type { ProviderPool } from '../providers/pool.ts';
@@ -14,6 +15,8 @@ import { ProviderRoutes } from './provider-routes.ts';
 import type { Reference } from './references.ts';
 
 export interface Removal {
+  /** Counts the blocks before it. */
+  readonly position: number;
   readonly place: Place;
   readonly removed: Removed;
   readonly provisioners: readonly BoundProvisioner[];
@@ -27,7 +30,8 @@ export interface Graph {
   readonly nodes: readonly Node[];
   /** By address without keys. */
   readonly resources: ReadonlyMap<string, ResourceNode>;
-  readonly removals: readonly Removal[];
+  /** By the address that each block names, without keys. */
+  readonly removals: ReadonlyMap<string, Removal>;
   readonly references: ReadonlyMap<Traversal, Reference>;
   readonly functionNames: ReadonlySet<string>;
   /** May add a default configuration to `nodes`, so call it before a walk. */
@@ -87,8 +91,13 @@ async function linkProviderFunctions(linker: Linker, { routes, diagnostics }: De
   }
 }
 
-async function bindRemovals(places: readonly Place[], linker: Linker, context: Declaring): Promise<Removal[]> {
-  const removals: Removal[] = [];
+async function bindRemovals(
+  places: readonly Place[],
+  linker: Linker,
+  context: Declaring,
+): Promise<Map<string, Removal>> {
+  const removals = new Map<string, Removal>();
+  let position = 0;
   for (const place of places) {
     for (const removed of place.module.removed) {
       const { module, resource } = removed.from;
@@ -103,7 +112,8 @@ async function bindRemovals(places: readonly Place[], linker: Linker, context: D
         linker.noteFunctions(body);
         if (connection) linker.noteFunctions(connection);
       }
-      removals.push({ place, removed, provisioners });
+      const text = place.prefix + keylessText(removed.from);
+      removals.set(text, { position: position++, place, removed, provisioners });
     }
   }
   return removals;
@@ -111,10 +121,8 @@ async function bindRemovals(places: readonly Place[], linker: Linker, context: D
 
 /** The last `removed` block that covers an instance. */
 export function removalOf({ removals }: Graph, address: InstanceAddress): Removal | undefined {
-  return removals.findLast(({ place, removed: { from } }) => {
-    const module = [...place.path.map((name) => ({ name, key: undefined })), ...from.module];
-    return selectsDeclared({ module, resource: from.resource }, address);
-  });
+  const covering = keylessHolders(address).flatMap((text) => removals.get(text) ?? []);
+  return covering.sort((left, right) => left.position - right.position).at(-1);
 }
 
 export function resourceOf({ resources }: Graph, address: InstanceAddress): ResourceNode | undefined {

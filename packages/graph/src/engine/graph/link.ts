@@ -2,7 +2,7 @@ import { Diagnostics, type Expression, type FunctionUse, type Traversal } from '
 import { resourceText } from '../../address.ts';
 import type { Condition, Repetition } from '../../module.ts';
 import { isRepeated } from '../evaluation/repetition.ts';
-import { checkResourceReference, checkSteps } from './attribute-references.ts';
+import { checkResourceReference, checkSteps, checkTriggerPath } from './attribute-references.ts';
 import { completionName, isPartOfCheck, placeAt, validationName } from './nodes.ts';
 import type { CallNode, ImportNode, Node, Place, ResourceNode } from './nodes.ts';
 import { findDeclared, outputStep, parseReference, reportMisplaced, type Reference } from './references.ts';
@@ -61,9 +61,6 @@ export class Linker {
       case 'resource':
         return this.resource(node);
       case 'check':
-        for (const other of node.place.nodes.values()) {
-          if (other.kind === 'resource' && other.resource.check === node.check.name) node.needs.add(other);
-        }
         return this.conditions(node, node.check.assertions);
       case 'import':
         return this.import(node);
@@ -80,6 +77,7 @@ export class Linker {
     const { preconditions, postconditions, replaceTriggeredBy, ignoreChanges } = resource.lifecycle;
     const repetition = resource.repetition?.kind;
     node.needs.add(route.node);
+    if (resource.check !== undefined) node.place.nodes.get(`check.${resource.check}`)!.needs.add(node);
     const keyOwner = route.key?.call;
     const keyPosition = keyOwner
       ? { place: keyOwner.place, repetition: keyOwner.call.repetition?.kind }
@@ -93,10 +91,11 @@ export class Linker {
       this.expression(node, body, { repetition, self: true });
       this.expression(node, connection, { repetition, self: true });
     }
-    for (const { resource: trigger, key, range } of replaceTriggeredBy) {
+    for (const { resource: trigger, key, path, range } of replaceTriggeredBy) {
       const reference: Reference = { kind: 'declared', name: resourceText(trigger), length: 1 };
       const target = findDeclared(node.place, reference, { root: trigger.type, steps: [], range }, this.diagnostics);
       if (target && target !== node) node.needs.add(target);
+      if (target?.kind === 'resource') checkTriggerPath(target.schema.block, path, range, this.diagnostics);
       this.expression(node, key, { repetition });
     }
     this.dependsOn(node, resource.dependsOn, node.dependsOn);

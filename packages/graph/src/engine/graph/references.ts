@@ -46,6 +46,9 @@ const NOUNS: ReadonlyMap<string, string> = new Map([
   ['output', 'output value'],
 ]);
 
+/** Each suggestion searches the whole module. */
+const MOST_SUGGESTIONS = 20;
+
 /** Outputs can be named only by a test or an embedder, and checks by nobody. */
 export function findDeclared(
   place: Place,
@@ -61,7 +64,8 @@ export function findDeclared(
   if (visible(node)) return node;
   const noun = NOUNS.get(traversal.root) ?? 'resource';
   const where = place.caller ? place.caller.text : 'the root module';
-  const candidates = [...place.nodes.values()].filter(visible).map((candidate) => candidate.name);
+  const others = diagnostics.errorCount < MOST_SUGGESTIONS ? [...place.nodes.values()] : [];
+  const candidates = others.filter(visible).map((candidate) => candidate.name);
   const remedy = didYouMean(name, candidates).trim() || 'Declare it, or correct the name.';
   const detail = `Nothing named ${name} can be referred to in ${where}. ${remedy}`;
   diagnostics.error('undeclared-reference', `Reference to undeclared ${noun}`, detail, traversal.range);

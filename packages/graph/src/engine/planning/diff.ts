@@ -11,6 +11,8 @@ export interface Diff {
   /** With its sensitive marks. */
   readonly planned: PlannedObject;
   readonly replacePaths: readonly Path[];
+  /** What `planned` was made from. In an update, the ignored parts have their prior values. */
+  readonly config: Value;
 }
 
 export interface DiffRequest {
@@ -26,17 +28,23 @@ export interface DiffRequest {
 /** What it takes to bring one object to its configuration. Planning and applying both ask this. */
 export async function diffInstance(request: DiffRequest): Promise<Diff> {
   const { node, prior, config, forceReplace } = request;
-  if (!prior) return { action: 'create', planned: await askPlan(request, absent(node), config), replacePaths: [] };
+  if (!prior)
+    return { action: 'create', planned: await askPlan(request, absent(node), config), replacePaths: [], config };
   const kept = ignoreChanges(node.resource.lifecycle.ignoreChanges, node.schema.block, prior.value, config);
   const planned = await askPlan(request, prior, kept);
   const replacePaths =
     planned.requiresReplace?.filter((path) => differsAt(node, path, prior.value, planned.value)) ?? [];
   if (forceReplace || replacePaths.length > 0) {
     // The new object starts from the whole configuration, ignored parts too.
-    return { action: 'replace', planned: await askPlan(request, absent(node, planned.private), config), replacePaths };
+    return {
+      action: 'replace',
+      planned: await askPlan(request, absent(node, planned.private), config),
+      replacePaths,
+      config,
+    };
   }
   const same = sameValue(prior.value, planned.value) && sameSensitivity(prior.value, planned.value);
-  return { action: same ? 'no-op' : 'update', planned, replacePaths };
+  return { action: same ? 'no-op' : 'update', planned, replacePaths, config: kept };
 }
 
 function absent({ schema }: ResourceNode, bytes?: string): ProviderObject {

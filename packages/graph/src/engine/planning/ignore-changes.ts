@@ -34,7 +34,7 @@ function withPriorEntry(prior: Value, config: Value, key: string): Value {
   if (config.type.kind !== 'map' || config.kind === 'unknown') return config;
   const entries = new Map(isMapping(config) ? config.entries : []);
   const entry = isMapping(prior) ? prior.entries.get(key) : undefined;
-  if (entry) entries.set(key, withMarks(entry, prior.marks));
+  if (entry) entries.set(key, withMarks(entry, prior.marks & ~config.marks));
   else entries.delete(key);
   if (entries.size === 0 && config.kind === 'null') return config;
   return withMarks(mapValue(config.type.element, entries), config.marks);

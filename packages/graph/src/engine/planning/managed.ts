@@ -1,4 +1,5 @@
-import { compareStrings, failure, identical, valueAt, type Diagnostics } from '@clusterkit/hcl';
+import { compareStrings, failure, identical, pathText, valueAt } from '@clusterkit/hcl';
+import type { Diagnostics, Path, PathStep, Value } from '@clusterkit/hcl';
 import { instanceAddress, resourceText } from '../../address.ts';
 import type { ReplaceTrigger } from '../../module.ts';
 import type { ActionReason } from '../../plan/plan.ts';
@@ -6,6 +7,7 @@ import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
 import { sameDependencies } from '../graph/ancestry.ts';
+import { warnOfDeadTrigger } from '../graph/attribute-references.ts';
 import type { ResourceNode } from '../graph/nodes.ts';
 import type { CallSite } from '../providers/calls.ts';
 import { encodeObject } from '../providers/objects.ts';
@@ -126,6 +128,20 @@ function fires(
   if (!change)
     throw failure('invalid-replace-trigger', 'Invalid replace_triggered_by', `There is no instance ${text}.`, range);
   if (!isAlteration(change) || path.length === 0) return isAlteration(change);
-  const [before, after] = [valueAt(change.before, path), valueAt(change.after, path)];
+  const [before, after] = [change.before, change.after].map((object) => {
+    const step = misspeltStep(object, path);
+    if (!step) return valueAt(object, path);
+    const remedy =
+      step.kind === 'attribute' ? 'A map key goes in brackets and quotes' : 'An attribute goes after a dot';
+    warnOfDeadTrigger(`${pathText([step])} finds nothing in ${text}. ${remedy}.`, range, diagnostics);
+    return undefined;
+  });
   return before && after ? !identical(before, after) : before !== after;
+}
+
+/** In a trigger, as in OpenTofu, a dot finds no map key and brackets find no attribute. */
+function misspeltStep(object: Value, path: Path): PathStep | undefined {
+  return path.find(
+    (step, index) => valueAt(object, path.slice(0, index))?.kind === (step.kind === 'attribute' ? 'map' : 'object'),
+  );
 }

@@ -1,20 +1,12 @@
 import type { Diagnostics, Range } from '@clusterkit/hcl';
-import { declaredText, instanceAddress, resourceText } from '../../address.ts';
+import { declaredText, instanceAddress, moduleText, resourceText } from '../../address.ts';
 import type { InstanceAddress, InstanceKey, ResourceName, Selector } from '../../address.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import { groupBy } from '../grouping.ts';
 import type { Graph } from '../graph/graph.ts';
 import { placeAt, type Place } from '../graph/nodes.ts';
 import { sortTopologically } from '../scheduling/topology.ts';
-
-/** In a pattern: whichever key the object has, which it then keeps. */
-const ANY = Symbol('any key');
-
-interface Step {
-  /** `module.NAME`, or the resource's text. */
-  readonly name: string;
-  readonly key: InstanceKey | typeof ANY;
-}
+import { ANY, StepTree, type Step } from './step-tree.ts';
 
 interface Statement {
   /** How many leading steps are those of the declaring module. */
@@ -64,7 +56,7 @@ function writtenStatements({ module, path }: Place): Statement[] {
 }
 
 /** Adding or removing `count` moves the one instance to or from index 0. */
-function impliedStatements(graph: Graph, groups: Groups, written: readonly Statement[]): Statement[] {
+function impliedStatements(graph: Graph, objects: Iterable<StoredObject>, written: readonly Statement[]): Statement[] {
   // As in OpenTofu, moving a resource also mentions the module that holds it.
   const ends = written.flatMap(({ from, to, resource }) =>
     resource ? [from, to, from.slice(0, -1), to.slice(0, -1)] : [from, to],
@@ -89,15 +81,14 @@ function impliedStatements(graph: Graph, groups: Groups, written: readonly State
       unless,
     });
   };
-  for (const group of groups.values()) {
-    const [first] = group.values();
-    if (!first) continue;
+  for (const group of groupBy(objects, ({ address }) => declaredText(address)).values()) {
+    const first = group[0]!;
     const places = [
       graph.root,
       ...first.address.module.map((_, index, all) => placeAt(graph.root, all.slice(0, index + 1))),
     ];
     const name = resourceText(first.address);
-    for (const { address } of group.values()) {
+    for (const { address } of group) {
       address.module.forEach(
         (step, index) => places[index] && consider(places[index], `module.${step.name}`, step.key),
       );
@@ -121,19 +112,21 @@ function waitsForNested(later: Statement, earlier: Statement): boolean {
 }
 
 function inOrder(statements: readonly Statement[], diagnostics: Diagnostics): Statement[] {
-  const numbered = statements.map((statement, index) => ({ ...statement, index }));
-  const bySource = groupBy(numbered, ({ from }) => declared(from));
-  const followers = numbered.map(({ to, index }) =>
-    (bySource.get(declared(to)) ?? []).flatMap((next) =>
-      next.index !== index && startsWith(next.from, to) ? [next.index] : [],
-    ),
-  );
-  for (const moduleMove of numbered.filter(({ resource }) => !resource)) {
-    for (const other of numbered) {
-      if (waitsForNested(other, moduleMove)) followers[moduleMove.index]!.push(other.index);
-      if (other.resource && waitsForNested(moduleMove, other)) followers[other.index]!.push(moduleMove.index);
+  const [sources, destinations] = [new StepTree<number>(), new StepTree<number>()];
+  statements.forEach(({ from, to }, index) => {
+    sources.at(from).add(index);
+    destinations.at(to).add(index);
+  });
+  const followers = statements.map(({ to }, index) => sources.matching(to).filter((next) => next !== index));
+  statements.forEach((outer, index) => {
+    if (outer.resource) return;
+    const inside = [outer.from, outer.to].flatMap((end) => [...sources.under(end), ...destinations.under(end)]);
+    for (const inner of new Set(inside)) {
+      if (inner === index) continue;
+      if (waitsForNested(statements[inner]!, outer)) followers[index]!.push(inner);
+      if (waitsForNested(outer, statements[inner]!)) followers[inner]!.push(index);
     }
-  }
+  });
   const { order, cycle } = sortTopologically(followers);
   if (cycle) {
     const detail = `These moves form a circle, so none can go first: ${cycle.map((index) => declared(statements[index]!.from)).join(', ')}.`;
@@ -141,27 +134,6 @@ function inOrder(statements: readonly Statement[], diagnostics: Diagnostics): St
     diagnostics.throwIfFailed();
   }
   return order.map((index) => statements[index]!);
-}
-
-/** Objects by their address without keys, then by `objectKey`. */
-type Groups = Map<string, Map<string, StoredObject>>;
-
-function insert(groups: Groups, object: StoredObject): void {
-  const text = declaredText(object.address);
-  groups.set(text, (groups.get(text) ?? new Map<string, StoredObject>()).set(objectKey(object), object));
-}
-
-function objectsMatching(groups: Groups, pattern: readonly Step[], isResource: boolean): StoredObject[] {
-  const text = declared(pattern);
-  const candidates = isResource
-    ? [groups.get(text)]
-    : [...groups].map(([name, group]) => (name.startsWith(`${text}.`) ? group : undefined));
-  const { key } = pattern.at(-1)!;
-  return candidates
-    .flatMap((group) => [...(group?.values() ?? [])])
-    .filter(
-      ({ address }) => (!isResource || key === ANY || key === address.key) && startsWith(stepsOf(address), pattern),
-    );
 }
 
 function destinationOf({ from, to, depth, resource }: Statement, address: InstanceAddress): InstanceAddress {
@@ -173,25 +145,25 @@ function destinationOf({ from, to, depth, resource }: Statement, address: Instan
   return instanceAddress([...moved, ...address.module.slice(from.length)], address, address.key);
 }
 
-/** What a statement moves as one: an instance, a resource, or an instance of a module. */
-function unitOf({ to, resource }: Statement, address: InstanceAddress): string {
-  const steps = stepsOf(address).slice(0, to.length);
-  const keyed = resource && to.at(-1)!.key === ANY ? steps.slice(0, -1) : steps;
-  return JSON.stringify(keyed.map(({ key }) => key ?? null));
+/** What a statement moves as one: an instance, a resource, or the resources directly in one instance of a module. */
+function unitOf({ to, resource }: Statement, { module, text }: InstanceAddress): string {
+  return resource && to.at(-1)!.key !== ANY ? text : moduleText(module);
 }
 
 /** Carries out every `moved` block, and the moves that a change of `count` implies, on a copy of the objects. */
 export function applyMoves(graph: Graph, stored: ReadonlyMap<string, StoredObject>, diagnostics: Diagnostics): Moves {
   const written = graph.places.flatMap(writtenStatements);
-  const groups: Groups = new Map();
-  for (const object of stored.values()) insert(groups, object);
+  const statements = [...written, ...impliedStatements(graph, stored.values(), written)];
   const objects = new Map(stored);
   const origins = new Map<string, InstanceAddress>();
+  if (statements.length === 0) return { objects, origins };
+  const tree = new StepTree<StoredObject>();
+  for (const object of stored.values()) tree.at(stepsOf(object.address)).add(object);
 
-  for (const statement of inOrder([...written, ...impliedStatements(graph, groups, written)], diagnostics)) {
+  for (const statement of inOrder(statements, diagnostics)) {
     const { from, to, resource, unless = [], range } = statement;
-    const occupied = new Set(objectsMatching(groups, to, !!resource).map(({ address }) => unitOf(statement, address)));
-    for (const object of objectsMatching(groups, from, !!resource)) {
+    const occupied = new Set(tree.under(to).map(({ address }) => unitOf(statement, address)));
+    for (const object of tree.under(from)) {
       const holder = stepsOf(object.address).slice(0, resource ? -1 : from.length);
       if (unless.some((end) => startsWith(end, holder))) continue;
       const address = destinationOf(statement, object.address);
@@ -202,9 +174,9 @@ export function applyMoves(graph: Graph, stored: ReadonlyMap<string, StoredObjec
         continue;
       }
       const moved = { ...object, address };
-      groups.get(declaredText(object.address))!.delete(objectKey(object));
+      tree.at(stepsOf(object.address)).delete(object);
       objects.delete(objectKey(object));
-      insert(groups, moved);
+      tree.at(stepsOf(address)).add(moved);
       objects.set(objectKey(moved), moved);
       origins.set(address.text, origins.get(object.address.text) ?? object.address);
     }

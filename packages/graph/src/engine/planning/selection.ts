@@ -1,8 +1,10 @@
-import { declaredText, selects, selectsDeclared, type InstanceAddress, type Selector } from '../../address.ts';
+import { declaredText, moduleText, type InstanceAddress, type Selector } from '../../address.ts';
+import { SelectorSet } from '../../selector-set.ts';
 import type { StoredObject } from '../../state/state.ts';
 import { resourcesAmong, withNeeds, type Ancestry } from '../graph/ancestry.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Node, ResourceNode } from '../graph/nodes.ts';
+import { groupBy } from '../grouping.ts';
 import { reachable } from '../scheduling/topology.ts';
 
 export interface Targeting {
@@ -20,17 +22,19 @@ export interface Selection {
 
 export const isTargeted = ({ targets, excludes }: Targeting): boolean => targets.length + excludes.length > 0;
 
-const anySelects = (selectors: readonly Selector[], address: InstanceAddress): boolean =>
-  selectors.some((selector) => selects(selector, address));
-
-/** Whether an instance is in the run by the selectors alone, without regard to dependencies. */
-export function namesOrSpares({ targets, excludes }: Targeting, address: InstanceAddress): boolean {
-  return targets.length > 0 ? anySelects(targets, address) : !anySelects(excludes, address);
+/** Tells whether an instance is in the run by the selectors alone, without regard to dependencies. */
+export function selectorTest({ targets, excludes }: Targeting): (address: InstanceAddress) => boolean {
+  const selectors = new SelectorSet([...targets, ...excludes]);
+  return (address) => selectors.selects(address) === targets.length > 0;
 }
 
-/** Whether a selector could mean one of a resource's instances. */
-function touches(selector: Selector, { resource, place }: ResourceNode): boolean {
-  return selectsDeclared(selector, { ...resource, module: place.path.map((name) => ({ name })) });
+function resourcesTouched(graph: Graph, selectors: readonly Selector[]): Set<ResourceNode> {
+  const set = new SelectorSet(selectors);
+  return new Set(
+    [...graph.resources.values()].filter(({ resource, place }) =>
+      set.touches({ ...resource, module: place.path.map((name) => ({ name })) }),
+    ),
+  );
 }
 
 const hasNoKeys = ({ module, key }: Selector): boolean =>
@@ -43,19 +47,16 @@ export function select(graph: Graph, targeting: Targeting, ancestry: Ancestry): 
     return { nodes, covers: () => true };
   }
   const { targets, excludes } = targeting;
-  const resources = [...graph.resources.values()];
-  const named = new Set(
-    resources.filter((node) => [...targets, ...excludes].some((selector) => touches(selector, node))),
-  );
+  const named = resourcesTouched(graph, [...targets, ...excludes]);
   const namedTexts = new Set([...named].map(({ text }) => text));
+  const whollyExcluded = resourcesTouched(graph, excludes.filter(hasNoKeys));
   const seeds =
     targets.length > 0
       ? [...named]
-      : resources.filter(
-          (node) =>
-            !excludes.some((selector) => hasNoKeys(selector) && touches(selector, node)) &&
-            (named.has(node) || !ancestry.of(node).some((text) => namedTexts.has(text))),
+      : [...graph.resources.values()].filter(
+          (node) => !whollyExcluded.has(node) && !ancestry.of(node).some((text) => namedTexts.has(text)),
         );
+  const namesOrSpares = selectorTest(targeting);
   const chosen = new Set(resourcesAmong(withNeeds(seeds)).map(({ text }) => text));
   const outputs = rootOutputsWithin(graph, ancestry, chosen);
   const nodes = withNeeds([...seeds, ...outputs]);
@@ -63,7 +64,7 @@ export function select(graph: Graph, targeting: Targeting, ancestry: Ancestry): 
     nodes,
     covers(address, node) {
       if (node && !nodes.has(node)) return false;
-      return (node !== undefined && !named.has(node)) || namesOrSpares(targeting, address);
+      return (node !== undefined && !named.has(node)) || namesOrSpares(address);
     },
   };
 }
@@ -76,28 +77,40 @@ function rootOutputsWithin(graph: Graph, ancestry: Ancestry, resources: Readonly
   );
 }
 
-/** For a destroy the rule turns round: a target takes its dependants along, and an exclusion keeps what it needs. */
+/** A resource within one instance of the module that is `depth` calls down the path of `address`. */
+const within = (resource: string, { module }: InstanceAddress, depth: number): string =>
+  `${resource} in ${moduleText(module.slice(0, depth))}`;
+
+/** How many calls lead to the innermost module that holds both an object and a resource that it depends on. */
+function sharedDepth({ module }: InstanceAddress, dependency: string): number {
+  let prefix = '';
+  const depth = module.findIndex(({ name }) => !dependency.startsWith((prefix += `module.${name}.`)));
+  return depth < 0 ? module.length : depth;
+}
+
+/**
+ * For a destroy the rule turns round: a target takes its dependants along, and an exclusion keeps what it needs.
+ * State names dependencies without keys, but one between two parts of a module never leaves that module's instance.
+ */
 export function selectDoomed(
   objects: readonly StoredObject[],
   { targets, excludes }: Targeting,
   dependenciesOf: (object: StoredObject) => readonly string[],
 ): StoredObject[] {
-  const named = new Set(objects.filter(({ address }) => anySelects([...targets, ...excludes], address)));
-  const links = new Map<string, Set<string>>();
-  const link = (from: string, to: string): void => void links.set(from, (links.get(from) ?? new Set<string>()).add(to));
-  for (const object of named.size > 0 ? objects : []) {
-    const text = declaredText(object.address);
-    for (const dependency of dependenciesOf(object)) {
-      if (targets.length > 0) link(dependency, text);
-      else link(text, dependency);
+  const selectors = new SelectorSet([...targets, ...excludes]);
+  const named = objects.filter(({ address }) => selectors.selects(address));
+  type End = StoredObject | string;
+  const links: [needed: End, dependant: End][] = [];
+  for (const object of named.length > 0 ? objects : []) {
+    const { address } = object;
+    const text = declaredText(address);
+    for (let depth = 0; depth <= address.module.length; depth++) links.push([object, within(text, address, depth)]);
+    for (const dependency of new Set(dependenciesOf(object))) {
+      links.push([within(dependency, address, sharedDepth(address, dependency)), object]);
     }
   }
-  const next = (text: string): Iterable<string> => links.get(text) ?? [];
-  const starts = new Set([...named].map(({ address }) => declaredText(address)));
-  const drawnIn = reachable(
-    [...starts].flatMap((text) => [...next(text)]),
-    next,
-  );
-  const isMarked = (object: StoredObject): boolean => named.has(object) || drawnIn.has(declaredText(object.address));
-  return objects.filter((object) => isMarked(object) === targets.length > 0);
+  const [from, to] = targets.length > 0 ? ([0, 1] as const) : ([1, 0] as const);
+  const leaving = groupBy(links, (link) => link[from]);
+  const marked = reachable<End>(named, (end) => leaving.get(end)?.map((link) => link[to]) ?? []);
+  return objects.filter((object) => marked.has(object) === targets.length > 0);
 }
