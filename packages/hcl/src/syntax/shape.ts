@@ -1,4 +1,4 @@
-import type { Attribute, BodyShape } from '../body.ts';
+import type { BodyShape } from '../body.ts';
 import type { Diagnostics, Range } from '../diagnostics/diagnostic.ts';
 import { suggest } from '../diagnostics/suggestion.ts';
 
@@ -33,7 +33,7 @@ function reportStray({ kind, name, range }: Stray, shape: BodyShape, diagnostics
 /** Reports what a body has too much and too little of. A misspelt required argument is one mistake, not two. */
 export function checkShape(
   shape: BodyShape,
-  attributes: ReadonlyMap<string, Attribute>,
+  attributes: ReadonlyMap<string, unknown>,
   strays: readonly Stray[],
   range: Range,
   diagnostics: Diagnostics,

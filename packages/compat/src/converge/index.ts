@@ -1,0 +1,1 @@
+export { loadConverge, type ConvergeOptions, type ConvergeProject } from './load.ts';
