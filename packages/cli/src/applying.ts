@@ -3,10 +3,11 @@ import type { EngineEvent, Plan, PlanMode, RunOptions } from '@clusterkit/graph'
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import type { FlagTable } from './flags.ts';
-import { planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from './planning.ts';
-import { loadProjectAsking, requireFiles } from './project.ts';
+import { withProject } from './front-ends/table.ts';
+import { planChoices, type PlanChoices, refreshFlags, runFlags, runOptions, scopeFlags } from './planning.ts';
+import { requireFiles, type Project } from './project.ts';
 import { showSensitiveFlags, stateWriteFlags } from './shared-flags.ts';
-import { openState, withLock } from './state-access.ts';
+import { openRunState, withLock } from './state-access.ts';
 import type { RunView } from './views/run-view.ts';
 
 export const applyFlags: FlagTable = {
@@ -23,6 +24,8 @@ const QUESTIONS: Readonly<Record<PlanMode, readonly [question: string, explanati
   destroy: ['Do you really want to destroy all resources', 'Everything shown above will be deleted. There is no undo.'],
   'refresh-only': ['Do you want to record these changes', 'Only the state will change.'],
 };
+
+const NOTHING_DONE = { added: 0, changed: 0, destroyed: 0, imported: 0, forgotten: 0 };
 
 function approvalNeeded(): never {
   throw usageError('Approval is needed', 'Questions are turned off. Add -auto-approve, or apply a saved plan.');
@@ -49,12 +52,21 @@ export async function applyAndReport(planned: Plan, options: RunOptions, view: R
 
 /** Plans, asks and applies under one lock. Resolves to the exit code. */
 export async function planAndApply(invocation: Invocation, view: RunView, fixedMode?: PlanMode): Promise<number> {
-  const { flags, ui } = invocation;
+  const { flags } = invocation;
   if (flags.on('json') && !flags.on('auto-approve')) approvalNeeded();
   const choices = planChoices(invocation, fixedMode);
-  const project = await loadProjectAsking(invocation);
+  return withProject(invocation, 'run', (project) => runProject(invocation, view, project, choices));
+}
+
+async function runProject(
+  invocation: Invocation,
+  view: RunView,
+  project: Project,
+  choices: PlanChoices,
+): Promise<number> {
+  const { flags, ui } = invocation;
   if (choices.mode !== 'destroy') requireFiles(project);
-  const access = await openState(invocation, project.settings);
+  const access = await openRunState(invocation, project);
   const options = runOptions(invocation, project, access, view);
   return withLock(invocation, access.store, 'OperationTypeApply', async () => {
     // Nobody reads the plan first, and the apply judges every check block again.
@@ -68,7 +80,10 @@ export async function planAndApply(invocation: Invocation, view: RunView, fixedM
       ui.line(`${choices.mode === 'destroy' ? 'Destroy' : 'Apply'} cancelled.`);
       return 1;
     }
-    await applyAndReport(planned, options, view);
+    // A stateless apply checks everything afresh, so after an empty plan it might make a change that nobody approved.
+    if (project.stateless && !hasChanges(planned))
+      view.applied({ ...NOTHING_DONE, state: planned.priorState }, planned.mode);
+    else await applyAndReport(planned, options, view);
     return 0;
   });
 }

@@ -9,7 +9,7 @@ import type { FlagTable } from './flags.ts';
 import { engineOptions } from './project.ts';
 import type { Project } from './project.ts';
 import { inputFlags, variableFlags } from './shared-flags.ts';
-import type { StateAccess } from './state-access.ts';
+import type { RunState } from './state-access.ts';
 import type { RunView } from './views/run-view.ts';
 
 export const parallelismFlags: FlagTable = {
@@ -74,7 +74,7 @@ export function planChoices(invocation: Invocation, fixedMode?: PlanMode): PlanC
 }
 
 /** The caller holds the lock, so that nobody can change the state between plan and apply. */
-export function runOptions(invocation: Invocation, project: Project, access: StateAccess, view?: RunView): RunOptions {
+export function runOptions(invocation: Invocation, project: Project, access: RunState, view?: RunView): RunOptions {
   const options = engineOptions(invocation, project, access);
   return {
     ...options,

@@ -3,6 +3,7 @@ import { loadInputs, loadSettings, loadTerraform, localWorkspaces, parseInput } 
 import type {
   Configuration,
   InputValue,
+  ProviderFactory,
   ProvisionersFactory,
   Settings,
   LoadOptions,
@@ -17,7 +18,14 @@ import { resolve } from 'node:path';
 import type { Invocation } from './command.ts';
 import { printable } from './render/text.ts';
 
-export type Project = TerraformConfiguration;
+export interface Project extends TerraformConfiguration {
+  /** In place of the built-in table. */
+  readonly providers?: ValidateOptions['providers'];
+  /** Nothing is stored between runs. */
+  readonly stateless?: boolean;
+  close?(): Promise<void>;
+}
+
 type Variables = ReadonlyMap<string, Variable>;
 
 export function openWorkspaces({ context: { directory, env } }: Invocation, settings?: Settings): Workspaces {
@@ -110,7 +118,21 @@ export function requireFiles({ files }: Configuration): void {
   throw failure('no-configuration', 'No configuration files', detail);
 }
 
-export const providers: ValidateOptions['providers'] = coreProviders;
+const cni: ProviderFactory = async (context) => {
+  const [{ cniProvider }, { sshHosts }] = await Promise.all([
+    import('@clusterkit/cni/provider'),
+    import('./ssh-access.ts'),
+  ]);
+  return cniProvider({ openHosts: () => sshHosts(context.env) })(context);
+};
+
+export const providers: ValidateOptions['providers'] = new Map([
+  ...coreProviders,
+  // The type cni_plugins implies the first source, so it needs no required_providers.
+  ['hashicorp/cni', cni],
+  ['clusterkit/cni', cni],
+  ['siderolabs/talos', async (context) => (await import('@clusterkit/providers-gcp/talos')).provider(context)],
+]);
 
 function provisioners(knownHostsFile: string): ProvisionersFactory {
   return async (context) =>
@@ -119,12 +141,12 @@ function provisioners(knownHostsFile: string): ProvisionersFactory {
 
 export function engineOptions(
   { context, startDirectory, ui }: Invocation,
-  configuration: Configuration,
+  configuration: Configuration & Pick<Project, 'providers'>,
   { workspace, path }: { readonly workspace: string; readonly path: string },
 ): ValidateOptions {
   return {
     configuration,
-    providers,
+    providers: configuration.providers ?? providers,
     provisioners: provisioners(`${path}.known_hosts`),
     env: context.env,
     workingDirectory: startDirectory,

@@ -42,3 +42,10 @@ export const showSensitiveFlags: FlagTable = {
 export const testDirectoryFlags: FlagTable = {
   'test-directory': { value: 'DIR', help: 'Read test files from this folder, in place of "tests".' },
 };
+
+export const sshFlags: FlagTable = {
+  ssh: { value: '[USER@]HOST[:PORT]', help: 'Work on this host in place of this machine. May be repeated.' },
+  'ssh-key': { value: 'FILE', help: 'The private key. By default the SSH agent, or else the usual key in ~/.ssh.' },
+  'ssh-sudo': { help: 'Run every command on the hosts through sudo.' },
+  'ssh-timeout': { value: 'DURATION', help: 'Wait this long for a host to accept the login. 30s by default.' },
+};

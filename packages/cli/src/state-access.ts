@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { localStore, stateSchemas } from '@clusterkit/graph';
+import { localStore, memoryStore, stateSchemas } from '@clusterkit/graph';
 import type { LocalStore, ResourceSchema, Settings, State, StateStore, Workspaces } from '@clusterkit/graph';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
-import { loadProjectSettings, openWorkspaces, providers } from './project.ts';
+import { loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
 
 export interface StateAccess {
   readonly workspaces: Workspaces;
@@ -33,6 +33,14 @@ export async function openState(invocation: Invocation, settings?: Settings): Pr
   const path = out ? resolve(context.directory, out) : source;
   const readFrom = path === source ? undefined : source;
   return { workspaces, workspace, path, store: localStore(path, { backupPath, readFrom }) };
+}
+
+export type RunState = Pick<StateAccess, 'workspace' | 'path'> & { readonly store: StateStore };
+
+export async function openRunState(invocation: Invocation, project: Project): Promise<RunState> {
+  return project.stateless
+    ? { workspace: 'default', path: '', store: memoryStore() }
+    : openState(invocation, project.settings);
 }
 
 export async function loadState({ ui }: Invocation, store: StateStore): Promise<State> {

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { applyAndReport, applyFlags, planAndApply } from '../applying.ts';
 import type { Command, Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
+import { frontEndFlags, frontEndOf, refuseForeignFlags } from '../front-ends/table.ts';
 import { modeFlags, refreshFlags, runOptions, scopeFlags } from '../planning.ts';
 import { loadSavedPlan } from '../saved-plan.ts';
 import { openState, withLock } from '../state-access.ts';
@@ -10,6 +11,7 @@ import type { RunView } from '../views/run-view.ts';
 
 async function applySaved(invocation: Invocation, view: RunView, file: string): Promise<number> {
   const { context, flags } = invocation;
+  refuseForeignFlags(invocation, undefined);
   const { plan, project } = await loadSavedPlan(invocation, resolve(context.directory, file), 'apply');
   const fixed = flags
     .all(...Object.keys({ ...modeFlags, ...refreshFlags, ...scopeFlags }))
@@ -27,13 +29,13 @@ async function applySaved(invocation: Invocation, view: RunView, file: string): 
 }
 
 export const command: Command = {
-  arguments: '[PLAN_FILE]',
+  arguments: '[PLAN_FILE|FILE]',
   example: 'clusterkit apply -var-file=prod.tfvars',
-  flags: { ...applyFlags, ...modeFlags },
+  flags: { ...applyFlags, ...modeFlags, ...frontEndFlags },
   run(invocation) {
     const [file] = invocation.args;
     return withRunView(invocation, (view) =>
-      file === undefined ? planAndApply(invocation, view) : applySaved(invocation, view, file),
+      file === undefined || frontEndOf(file) ? planAndApply(invocation, view) : applySaved(invocation, view, file),
     );
   },
 };

@@ -3,11 +3,12 @@ import { resolve } from 'node:path';
 import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
+import { frontEndFlags, withProject } from '../front-ends/table.ts';
 import { modeFlags, planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from '../planning.ts';
-import { loadProjectAsking, requireFiles } from '../project.ts';
+import { requireFiles } from '../project.ts';
 import { printable, quoted } from '../render/text.ts';
 import { lockFlags, showSensitiveFlags, stateFlags } from '../shared-flags.ts';
-import { openState, withLock } from '../state-access.ts';
+import { openRunState, withLock } from '../state-access.ts';
 import { withRunView } from '../views/run-view.ts';
 
 /** A slip of tab completion must not cost the state or a source file. */
@@ -19,6 +20,7 @@ function checkReplaceable(name: string, path: string, statePath: string): void {
 }
 
 export const command: Command = {
+  arguments: '[FILE]',
   example: 'clusterkit plan -var servers=3 -out=next.tfplan',
   flags: {
     out: { value: 'FILE', help: 'Save the plan for apply. The file holds secrets.' },
@@ -30,27 +32,29 @@ export const command: Command = {
     ...stateFlags,
     ...lockFlags,
     ...showSensitiveFlags,
+    ...frontEndFlags,
     'state-out': { refused: 'A plan writes no state.' },
     backup: { refused: 'A plan writes no state.' },
     'generate-config-out': { refused: 'Write a resource block for each import block yourself.' },
   },
   run: (invocation) =>
-    withRunView(invocation, async (view) => {
+    withRunView(invocation, (view) => {
       const { context, flags, ui } = invocation;
       const choices = planChoices(invocation);
-      const project = await loadProjectAsking(invocation);
-      if (choices.mode !== 'destroy') requireFiles(project);
-      const access = await openState(invocation, project.settings);
-      const out = flags.text('out');
-      if (out) checkReplaceable(out, resolve(context.directory, out), access.path);
-      const options = { ...runOptions(invocation, project, access, view), ...choices };
-      const planned = await withLock(invocation, access.store, 'OperationTypePlan', () => plan(options));
-      if (out) await writePlanFile(resolve(context.directory, out), { plan: planned, files: project.files });
-      view.plan(planned);
-      if (out && !flags.on('json')) {
-        ui.line(`\nSaved the plan to: ${printable(out)}`);
-        if (!context.env.TF_IN_AUTOMATION) ui.line(`Apply exactly this plan with: clusterkit apply ${quoted(out)}`);
-      }
-      return flags.on('detailed-exitcode') && hasChanges(planned) ? 2 : 0;
+      return withProject(invocation, 'run', async (project) => {
+        if (choices.mode !== 'destroy') requireFiles(project);
+        const access = await openRunState(invocation, project);
+        const out = flags.text('out');
+        if (out) checkReplaceable(out, resolve(context.directory, out), access.path);
+        const options = { ...runOptions(invocation, project, access, view), ...choices };
+        const planned = await withLock(invocation, access.store, 'OperationTypePlan', () => plan(options));
+        if (out) await writePlanFile(resolve(context.directory, out), { plan: planned, files: project.files });
+        view.plan(planned);
+        if (out && !flags.on('json')) {
+          ui.line(`\nSaved the plan to: ${printable(out)}`);
+          if (!context.env.TF_IN_AUTOMATION) ui.line(`Apply exactly this plan with: clusterkit apply ${quoted(out)}`);
+        }
+        return flags.on('detailed-exitcode') && hasChanges(planned) ? 2 : 0;
+      });
     }),
 };

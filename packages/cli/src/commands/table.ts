@@ -1,5 +1,6 @@
 import { lazy } from '../command.ts';
 import type { CommandTable } from '../command.ts';
+import { cniCommand } from './cni/table.ts';
 import { stateCommands } from './state/table.ts';
 
 const NO_LOGIN = 'clusterkit stores no credentials.';
@@ -15,13 +16,14 @@ export const commands: CommandTable = {
   console: lazy('Evaluate expressions against the state', () => import('./console.ts')),
   fmt: lazy('Rewrite files in the standard style', () => import('./fmt.ts')),
   get: lazy('Install modules, and check nothing else', () => import('./get.ts')),
+  graph: lazy('Print what waits for what, for Graphviz', () => import('./graph.ts')),
   import: lazy('Take an existing object into the state', () => import('./import.ts')),
   providers: lazy('Show which providers the configuration and the state need', () => import('./providers.ts')),
   refresh: lazy('Update the state to match the real objects', () => import('./refresh.ts')),
   test: lazy('Run the .tftest.hcl files', () => import('./test.ts')),
   ...stateCommands,
+  cni: cniCommand,
   version: lazy('Show the version', () => import('./version.ts')),
-  graph: { refused: 'clusterkit does not draw graphs.' },
   login: { refused: NO_LOGIN },
   logout: { refused: NO_LOGIN },
   metadata: { refused: 'clusterkit does not export function signatures.' },

@@ -2,14 +2,19 @@ import { validate } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
-import { engineOptions, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
+import { frontEndFlags, withProject } from '../front-ends/table.ts';
+import { engineOptions, loadProject, openWorkspaces, testDirectoryOf, type Project } from '../project.ts';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
 import { printable } from '../render/text.ts';
 import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 
-async function check(invocation: Invocation): Promise<void> {
+function check(invocation: Invocation): Promise<void> {
   const testDirectory = invocation.flags.on('no-tests') ? undefined : testDirectoryOf(invocation);
-  const project = await loadProject(invocation, { testDirectory });
+  const loadFolder = (): Promise<Project> => loadProject(invocation, { testDirectory });
+  return withProject(invocation, 'check', (project) => checkProject(invocation, project), loadFolder);
+}
+
+async function checkProject(invocation: Invocation, project: Project): Promise<void> {
   const workspaces = openWorkspaces(invocation, project.settings);
   const workspace = workspaces.current();
   const options = engineOptions(invocation, project, { workspace, path: workspaces.statePath(workspace) });
@@ -34,12 +39,14 @@ async function checkAsJson(invocation: Invocation): Promise<number> {
 }
 
 export const command: Command = {
+  arguments: '[FILE]',
   example: 'clusterkit validate -json',
   flags: {
     json: { help: 'Print the result as JSON.' },
     'no-tests': { help: 'Leave out the test files and their modules.' },
     ...testDirectoryFlags,
     ...variableFlags,
+    ...frontEndFlags,
   },
   async run(invocation) {
     const { flags, ui } = invocation;
