@@ -15,7 +15,9 @@ import type {
 import { failure } from '@clusterkit/hcl';
 import { coreProviders } from '@clusterkit/providers-core';
 import { resolve } from 'node:path';
+import type { K3sProviderOptions } from '@clusterkit/providers-k3s';
 import type { Invocation } from './command.ts';
+import { k3sSources } from './commands/k3s/provider.ts';
 import { printable } from './render/text.ts';
 
 export interface Project extends TerraformConfiguration {
@@ -126,17 +128,32 @@ const cni: ProviderFactory = async (context) => {
   return cniProvider({ openHosts: () => sshHosts(context.env) })(context);
 };
 
-export const providers: ValidateOptions['providers'] = new Map([
+export const providers: ReadonlyMap<string, ProviderFactory> = new Map([
   ...coreProviders,
+  ...k3sSources(),
   // The type cni_plugins implies the first source, so it needs no required_providers.
   ['hashicorp/cni', cni],
   ['clusterkit/cni', cni],
   ['siderolabs/talos', async (context) => (await import('@clusterkit/providers-gcp/talos')).provider(context)],
 ]);
 
-function provisioners(knownHostsFile: string): ProvisionersFactory {
+export function knownHostsFile(statePath: string): string {
+  return `${statePath}.known_hosts`;
+}
+
+/** For a run, whose providers remember host keys beside its state. */
+export function builtInProviders(
+  statePath: string,
+  orders?: K3sProviderOptions['orders'],
+): ValidateOptions['providers'] {
+  return new Map([...providers, ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders })]);
+}
+
+function provisioners(statePath: string): ProvisionersFactory {
   return async (context) =>
-    (await import('@clusterkit/providers-core/provisioners')).coreProvisioners({ knownHostsFile })(context);
+    (await import('@clusterkit/providers-core/provisioners')).coreProvisioners({
+      knownHostsFile: knownHostsFile(statePath),
+    })(context);
 }
 
 export function engineOptions(
@@ -146,8 +163,8 @@ export function engineOptions(
 ): ValidateOptions {
   return {
     configuration,
-    providers: configuration.providers ?? providers,
-    provisioners: provisioners(`${path}.known_hosts`),
+    providers: configuration.providers ?? builtInProviders(path),
+    provisioners: provisioners(path),
     env: context.env,
     workingDirectory: startDirectory,
     workspace,
