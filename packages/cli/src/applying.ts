@@ -58,7 +58,7 @@ export async function planAndApply(invocation: Invocation, view: RunView, fixedM
   return withProject(invocation, 'run', (project) => runProject(invocation, view, project, choices));
 }
 
-async function runProject(
+export async function runProject(
   invocation: Invocation,
   view: RunView,
   project: Project,

@@ -1,6 +1,7 @@
 import { lazy } from '../command.ts';
 import type { CommandTable } from '../command.ts';
 import { cniCommand } from './cni/table.ts';
+import { k3sCommand } from './k3s/table.ts';
 import { stateCommands } from './state/table.ts';
 
 const NO_LOGIN = 'clusterkit stores no credentials.';
@@ -22,6 +23,7 @@ export const commands: CommandTable = {
   refresh: lazy('Update the state to match the real objects', () => import('./refresh.ts')),
   test: lazy('Run the .tftest.hcl files', () => import('./test.ts')),
   ...stateCommands,
+  k3s: k3sCommand,
   cni: cniCommand,
   version: lazy('Show the version', () => import('./version.ts')),
   login: { refused: NO_LOGIN },

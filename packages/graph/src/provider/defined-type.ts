@@ -40,10 +40,11 @@ export class DefinedType {
     this.name = name;
     this.#definition = definition;
     this.#fields = listFields(definition.schema);
-    const { version = 0, residence } = this.#resource;
+    const { version = 0, residence, resumable } = this.#resource;
     this.schema = {
       version,
       residence,
+      ...(resumable && { resumable }),
       block: blockSchema(this.#fields),
       ...('check' in definition && { stateless: true }),
     };
@@ -106,8 +107,8 @@ export class DefinedType {
     return { value: found === null ? this.absent : this.#overlay(planned.value, found) };
   }
 
-  async plan({ prior, config }: PlanRequest, operation: Operation): Promise<PlannedObject> {
-    const draft = new PlanDraft(this.#fields, prior.value, config);
+  async plan({ prior, config, replacing }: PlanRequest, operation: Operation): Promise<PlannedObject> {
+    const draft = new PlanDraft(this.#fields, prior.value, config, replacing);
     const pending = this.#resource.plan?.(draft, operation);
     if (pending) await pending;
     return draft.finish(prior.private);

@@ -37,7 +37,7 @@ export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<
  * touch only state. To keep a half-made object, report an error from `create` and return what there is.
  */
 export interface ResourceDefinition<F extends Fields, Client = unknown>
-  extends BlockDefinition<F>, Pick<ResourceSchema, 'residence'> {
+  extends BlockDefinition<F>, Pick<ResourceSchema, 'residence' | 'resumable'> {
   /** Raise it when stored objects need `upgrade`. The default is 0. */
   readonly version?: number;
   plan?(draft: NoInfer<Draft<F>>, operation: Operation<Client>): Awaitable<void>;

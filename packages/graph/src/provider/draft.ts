@@ -20,6 +20,8 @@ import { pathTo } from './validation.ts';
 export interface Draft<F extends Fields> {
   /** Undefined for a create. The engine plans the new half of a replacement as a create. */
   readonly prior: Attributes<F> | undefined;
+  /** Whether the user has asked for `prior` to be replaced, whatever this plan says. */
+  readonly replacing: boolean;
   /** Undefined while any argument is unknown. */
   readonly inputs: Inputs<F> | undefined;
   configured(name: keyof F & string): Value;
@@ -38,13 +40,15 @@ export interface Draft<F extends Fields> {
 type Natives = Readonly<Record<string, unknown>>;
 
 export class PlanDraft {
+  readonly replacing: boolean;
   readonly #fields: FieldList;
   readonly #prior: Value;
   readonly #config: Value;
   readonly #planned: Map<string, Value>;
   readonly #replaced: Path[] = [];
 
-  constructor(fields: FieldList, prior: Value, config: Value) {
+  constructor(fields: FieldList, prior: Value, config: Value, replacing: boolean = false) {
+    this.replacing = replacing;
     this.#fields = fields;
     this.#prior = prior;
     this.#config = config;

@@ -40,6 +40,8 @@ export interface PlanRequest {
   readonly config: Value;
   /** `config`, with computed attributes that it leaves out taken from `prior`. */
   readonly proposed: Value;
+  /** Set when `-replace` or `replace_triggered_by` will replace `prior` in any case. */
+  readonly replacing?: boolean;
 }
 
 export interface ApplyRequest {

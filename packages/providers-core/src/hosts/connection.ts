@@ -72,7 +72,9 @@ export class Connection {
   async tunnel({ host, port }: Endpoint, signal: AbortSignal): Promise<Duplex> {
     const opening = new Promise<ClientChannel>((resolve, reject) => {
       this.session.client.forwardOut('127.0.0.1', 0, host, port, (error, channel) => {
-        if (error) return reject(new Error(`the bastion ${this.name} could not reach it (${error.message})`));
+        if (error) {
+          return reject(new Error(`the bastion ${this.name} could not reach it (${error.message})`, { cause: error }));
+        }
         this.users++;
         channel.once('close', () => this.release());
         if (signal.aborted) channel.destroy().resume();

@@ -9,18 +9,22 @@ import type { Agent, Login } from './target.ts';
 export type SshLibrary = typeof Ssh2;
 
 /** ssh2 does not read PKCS #8, which openssl and `tls_private_key` write. */
-function withoutPkcs8(text: string): string {
-  return text.includes('BEGIN PRIVATE KEY') ? (opensshPrivateKey(createPrivateKey(text)) ?? text) : text;
+function withoutPkcs8(text: string, passphrase: string = ''): string {
+  if (!/BEGIN (ENCRYPTED )?PRIVATE KEY/.test(text)) return text;
+  return opensshPrivateKey(createPrivateKey({ key: text, passphrase })) ?? text;
 }
 
 function parsePrivateKey(ssh: SshLibrary, text: string, login: Login): ParsedKey {
+  const locked =
+    login.passphrase === undefined
+      ? 'has a passphrase. Add the key to an SSH agent instead'
+      : 'does not open with the given passphrase';
   let fault = 'is not a private key in OpenSSH or PEM format. Give the content of the file, as with file("PATH")';
   try {
-    const key = ssh.utils.parseKey(withoutPkcs8(text.trim()));
+    if (text.includes('ENCRYPTED')) fault = locked;
+    const key = ssh.utils.parseKey(withoutPkcs8(text.trim(), login.passphrase), login.passphrase);
     if (!(key instanceof Error) && key.isPrivateKey()) return key;
-    if (text.includes('ENCRYPTED') || (key instanceof Error && /encrypted/i.test(key.message))) {
-      fault = 'has a passphrase. Add the key to an SSH agent instead';
-    }
+    if (key instanceof Error && /encrypted|passphrase/i.test(key.message)) fault = locked;
   } catch {
     // The parser's words may quote the key, so the general advice stands.
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Duplex } from 'node:stream';
 import type {
   CommandOptions,
   CommandResult,
@@ -11,6 +12,10 @@ import type {
 import type { Connection } from './connection.ts';
 import { PRIVATE_MODE, streamed } from './content.ts';
 import { quotePath, quoteShell, receivePrivately, removingAfterwards } from './shell.ts';
+import type { Endpoint } from './target.ts';
+
+/** SSH's reason code for a channel that the server's policy forbids. */
+const PROHIBITED = 1;
 
 /** A host that drops each new connection at once is given up on. */
 const CONNECTIONS_PER_COMMAND = 3;
@@ -78,6 +83,18 @@ export class SshHost implements Host {
       if (result) return result;
     }
     throw new Error(`${this.name} accepts the login, but then closes the connection. Its sshd's log should say why.`);
+  }
+
+  /** A stream to an address as the host sees it. Undefined when its sshd forbids forwarding. */
+  async tunnel(endpoint: Endpoint, signal: AbortSignal): Promise<Duplex | undefined> {
+    const connection = await this.access.connect(signal);
+    try {
+      return await connection.tunnel(endpoint, signal);
+    } catch (error) {
+      const refusal = (error as Error).cause as (Error & { reason?: number }) | undefined;
+      if (refusal?.reason === PROHIBITED) return undefined;
+      throw refusal ?? error;
+    }
   }
 
   /** Makes the next command log in afresh, as it must to see a change in the user's groups. */

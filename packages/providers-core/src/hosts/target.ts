@@ -6,8 +6,9 @@ export interface Endpoint {
 export interface Login extends Endpoint {
   readonly user: string;
   readonly password?: string;
-  /** Without a passphrase, in OpenSSH's format or in PEM. */
+  /** In OpenSSH's format or in PEM. */
   readonly privateKey?: string;
+  readonly passphrase?: string;
   /** The public keys that the host may show, one a line. Without any, the first key that it shows is remembered. */
   readonly hostKey?: string;
   /** The machine resources that the address came from. Deleting one of them forgets the remembered key. */

@@ -141,7 +141,8 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
   }
 
   // Until its provisioners have all run, a new object is on record as tainted.
-  const stored = toStored(step, object, !prior && (diagnostics.errorCount > 0 || provisioners.length > 0));
+  const broken = diagnostics.errorCount > 0 && !node.schema.resumable;
+  const stored = toStored(step, object, !prior && (broken || provisioners.length > 0));
   recorder.settle(address.text, [], [...depose(step), stored]);
   diagnostics.throwIfFailed();
   suppliers.note(address, node.schema, object.value);

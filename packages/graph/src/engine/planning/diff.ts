@@ -52,7 +52,7 @@ function absent({ schema }: ResourceNode, bytes?: string): ProviderObject {
 }
 
 async function askPlan(
-  { node, provider, site }: DiffRequest,
+  { node, provider, site, forceReplace: replacing }: DiffRequest,
   marked: ProviderObject,
   markedConfig: Value,
 ): Promise<PlannedObject> {
@@ -61,7 +61,7 @@ async function askPlan(
   const config = unmarkDeep(markedConfig);
   const proposed = proposedObject(schema.block, prior.value, config);
   const answer = await site.ask('Cannot plan the change', () =>
-    provider.plan({ type: resource.type, prior, config, proposed }, site),
+    provider.plan({ type: resource.type, prior, config, proposed, replacing }, site),
   );
   requireConforming(schema, answer.value, site);
   let value = withoutWriteOnly(schema.block, answer.value);

@@ -1,0 +1,60 @@
+import { checkCluster } from '../spec/checks.ts';
+import { refuseIfAny, type ClusterSpec } from '../spec/spec.ts';
+import { Installer } from './installer.ts';
+import { foundCluster, identifyCluster, joinAgents, joinServers, reviveServers } from './joining.ts';
+import { checkHosts, checkIdentity, chooseVersion, lockAndObserve } from './preflight.ts';
+import type { ClusterRecord } from './record.ts';
+import { makeRoom, removeLeaving } from './removal.ts';
+import { restoreSnapshot, type RestoreOrder } from './restore.ts';
+import { mendServers, migrateToEtcd, reconcileNodes, rollAgents, rollServers } from './rollout.ts';
+import { beginRotation, endRotation, settleCredentials, type RotationOrder } from './rotation.ts';
+import { inParallel, withSession, type ClusterOptions } from './session.ts';
+import { snapshotBeforeUpgrade } from './snapshot.ts';
+
+/** What a run is to do once, beyond making the cluster match its spec. */
+export interface Orders {
+  readonly restore?: RestoreOrder;
+  readonly rotate?: RotationOrder;
+}
+
+/**
+ * Builds a cluster, or brings one to the spec. Each phase goes by what the hosts show, and skips what is done, so a
+ * run that failed is resumed by running it again with the last record.
+ */
+export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & Orders): Promise<ClusterRecord> {
+  refuseIfAny(checkCluster(spec));
+  const { restore, rotate } = options;
+  return withSession(spec, options, 'patient', async (session) => {
+    await lockAndObserve(session);
+    await checkHosts(session);
+    await chooseVersion(session, restore !== undefined);
+    const installer = new Installer(session);
+    const rollout = { session, installer };
+    if (restore) await restoreSnapshot(session, installer, restore);
+    else checkIdentity(session);
+    const rotation = await settleCredentials(session, rotate);
+    await inParallel(session.nodes, ({ machine }) => installer.stage(machine));
+    await session.remember({});
+
+    await foundCluster(session, installer);
+    await reviveServers(session, installer);
+    await identifyCluster(session);
+    await migrateToEtcd(rollout);
+    await snapshotBeforeUpgrade(session);
+    await mendServers(rollout);
+    if (rotation?.stored) await rollServers(rollout);
+    await makeRoom(session, installer);
+    await joinServers(session, installer);
+    if (rotation?.stored === false) await beginRotation(session, rotation);
+    const renewCertificates = rotate?.what === 'certificates';
+    await rollServers({ ...rollout, renewCertificates });
+    await rollAgents({ ...rollout, renewCertificates });
+    await joinAgents(session, installer);
+    await endRotation(session);
+
+    await inParallel(session.nodes, (node) => installer.updateMembership(node));
+    await reconcileNodes(session);
+    await removeLeaving(session);
+    return session.record;
+  });
+}

@@ -1,0 +1,196 @@
+import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
+import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
+import type { KubernetesClient } from '@clusterkit/providers-core/kubernetes';
+import type { KubernetesNode } from '../api/node.ts';
+import type { Member } from '../api/server-api.ts';
+import type { Credentials } from '../credentials/credentials.ts';
+import { configurationOf, placeOf, type Configuration, type Place } from '../host/layout.ts';
+import { Logins, type Surroundings } from '../host/login.ts';
+import { Machine } from '../host/machine.ts';
+import { milliseconds } from '../spec/duration.ts';
+import { given, nodesOf, withDefaults, type Cluster, type ClusterNode, type ClusterSpec } from '../spec/spec.ts';
+import { newRecord, type ClusterRecord } from './record.ts';
+
+export interface ClusterOptions extends Surroundings {
+  /** From the last run. Absent for a new cluster. */
+  readonly record?: ClusterRecord;
+  /** Where host keys are remembered: `k3s.known_hosts` by default. */
+  readonly knownHostsFile?: string;
+  readonly signal?: AbortSignal;
+  /** Hears each new record before the step that depends on it. Keep the last, also when the run fails. */
+  readonly onRecord?: (record: ClusterRecord) => void | Promise<void>;
+  readonly onWarning?: (summary: string, detail: string) => void;
+}
+
+/** A node of the spec, with its host. */
+export interface Node {
+  readonly spec: ClusterNode;
+  readonly machine: Machine;
+  readonly configuration: Configuration;
+}
+
+/** How long to wait for a host that may well be gone. */
+const BRIEF_WAIT_MS = 10_000;
+const SHORTEST_COMMAND_LIMIT_MS = 120_000;
+
+const placeKey = ({ name, role, host, ssh }: Place): string => JSON.stringify([name, role, host, ssh?.port]);
+
+/** One run's connections, and what it knows of the cluster. */
+export class Session {
+  readonly cluster: Cluster;
+  readonly options: ClusterOptions;
+  readonly signal: AbortSignal;
+  readonly nodes: readonly Node[];
+  readonly servers: readonly Node[];
+  readonly agents: readonly Node[];
+  /** In the record, but no longer in the spec. */
+  readonly leaving: Set<Machine>;
+  /** The cluster's Node objects by name, as last read. */
+  objects: Map<string, KubernetesNode> = new Map();
+  record: ClusterRecord;
+  private readonly pool: SshPool;
+  private readonly ending = new AbortController();
+  private readonly machines: Machine[] = [];
+
+  /** Unless `patient`, no host is waited for long. */
+  constructor(spec: ClusterSpec, options: ClusterOptions, patient: boolean) {
+    const cluster = withDefaults(spec);
+    this.cluster = cluster;
+    this.options = options;
+    this.record = options.record ?? newRecord();
+    this.signal = AbortSignal.any([this.ending.signal, ...(options.signal ? [options.signal] : [])]);
+    setMaxListeners(0, this.signal);
+    this.pool = new SshPool(new KnownHosts(resolve(options.directory, options.knownHostsFile ?? 'k3s.known_hosts')));
+    const logins = new Logins(options);
+    this.nodes = nodesOf(cluster).map((node) => {
+      const machine = this.open(placeOf(cluster, node), logins, patient);
+      return { spec: node, machine, configuration: configurationOf(cluster, node, machine.address) };
+    });
+    this.servers = this.nodes.filter((node) => node.spec.role === 'server');
+    this.agents = this.nodes.filter((node) => node.spec.role === 'agent');
+    const staying = new Set(this.nodes.map(({ machine }) => placeKey(machine.place)));
+    const gone = this.record.places.filter((place) => !staying.has(placeKey(place)));
+    this.leaving = new Set(gone.map((place) => this.open(place, logins, false)));
+  }
+
+  get credentials(): Credentials {
+    if (!this.record.credentials) throw new Error('The cluster has not been built yet. Apply first.');
+    return this.record.credentials;
+  }
+
+  get version(): string {
+    if (!this.record.version) throw new Error('The cluster has not been built yet. Apply first.');
+    return this.record.version;
+  }
+
+  get allMachines(): Machine[] {
+    return [...this.nodes.map(({ machine }) => machine), ...this.leaving];
+  }
+
+  /** The servers that are part of the cluster, those that stay first. */
+  get members(): Machine[] {
+    return [...this.servers.map(({ machine }) => machine), ...this.leaving].filter((machine) =>
+      this.holdsData(machine),
+    );
+  }
+
+  /** A server to talk to. */
+  get leader(): Machine {
+    const leader = this.members.find(({ serving }) => serving);
+    if (!leader) throw new Error('No server of the cluster is ready. Run clusterkit k3s status.');
+    return leader;
+  }
+
+  holdsData(machine: Machine): boolean {
+    if (!machine.reachable || machine.place.role !== 'server') return false;
+    if (this.leaving.has(machine) && !this.owns(machine)) return false;
+    return (this.cluster.datastore ? machine.facts.credentials : machine.facts.database) !== undefined;
+  }
+
+  /** Whether this very node of this very cluster was installed there. */
+  owns(machine: Machine): boolean {
+    const mark = machine.reachable ? machine.facts.mark : undefined;
+    return mark?.cluster === this.record.id && mark.name === machine.name && mark.role === machine.place.role;
+  }
+
+  /** Whether the host has joined as a node, rather than being blank. */
+  hasJoined(machine: Machine): boolean {
+    return machine.place.role === 'server' ? this.holdsData(machine) : machine.facts.services.includes('agent');
+  }
+
+  kubernetes(): Promise<KubernetesClient> {
+    return this.leader.api.kubernetes();
+  }
+
+  /** None with an external datastore. */
+  async etcdMembers(server: Machine = this.leader): Promise<Member[]> {
+    if (this.cluster.datastore || server.facts.database === 'sqlite') return [];
+    return server.api.members(this.credentials.serverPassword);
+  }
+
+  async remember(changes: Partial<ClusterRecord>): Promise<void> {
+    this.record = { ...this.record, places: this.allMachines.map(({ place }) => place), ...changes };
+    await this.options.onRecord?.(this.record);
+  }
+
+  /** Logs may quote a token. */
+  redact(text: string): string {
+    const known = [this.record.credentials, ...this.members.map(({ facts }) => facts.credentials)];
+    const secrets = known.flatMap((credentials) => [credentials?.serverPassword, credentials?.agentPassword]);
+    return [...secrets, this.cluster.datastore?.endpoint]
+      .filter((secret): secret is string => secret !== undefined && secret.length > 3)
+      .reduce((result, secret) => result.replaceAll(secret, '(sensitive value)'), text);
+  }
+
+  async close(): Promise<void> {
+    this.ending.abort(new Error('The run has ended.'));
+    for (const machine of this.machines) machine.close();
+    await this.pool.close();
+  }
+
+  private open(place: Place, logins: Logins, patient: boolean): Machine {
+    const ssh = { ...given(this.cluster.ssh), ...given(place.ssh) };
+    const target = logins.target(place.host, ssh);
+    const timeoutMs = patient ? target.timeoutMs : Math.min(target.timeoutMs, BRIEF_WAIT_MS);
+    const machine = new Machine(place, {
+      ssh: this.pool.host({ ...target, timeoutMs }),
+      address: target.host,
+      sudoPassword: ssh.sudoPassword,
+      binDirectory: this.cluster.binDirectory,
+      commandTimeoutMs: timeoutMs + Math.max(milliseconds(this.cluster.timeout), SHORTEST_COMMAND_LIMIT_MS),
+      signal: this.signal,
+    });
+    this.machines.push(machine);
+    return machine;
+  }
+}
+
+export async function withSession<T>(
+  spec: ClusterSpec,
+  options: ClusterOptions,
+  patience: 'patient' | 'brief',
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const session = new Session(spec, options, patience === 'patient');
+  try {
+    return await work(session);
+  } catch (error) {
+    const message = error instanceof Error ? error.message : '';
+    throw session.redact(message) === message ? error : new Error(session.redact(message));
+  } finally {
+    await session.close();
+  }
+}
+
+const MOST_FAILURES_SHOWN = 5;
+
+/** Lets all the work end before it fails, so that nothing is still changing when the error is shown. */
+export async function inParallel<T>(items: readonly T[], work: (item: T) => Promise<unknown>): Promise<void> {
+  const outcomes = await Promise.allSettled(items.map(work));
+  const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason as Error] : []));
+  const messages = [...new Set(errors.map(({ message }) => message))];
+  if (messages.length === 1) throw errors[0]!;
+  const more = messages.length > MOST_FAILURES_SHOWN ? [`${messages.length - MOST_FAILURES_SHOWN} more failed.`] : [];
+  if (messages.length > 1) throw new Error([...messages.slice(0, MOST_FAILURES_SHOWN), ...more].join('\n\n'));
+}

@@ -1,0 +1,92 @@
+// Edits that a running cluster would not survive.
+import { rotationFault } from '../credentials/authorities.ts';
+import type { Credentials } from '../credentials/credentials.ts';
+import { passwordOf } from '../credentials/tokens.ts';
+import { compareVersions, parseVersion } from '../release/version.ts';
+import { lastingDifferences, nodeSettings, serverSettings } from './settings.ts';
+import { nodesOf, withDefaults, type ClusterSpec, type SpecPath, type SpecProblem } from './spec.ts';
+
+const REPLACE = 'Put it back, or pass -replace to destroy the cluster with all its data and build a new one.';
+
+const ARGUMENTS: ReadonlyMap<string, string> = new Map([
+  ['cluster-cidr', 'clusterCidrs'],
+  ['service-cidr', 'serviceCidrs'],
+  ['cluster-domain', 'clusterDomain'],
+  ['datastore-endpoint', 'datastore'],
+]);
+
+export function pathOfKey(spec: ClusterSpec, key: string): SpecPath {
+  const argument = ARGUMENTS.get(key);
+  if (argument) return [argument];
+  const holder = (['serverConfig', 'config'] as const).find((name) => Object.hasOwn(spec[name] ?? {}, key));
+  return holder ? [holder, { key }] : ['flags'];
+}
+
+export function checkEdit(beforeSpec: ClusterSpec, afterSpec: ClusterSpec): SpecProblem[] {
+  const [before, after] = [withDefaults(beforeSpec), withDefaults(afterSpec)];
+  const lasting = (path: SpecPath, what: string): SpecProblem => ({
+    path,
+    summary: `A running cluster cannot change ${what}`,
+    detail: REPLACE,
+  });
+  const problems = lastingDifferences(serverSettings(before), serverSettings(after)).map((key) =>
+    lasting(pathOfKey(after, key), key),
+  );
+  if (before.binDirectory !== after.binDirectory) problems.push(lasting(['binDirectory'], 'bin_directory'));
+  const earlier = new Map(nodesOf(before).map((node) => [node.name, node]));
+  for (const node of nodesOf(after)) {
+    const old = earlier.get(node.name);
+    if (old?.host !== node.host) continue;
+    if (nodeSettings(before, old).get('data-dir') !== nodeSettings(after, node).get('data-dir')) {
+      problems.push(lasting(node.path, `the data-dir of ${node.name}`));
+    }
+  }
+  const hosts = new Map(nodesOf(after).map((node) => [node.host, node]));
+  const taken = before.servers.flatMap(({ host, name }) => {
+    const heir = hosts.get(host);
+    return heir && (heir.name !== name || heir.role !== 'server') ? [heir] : [];
+  });
+  if (taken.length === before.servers.length && taken[0]) {
+    problems.push(lasting([...taken[0].path, 'name'], 'the name or role of all its servers at once'));
+  }
+  return problems;
+}
+
+/** `running` has each node's version, by name. */
+export function checkUpgrade(running: ReadonlyMap<string, string>, target: string, path: SpecPath): SpecProblem[] {
+  const wanted = parseVersion(target);
+  for (const [name, text] of running) {
+    const version = parseVersion(text);
+    if (!wanted || !version) continue;
+    if (compareVersions(wanted, version) < 0) {
+      const detail = `${name} runs ${text}, which is newer than ${target}. To go back, keep this version in the file and run clusterkit k3s restore with a snapshot from before the upgrade.`;
+      return [{ path, summary: 'Downgrade refused', detail }];
+    }
+    if (wanted.major !== version.major || wanted.minor > version.minor + 1) {
+      const detail = `${name} runs ${text}, and Kubernetes cannot skip a minor version on the way to ${target}. Upgrade to v${version.major}.${version.minor + 1} first.`;
+      return [{ path, summary: 'Skipped minor version', detail }];
+    }
+  }
+  return [];
+}
+
+export interface Permissions {
+  readonly newToken?: boolean;
+  readonly newRoot?: boolean;
+}
+
+export function checkCredentials(live: Credentials, spec: ClusterSpec, allowed: Permissions): SpecProblem[] {
+  const problems: SpecProblem[] = [];
+  if (spec.token && passwordOf(spec.token) !== live.serverPassword && !allowed.newToken) {
+    const detail =
+      "The cluster's data is encrypted with the token that it has now, and a server would not start with another. " +
+      'Put that token back, or run clusterkit k3s rotate token to move to this one.';
+    problems.push({ path: ['token'], summary: "The token differs from the cluster's", detail });
+  }
+  const fault = spec.certificates && !allowed.newRoot && rotationFault(live.files, spec.certificates);
+  if (fault) {
+    const detail = `${fault} Put the old files back, or run clusterkit k3s rotate -force ca and then restart every pod.`;
+    problems.push({ path: ['certificates'], summary: 'The new CA files would break trust', detail });
+  }
+  return problems;
+}
