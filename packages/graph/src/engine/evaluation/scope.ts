@@ -1,13 +1,5 @@
-import {
-  boolValue,
-  EPHEMERAL,
-  numberType,
-  stringValue,
-  tryConvert,
-  traverse,
-  unknownValue,
-  withMarks,
-} from '@clusterkit/hcl';
+import { boolValue, EPHEMERAL, isConversionError, numberType, stringValue } from '@clusterkit/hcl';
+import { traverse, tryConvert, unknownValue, withMarks } from '@clusterkit/hcl';
 import type { Diagnostics, HclFunction, Scope, Traversal, Value } from '@clusterkit/hcl';
 import type { InstanceKey } from '../../address.ts';
 import type { Place, ProviderNode } from '../graph/nodes.ts';
