@@ -2,6 +2,8 @@ export * from './address.ts';
 export type * from './module.ts';
 export * from './engine/index.ts';
 export * from './plan/index.ts';
+export { parseProviderAddress, providerAddressText, providerSource, wholeSource } from './provider-address.ts';
+export type { ProviderAddress } from './provider-address.ts';
 export type * from './provider/provider.ts';
 export type * from './provider/provisioner.ts';
 export type * from './provider/schema.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { wholeSource } from '@clusterkit/graph';
+import { providerSource, wholeSource } from '@clusterkit/graph';
 import type { Module } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
@@ -46,9 +46,7 @@ export const command: Command = {
     requireFiles(project);
     const { objects } = await loadState(invocation, (await openState(invocation, project.settings)).store);
     ui.line(printable(`\nProviders required by configuration:\n.\n${treeOf(project.root, '')}`));
-    const stored = new Set(
-      Array.from(objects.values(), ({ provider }) => provider.replace(/^.*provider\["([^"]*)"\].*$/, '$1')),
-    );
+    const stored = new Set(Array.from(objects.values(), ({ provider }) => providerSource(provider)));
     if (stored.size > 0) ui.line('Providers required by state:\n');
     for (const source of [...stored].sort()) ui.line(`    provider[${printable(source)}]\n`);
   },

@@ -5,6 +5,5 @@ export { inspect } from './inspect.ts';
 export type * from './options.ts';
 export { outline, type OutlineNode } from './outline.ts';
 export { plan } from './plan.ts';
-export { parseProviderAddress, providerAddressText, type ProviderAddress } from './providers/address.ts';
 export { stateSchemas } from './providers/state-schemas.ts';
 export { validate } from './validate.ts';

@@ -1,5 +1,5 @@
 // The attributes that a schema flags as sensitive or write-only.
-import { attributeStep, isMapping, nullValue } from '@clusterkit/hcl';
+import { attributeStep, isMapping, markPaths, nullValue, SENSITIVE } from '@clusterkit/hcl';
 import type { Path, Value } from '@clusterkit/hcl';
 import type { BlockSchema } from '../provider/schema.ts';
 import { impliedType, perSchema } from './implied-type.ts';
@@ -43,6 +43,12 @@ function collectPaths(flag: Flag, block: BlockSchema, object: Value, path: Path,
 /** Includes attributes that are null, as OpenTofu does. */
 export function sensitivePathsOf(block: BlockSchema, value: Value): Path[] {
   return collectPaths('sensitive', block, value, [], []);
+}
+
+/** Marks what the schema calls sensitive, and the given paths too. */
+export function markSensitive(block: BlockSchema, value: Value, paths: readonly Path[] = []): Value {
+  const marked = [...paths, ...sensitivePathsOf(block, value)].map((path) => ({ path, marks: SENSITIVE }));
+  return marked.length === 0 ? value : markPaths(value, marked);
 }
 
 export function writeOnlyPathsOf(block: BlockSchema, value: Value): Path[] {

@@ -12,6 +12,5 @@ export {
   taint,
   untaint,
 } from './operations.ts';
-export { wholeSource } from './provider-address.ts';
 export { storedValue } from './stored-value.ts';
 export { DEFAULT_WORKSPACE, localWorkspaces, type WorkspaceOptions, type Workspaces } from './workspaces.ts';

@@ -1,7 +1,7 @@
 // Edits of a state that involve no provider. Each returns a new state, or throws a `DiagnosticsError`.
 import { failure, type DiagnosticsError } from '@clusterkit/hcl';
 import { compareAddresses, selectorText, selects, type InstanceAddress, type Selector } from '../address.ts';
-import { providerSource, withProviderSource } from './provider-address.ts';
+import { providerSource, withProviderSource } from '../provider-address.ts';
 import { sameContent } from './state-format.ts';
 import { isEmpty, type State, type StoredObject } from './state.ts';
 

@@ -4,7 +4,7 @@ import { failure } from '@clusterkit/hcl';
 import type { Range } from '@clusterkit/hcl';
 import { allows, type VersionConstraint } from '../versions.ts';
 import { sourceText, type PackageSource } from './module-source.ts';
-import { publicRegistries } from './provider.ts';
+import { publicRegistries } from '../provider-address.ts';
 
 /** The manifest's name among a configuration's files, wherever the data folder is. */
 export const manifestFile = '.terraform/modules/modules.json';

@@ -1,7 +1,7 @@
 import { isAbsolute, posix } from 'node:path';
 import { failure } from '@clusterkit/hcl';
 import type { Range } from '@clusterkit/hcl';
-import { publicRegistries } from './provider.ts';
+import { publicRegistries } from '../provider-address.ts';
 
 export interface LocalSource {
   readonly kind: 'local';

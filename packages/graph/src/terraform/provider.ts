@@ -1,10 +1,9 @@
 import { asIndexed, asMap, asTraversal, Diagnostics } from '@clusterkit/hcl';
 import type { Attribute, BodyShape, Expression, Range } from '@clusterkit/hcl';
 import type { ProviderConfig, ProviderReference, ProviderRequirement } from '../module.ts';
+import { isProviderName, LEGACY_NAMESPACE, parseProviderSource } from '../provider-address.ts';
 import { checkName, constantString, constantValue, listItems, readConstraints, unquoted } from './arguments.ts';
 import { readOpen, refuseReservedBlocks, type Declaration } from './declarations.ts';
-
-export const publicRegistries: readonly string[] = ['registry.opentofu.org', 'registry.terraform.io'];
 
 const reservedArguments = ['count', 'depends_on', 'source'];
 const providerShape: BodyShape = {
@@ -16,15 +15,13 @@ const providerShape: BodyShape = {
   ]),
 };
 
-const providerPart = /^[a-z\d\x80-\uffff]+(-[a-z\d\x80-\uffff]+)*$/;
-
 /** `name` or `name.alias`: the key of `Module.providers`. */
 export function providerText({ localName, alias }: Pick<ProviderReference, 'localName' | 'alias'>): string {
   return alias === undefined ? localName : `${localName}.${alias}`;
 }
 
 export function checkProviderName(name: string, range: Range, diagnostics: Diagnostics): void {
-  if (providerPart.test(name)) return;
+  if (isProviderName(name)) return;
   const detail = `${JSON.stringify(name)} cannot name a provider. Use lower-case letters and digits, with single dashes between them.`;
   diagnostics.error('invalid-name', 'Invalid provider local name', detail, range);
 }
@@ -55,13 +52,11 @@ function readVersion(attribute: Attribute, diagnostics: Diagnostics): ProviderRe
 }
 
 function readSource(attribute: Attribute, diagnostics: Diagnostics): string | undefined {
-  const parts = constantString(attribute, diagnostics)?.toLowerCase().split('/');
-  if (!parts) return undefined;
-  const [type = '', namespace = 'hashicorp', host = publicRegistries[0]!, extra] = parts.toReversed();
-  const named = providerPart.test(type) && providerPart.test(namespace) && !type.startsWith('terraform-');
-  if (named && /^[^\s/:@]+(:\d+)?$/.test(host) && extra === undefined) {
-    return publicRegistries.includes(host) ? `${namespace}/${type}` : `${host}/${namespace}/${type}`;
-  }
+  const text = constantString(attribute, diagnostics);
+  if (text === undefined) return undefined;
+  const source = parseProviderSource(text)?.source;
+  const [namespace, type] = source?.split('/').slice(-2) ?? [];
+  if (type && namespace !== LEGACY_NAMESPACE && !type.startsWith('terraform-')) return source;
   const detail =
     'A source is [HOST/]NAMESPACE/TYPE, such as "hashicorp/tls", without "terraform-provider-" before the type.';
   diagnostics.error('invalid-provider-source', 'Invalid provider source string', detail, attribute.expression.range);

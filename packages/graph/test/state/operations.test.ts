@@ -11,9 +11,9 @@ import {
   replaceProvider,
   taint,
   untaint,
-  wholeSource,
   type State,
 } from '../../src/state/index.ts';
+import { wholeSource } from '../../src/provider-address.ts';
 import { keysOf, object, PROVIDER, refusal, scratch, stateOf } from './samples.ts';
 
 const deposed = object('t.one', { deposed: '00000001' });

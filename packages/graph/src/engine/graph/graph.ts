@@ -4,14 +4,13 @@ import type { Module, Removed } from '../../module.ts';
 import type { Provisioners } from '../../provider/provisioner.ts';
 import { keylessHolders, keylessText } from '../../selector-set.ts';
 import type { State } from '../../state/state.ts';
-import { registriesOf } from '../providers/address.ts';
 import type { ProviderPool } from '../providers/pool.ts';
 import { sortTopologically } from '../scheduling/topology.ts';
 import { bindProvisioners, declareTree, type Declaring } from './declare.ts';
 import { Linker } from './link.ts';
 import { NodeList, placeAt } from './nodes.ts';
 import type { BoundProvisioner, Node, Place, ProviderNode, ResourceNode } from './nodes.ts';
-import { ProviderRoutes } from './provider-routes.ts';
+import { ProviderRoutes, registriesOf } from './provider-routes.ts';
 import type { Reference } from './references.ts';
 
 export interface Removal {

@@ -4,7 +4,7 @@ import type { ResourceSchema } from '../../provider/schema.ts';
 import { withoutWriteOnly } from '../../schema/index.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
-import { parseProviderAddress } from '../providers/address.ts';
+import { parseProviderAddress } from '../../provider-address.ts';
 import type { CallSite } from '../providers/calls.ts';
 import { decodeObject, encodeObject, markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';

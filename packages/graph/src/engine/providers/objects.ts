@@ -1,9 +1,9 @@
 // Between the three forms of an object: stored, marked for the engine, and bare for a provider.
-import { conformsTo, equals, failure, markedPaths, markPaths, pathText, SENSITIVE } from '@clusterkit/hcl';
+import { conformsTo, equals, failure, markedPaths, pathText, SENSITIVE } from '@clusterkit/hcl';
 import { unknownAsNull, unmarkDeep, valueToJson, type Path, type Value } from '@clusterkit/hcl';
 import type { Provider, ProviderObject } from '../../provider/provider.ts';
-import type { BlockSchema, ResourceSchema } from '../../provider/schema.ts';
-import { impliedType, sensitivePathsOf } from '../../schema/index.ts';
+import type { ResourceSchema } from '../../provider/schema.ts';
+import { impliedType, markSensitive } from '../../schema/index.ts';
 import type { StoredObject } from '../../state/state.ts';
 import type { CallSite } from './calls.ts';
 
@@ -12,16 +12,7 @@ export function sensitivePaths(value: Value): Path[] {
   return markedPaths(value).flatMap(({ path, marks }) => (marks & SENSITIVE ? [path] : []));
 }
 
-/** Marks what the schema calls sensitive, and the given paths too. */
-export function markSensitive(block: BlockSchema, bare: Value, paths: readonly Path[]): Value {
-  const all = [...paths, ...sensitivePathsOf(block, bare)];
-  return all.length === 0
-    ? bare
-    : markPaths(
-        bare,
-        all.map((path) => ({ path, marks: SENSITIVE })),
-      );
-}
+export { markSensitive };
 
 export function sameSensitivity(left: Value, right: Value): boolean {
   const texts = (value: Value): string => sensitivePaths(value).map(pathText).sort().join('\n');

@@ -2,7 +2,7 @@ import { isDiagnosticsError } from '@clusterkit/hcl';
 import { schemaKey } from '../../plan/plan.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import type { State } from '../../state/state.ts';
-import { parseProviderAddress } from './address.ts';
+import { parseProviderAddress } from '../../provider-address.ts';
 import { ProviderPool, type PoolOptions } from './pool.ts';
 
 /** The schema of each type in a state, by `schemaKey`. */

@@ -12,7 +12,7 @@ import type {
   Variable,
 } from '../../module.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';
-import { wholeSource } from '../../state/provider-address.ts';
+import { wholeSource } from '../../provider-address.ts';
 import { compareVersions, parseConstraints } from '../../versions.ts';
 import { schemaKey } from '../plan.ts';
 import { bodyJson, expressionJson, expressionsJson, traversalText } from './expressions.ts';

@@ -2,7 +2,7 @@ import { compareStrings, failure, type Json, type JsonObject } from '@clusterkit
 import { moduleText, type InstanceAddress, type ModuleStep } from '../../address.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { definedFields, unlessEmpty } from '../../state/fields.ts';
-import { providerSource } from '../../state/provider-address.ts';
+import { providerSource } from '../../provider-address.ts';
 import { schemaKey } from '../plan.ts';
 
 export type Schemas = ReadonlyMap<string, ResourceSchema>;

@@ -13,7 +13,7 @@ import type { Configuration } from '../../module.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';
 import { FORMAT_RELEASE } from '../../state/state-format.ts';
 import { isEmpty } from '../../state/state.ts';
-import { withSchemaMarks } from '../../state/stored-value.ts';
+import { markSensitive } from '../../schema/index.ts';
 import type { Action, Change, OutputChange, Plan } from '../plan.ts';
 import { checksJson } from './checks.ts';
 import { configurationJson } from './configuration.ts';
@@ -106,7 +106,7 @@ function pathJson(path: Path): Json {
 
 function changeJson(change: Change, schemas: Schemas): Json {
   const { address, before, after, importId } = change;
-  const sensitive = (value: Value): Json => sensitiveParts(withSchemaMarks(value, schemaOf(schemas, address).block));
+  const sensitive = (value: Value): Json => sensitiveParts(markSensitive(schemaOf(schemas, address).block, value));
   return definedFields({
     address: address.text,
     previous_address: change.previousAddress?.text,
