@@ -1,3 +1,4 @@
+export { streamed } from './content.ts';
 export { KnownHosts } from './known-hosts.ts';
 export { localHost } from './local-host.ts';
 export { quoteShell } from './shell.ts';

@@ -37,6 +37,12 @@ export function isReady(node: KubernetesNode | undefined): boolean {
   return node?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
 }
 
+/** Whether only the lack of a pod network keeps a live kubelet from being Ready. */
+export function awaitsNetwork(node: KubernetesNode | undefined): boolean {
+  const ready = node?.status?.conditions?.find(({ type }) => type === 'Ready');
+  return ready?.status === 'False' && /NetworkPluginNotReady/.test(ready.message ?? '');
+}
+
 export function versionOf(node: KubernetesNode | undefined): string | undefined {
   return node?.status?.nodeInfo?.kubeletVersion || undefined;
 }

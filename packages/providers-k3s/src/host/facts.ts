@@ -3,7 +3,16 @@ import { authorityFileNames } from '../credentials/authorities.ts';
 import { parseWithFiles, type Credentials } from '../credentials/credentials.ts';
 import { passwordOf } from '../credentials/tokens.ts';
 import type { Role } from '../spec/spec.ts';
-import { CONFIG_FILE, configDigest, JOIN_FILE, MARK_FILE, settingFiles, workDirectory } from './layout.ts';
+import {
+  CONFIG_FILE,
+  configDigest,
+  JOIN_FILE,
+  MARK_FILE,
+  PLUGIN_LISTS,
+  REGISTRIES_FILE,
+  settingFiles,
+  workDirectory,
+} from './layout.ts';
 import type { Mark, Place } from './layout.ts';
 import { serviceOf, type InitSystem } from './service.ts';
 
@@ -34,6 +43,9 @@ export interface Facts {
   readonly joinText: string | undefined;
   readonly mark: Mark | undefined;
   readonly images: readonly string[];
+  /** Those of `PLUGIN_LISTS` whose files are all as listed. */
+  readonly intactPlugins: readonly string[];
+  readonly hasRegistries: boolean;
   readonly database: 'etcd' | 'sqlite' | undefined;
   readonly credentials: Credentials | undefined;
   readonly rotation: Rotation | undefined;
@@ -77,6 +89,8 @@ for link in /etc/systemd/system/*/nm-cloud-setup.service; do [ -h "$link" ] && s
 fi
 for file in ${settingFiles.join(' ')} "$env"; do say sum "$([ -f "$file" ] && sha256sum <"$file")"; done
 for file in ${data}/agent/images/*; do [ -f "$file" ] && say image "$file"; done
+for file in ${PLUGIN_LISTS}; do sha256sum -c "$file" >/dev/null 2>&1 && say plugins "$file"; done
+[ -s ${REGISTRIES_FILE} ] && say registries yes
 show join ${JOIN_FILE}
 show mark ${MARK_FILE} || { show env "$env"; for file in ${CONFIG_FILE} ${CONFIG_FILE}.d/*.yaml; do show config "$file"; done; }
 [ -d ${data}/server/db/etcd/member/wal ] && say database etcd
@@ -132,6 +146,8 @@ export function parseFacts(output: string): Facts {
     joinText: file('join'),
     mark: json<Mark>('mark'),
     images: all('image'),
+    intactPlugins: all('plugins'),
+    hasRegistries: lines.has('registries'),
     database: all('database')[0] as Facts['database'],
     credentials: credentialsOf(file),
     rotation: json<Rotation>('rotation'),

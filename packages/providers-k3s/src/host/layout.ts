@@ -2,13 +2,14 @@
 import { credentialsStamp, tokenFor, type Credentials } from '../credentials/credentials.ts';
 import { sha256 } from '../credentials/tokens.ts';
 import { addSetting, CONFIG_DIRECTORY, datastoreFiles, listOf, nodeSettings, settingsText } from '../spec/settings.ts';
-import type { Settings } from '../spec/settings.ts';
+import { lastingValues, serverSettings, type LastingValues, type Settings } from '../spec/settings.ts';
 import type { Cluster, ClusterNode, Role, SshSpec } from '../spec/spec.ts';
 import { envText } from './service.ts';
 
 export const CONFIG_FILE = `${CONFIG_DIRECTORY}/config.yaml`;
 export const JOIN_FILE = `${CONFIG_DIRECTORY}/config.yaml.d/clusterkit-join.yaml`;
 export const MARK_FILE = `${CONFIG_DIRECTORY}/clusterkit.json`;
+export const PLUGIN_LISTS = `${CONFIG_DIRECTORY}/cni-plugins-*.sha256`;
 export const REGISTRIES_FILE = `${CONFIG_DIRECTORY}/registries.yaml`;
 
 /** A change in one of these, or in the service's environment, needs a restart. */
@@ -37,6 +38,7 @@ export interface Mark {
   readonly name: string;
   readonly role: Role;
   readonly credentials: string;
+  readonly lasting: LastingValues;
 }
 
 export function placeOf(cluster: Cluster, node: ClusterNode): Place {
@@ -108,8 +110,9 @@ export function joinSetting(text: string | undefined, key: 'server' | 'token'): 
   return new RegExp(`^${key}: "(.*)"$`, 'm').exec(text ?? '')?.[1]?.replace(/\\(.)/g, '$1');
 }
 
-export function markFor(id: string, { name, role }: Place, credentials: Credentials): Mark {
-  return { cluster: id, name, role, credentials: credentialsStamp(credentials, role) };
+export function markFor(cluster: Cluster, id: string, { name, role }: Place, credentials: Credentials): Mark {
+  const lasting = lastingValues(serverSettings(cluster));
+  return { cluster: id, name, role, credentials: credentialsStamp(credentials, role), lasting };
 }
 
 export function imagesFile({ dataDirectory }: Place, version: string): string {

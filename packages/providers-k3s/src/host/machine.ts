@@ -1,5 +1,6 @@
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
+import type { Shell } from '@clusterkit/graph/provider';
 import { quoteShell, type SshHost } from '@clusterkit/providers-core/hosts';
 import { ServerApi } from '../api/server-api.ts';
 import type { Credentials } from '../credentials/credentials.ts';
@@ -59,6 +60,10 @@ export class Machine {
 
   get service(): Service {
     return serviceOf(this.facts.init ?? 'systemd', this.place.role, this.binary);
+  }
+
+  get root(): Shell {
+    return this.shell.asShell(this.name);
   }
 
   /** Where other nodes join this server. */

@@ -1,5 +1,5 @@
-import type { CommandResult, StreamedContent } from '@clusterkit/graph/provider';
-import { quoteShell, type SshHost } from '@clusterkit/providers-core/hosts';
+import type { CommandResult, Shell, StreamedContent } from '@clusterkit/graph/provider';
+import { quoteShell, streamed, type SshHost } from '@clusterkit/providers-core/hosts';
 
 export interface ScriptOptions {
   /** The script's standard input. */
@@ -67,6 +67,19 @@ export class RootShell {
     throw new Error(
       /\bsudo(ers|:)/.test(output) ? `sudo failed. ${advice}\n${output}` : output || `exit status ${result.status}`,
     );
+  }
+
+  /** For libraries that run commands of their own. A `run` must have come first, to learn what sudo needs. */
+  asShell(name: string): Shell {
+    return {
+      name,
+      run: async (command, { input = '', signal } = {}) => {
+        const result = await this.send(`exec /bin/sh -c ${quoteShell(command)}`, { payload: streamed(input), signal });
+        return this.terminal
+          ? { ...result, stdout: Buffer.from(text(result.stdout).replaceAll('\r\n', '\n')) }
+          : result;
+      },
+    };
   }
 
   private async send(script: string, { payload, onOutput, signal }: ScriptOptions): Promise<CommandResult> {

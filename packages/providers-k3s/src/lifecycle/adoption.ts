@@ -5,6 +5,7 @@ import { criticalKeys, reservedKeys } from '../spec/keys.ts';
 import {
   addSetting,
   lastingDifferences,
+  lastingValues,
   listOf,
   nodeSettings,
   parseFlag,
@@ -56,7 +57,9 @@ export async function checkAdoption(session: Session, { machine, spec }: Node): 
     listOf(settings.get(key)).join().split(',').sort().join();
   const differs = (key: string): boolean => found.has(key) && meaning(found, key) !== meaning(wanted, key);
   const critical =
-    spec.role === 'server' ? [...lastingDifferences(found, wanted), ...[...criticalKeys].filter(differs)] : [];
+    spec.role === 'server'
+      ? [...lastingDifferences(lastingValues(found), wanted), ...[...criticalKeys].filter(differs)]
+      : [];
   const conflicts = new Set([...critical, ...['data-dir', 'node-name'].filter(differs)]);
   if (conflicts.size > 0) {
     const shown = (key: string): string =>
@@ -66,6 +69,11 @@ export async function checkAdoption(session: Session, { machine, spec }: Node): 
   const dropped = [...found.keys()].filter(
     (key) => !wanted.has(key) && !reservedKeys.has(key) && !/^node-(label|taint)$/.test(key),
   );
+  const variables = Array.from(
+    facts.foreign.env.matchAll(/^(?:export )?(?!K3S_(?:TOKEN|URL)=)(\w+)=/gm),
+    ([, name = '']) => name,
+  );
+  dropped.push(...variables.filter((name) => !session.cluster.env?.has(name)));
   if (dropped.length > 0) {
     const detail = `It was started with ${dropped.join(', ')}, which the configuration lacks. Its old files are kept in ${place.dataDirectory}/clusterkit/previous.`;
     session.options.onWarning?.(`Adopting ${spec.name} drops settings`, detail);

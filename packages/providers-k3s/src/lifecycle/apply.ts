@@ -2,6 +2,7 @@ import { checkCluster } from '../spec/checks.ts';
 import { refuseIfAny, type ClusterSpec } from '../spec/spec.ts';
 import { Installer } from './installer.ts';
 import { foundCluster, identifyCluster, joinAgents, joinServers, reviveServers } from './joining.ts';
+import { installCniPlugins } from './plugins.ts';
 import { checkHosts, checkIdentity, chooseVersion, lockAndObserve } from './preflight.ts';
 import type { ClusterRecord } from './record.ts';
 import { makeRoom, removeLeaving } from './removal.ts';
@@ -51,6 +52,7 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
     await rollAgents({ ...rollout, renewCertificates });
     await joinAgents(session, installer);
     await endRotation(session);
+    await installCniPlugins(session);
 
     await inParallel(session.nodes, (node) => installer.updateMembership(node));
     await reconcileNodes(session);

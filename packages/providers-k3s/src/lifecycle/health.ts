@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { apiPath, type KubernetesClient } from '@clusterkit/providers-core/kubernetes';
-import { isReady, nodePath, versionOf, type KubernetesNode } from '../api/node.ts';
+import { nodePath, versionOf, type KubernetesNode } from '../api/node.ts';
 import { isMemberOf, PROBE } from '../api/server-api.ts';
 import type { Machine } from '../host/machine.ts';
 import { milliseconds } from '../spec/duration.ts';
@@ -89,7 +89,7 @@ export async function awaitHealthy(session: Session, machine: Machine, stoppedAt
     const client = await (isServer ? machine : session.leader).api.kubernetes();
     const object = await client.get<KubernetesNode>(nodePath(name), PROBE);
     if (!object) throw new Error('It has not registered its Node.');
-    if (!isReady(object)) throw new Error('Its Node is not Ready.');
+    if (!session.isUp(object)) throw new Error('Its Node is not Ready.');
     if (versionOf(object) !== facts.version)
       throw new Error(`Its kubelet is ${versionOf(object)}, not ${facts.version}.`);
     if (stoppedAt !== undefined) await requireHeartbeat(client, name, stoppedAt);

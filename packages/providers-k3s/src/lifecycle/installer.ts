@@ -37,12 +37,8 @@ function stoppedAt(output: string): number {
   return Math.floor(Number.parseFloat(/^@stopped (\S+)/m.exec(output)?.[1] ?? '0') * 1000);
 }
 
-export function stagedBinary({ binary }: Machine): string {
-  return `${binary}.staged`;
-}
-
 function stagedPath(machine: Machine, kind: Kind): string {
-  return kind === 'binary' ? stagedBinary(machine) : `${workDirectory(machine.place)}/images.staged`;
+  return kind === 'binary' ? `${machine.binary}.staged` : `${workDirectory(machine.place)}/images.staged`;
 }
 
 function replaceableFiles({ service }: Machine): string[] {
@@ -159,7 +155,7 @@ export class Installer {
 
   private membership({ machine, spec }: Node): Pick<Facts, 'mark' | 'joinText'> & { script: string } {
     const { cluster, credentials, record } = this.session;
-    const mark = markFor(record.id, machine.place, credentials);
+    const mark = markFor(cluster, record.id, machine.place, credentials);
     const text = joinText(cluster, spec, credentials, this.joinUrl(machine));
     return { mark, joinText: text, script: `${putFile(MARK_FILE, JSON.stringify(mark))}\n${putFile(JOIN_FILE, text)}` };
   }

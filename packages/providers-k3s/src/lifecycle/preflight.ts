@@ -4,6 +4,7 @@ import { architectureOf } from '../release/release.ts';
 import { resolveChannel } from '../release/channel.ts';
 import { isReady } from '../api/node.ts';
 import { checkUpgrade } from '../spec/edits.ts';
+import { lastingDifferences, serverSettings } from '../spec/settings.ts';
 import { refuseIfAny, type SpecProblem } from '../spec/spec.ts';
 import { checkAdoption } from './adoption.ts';
 import type { Node, Session } from './session.ts';
@@ -59,8 +60,14 @@ function hostFault(session: Session, node: Node): string | undefined {
   if (mark?.cluster === session.record.id && !session.owns(machine) && !tenantOf(session, node)) {
     return `It is the ${mark.role} ${mark.name} of this cluster. A host holds one node.`;
   }
+  const settled = session.holdsData(machine) && (session.record.uid !== undefined || !session.owns(machine));
+  const [lasting] = mark && settled ? lastingDifferences(mark.lasting, serverSettings(session.cluster)) : [];
+  if (lasting) return `It runs with ${lasting} "${mark?.lasting[lasting]}", which a running cluster cannot change.`;
   if (isForeign(session, machine) && !session.cluster.adopt) {
     return 'It already has a k3s that this resource did not install. Set adopt = true to take it over, or uninstall it.';
+  }
+  if (mark?.cluster !== session.record.id && machine.facts.hasRegistries && !session.cluster.registries) {
+    return 'It has a registries.yaml, which would be deleted. Give its text in the registries argument, or remove it.';
   }
   return undefined;
 }

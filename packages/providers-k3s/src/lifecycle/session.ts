@@ -2,13 +2,14 @@ import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import type { KubernetesClient } from '@clusterkit/providers-core/kubernetes';
-import type { KubernetesNode } from '../api/node.ts';
+import { awaitsNetwork, isReady, type KubernetesNode } from '../api/node.ts';
 import type { Member } from '../api/server-api.ts';
 import type { Credentials } from '../credentials/credentials.ts';
 import { configurationOf, placeOf, type Configuration, type Place } from '../host/layout.ts';
 import { Logins, type Surroundings } from '../host/login.ts';
 import { Machine } from '../host/machine.ts';
 import { milliseconds } from '../spec/duration.ts';
+import { flannelBackendOf } from '../spec/settings.ts';
 import { given, nodesOf, withDefaults, type Cluster, type ClusterNode, type ClusterSpec } from '../spec/spec.ts';
 import { newRecord, type ClusterRecord } from './record.ts';
 
@@ -117,6 +118,11 @@ export class Session {
   /** Whether the host has joined as a node, rather than being blank. */
   hasJoined(machine: Machine): boolean {
     return machine.place.role === 'server' ? this.holdsData(machine) : machine.facts.services.includes('agent');
+  }
+
+  /** Without flannel, the pod network is installed into the cluster later, so it is not waited for. */
+  isUp(object: KubernetesNode | undefined): boolean {
+    return isReady(object) || (awaitsNetwork(object) && flannelBackendOf(this.cluster) === 'none');
   }
 
   kubernetes(): Promise<KubernetesClient> {

@@ -1,4 +1,4 @@
-import { isLeftCordoned, isReady, observedFields, versionOf, wantedFields, type NodeFields } from '../api/node.ts';
+import { isLeftCordoned, observedFields, versionOf, wantedFields, type NodeFields } from '../api/node.ts';
 import { credentialsStamp, isComplete, tokenFor, type Credentials } from '../credentials/credentials.ts';
 import { passwordOf } from '../credentials/tokens.ts';
 import { configurationOf, imagesFile, joinSetting } from '../host/layout.ts';
@@ -6,6 +6,7 @@ import { Logins, type Surroundings } from '../host/login.ts';
 import type { Machine } from '../host/machine.ts';
 import { given, nodesOf, withDefaults, type ClusterSpec, type Role } from '../spec/spec.ts';
 import { probeServers, readNodes } from './health.ts';
+import { lacksPlugins } from './plugins.ts';
 import type { ClusterRecord } from './record.ts';
 import { withSession, type ClusterOptions, type Node, type Session } from './session.ts';
 
@@ -58,7 +59,7 @@ export function runningVersion(session: Session, machine: Machine): string | und
 
 export function isHealthy(session: Session, machine: Machine): boolean {
   const serves = machine.place.role === 'agent' || machine.serving;
-  return machine.facts.active && serves && isReady(session.objects.get(machine.name));
+  return machine.facts.active && serves && session.isUp(session.objects.get(machine.name));
 }
 
 export function hasCredentials({ credentials }: Session, { facts, place }: Machine): boolean {
@@ -79,6 +80,13 @@ export function ailmentOf(session: Session, { machine }: Node): string | undefin
   return undefined;
 }
 
+/** What is left to do on a node that needs no restart. */
+function unfinishedWork(session: Session, machine: Machine): string | undefined {
+  const object = session.objects.get(machine.name);
+  if (object && isLeftCordoned(object)) return 'cordoned';
+  return lacksPlugins(session, machine) ? 'plugins changed' : undefined;
+}
+
 function statusOf(session: Session, node: Node): NodeStatus {
   const { machine, spec } = node;
   const object = session.objects.get(spec.name);
@@ -86,10 +94,10 @@ function statusOf(session: Session, node: Node): NodeStatus {
   if (!machine.reachable)
     return { ...base, status: 'unreachable', version: versionOf(object) ?? null, configDigest: null };
   if (!session.hasJoined(machine)) return { ...base, status: 'not installed', version: null, configDigest: null };
-  const unfinished = machine.facts.rotation ? 'rotating' : object && isLeftCordoned(object) ? 'cordoned' : undefined;
+  const ailment = (): string | undefined => ailmentOf(session, node) ?? unfinishedWork(session, machine);
   return {
     ...base,
-    status: session.owns(machine) ? (ailmentOf(session, node) ?? unfinished ?? READY) : 'not adopted',
+    status: session.owns(machine) ? (machine.facts.rotation ? 'rotating' : (ailment() ?? READY)) : 'not adopted',
     version: runningVersion(session, machine) ?? null,
     configDigest: machine.facts.configDigest,
   };

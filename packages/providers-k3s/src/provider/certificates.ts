@@ -19,6 +19,7 @@ import { generateServiceKey, SERVICE_KEY, type AuthorityFiles, type Root } from 
 import { requireFile } from '../credentials/kubeconfig.ts';
 import { generatePassword, passwordOf, pinnedToken } from '../credentials/tokens.ts';
 import { secret } from './cluster-schema.ts';
+import { warnOfExpiry } from './expiry.ts';
 
 const { string } = shape;
 
@@ -61,10 +62,11 @@ export const certificates = defineResource({
       throw new ArgumentError('root_certificate', 'The root cannot be used', (error as Error).message);
     }
   },
-  plan(draft) {
+  plan(draft, operation) {
     const newRoot = draft.changed('root_certificate');
     if (newRoot || draft.changed('ca_revision') || draft.changed('validity_days'))
       draft.forget(['files', 'expires_at']);
+    else if (draft.prior) warnOfExpiry(draft.prior.files, 'Change ca_revision to issue new ones.', operation);
     if (draft.changed('service_key_revision')) draft.forget(['files']);
     if (newRoot || draft.changed('token_revision')) draft.forget(['server_token', 'agent_token']);
   },

@@ -1,6 +1,6 @@
 import type { Draft, Operation } from '@clusterkit/graph/provider';
 import { ADMIN_RENEWAL_MS, apiEndpoint } from '../credentials/access.ts';
-import { changedFiles, expiryOf } from '../credentials/authorities.ts';
+import { changedFiles } from '../credentials/authorities.ts';
 import { isComplete, tokenFor, type Credentials } from '../credentials/credentials.ts';
 import { isFresh } from '../credentials/kubeconfig.ts';
 import { passwordOf } from '../credentials/tokens.ts';
@@ -9,18 +9,17 @@ import { parseRecord } from '../lifecycle/record.ts';
 import { expectedNodes } from '../lifecycle/status.ts';
 import { resolveChannel } from '../release/channel.ts';
 import { checkCluster } from '../spec/checks.ts';
-import { DAY_MS } from '../spec/duration.ts';
 import { checkCredentials, checkEdit, checkUpgrade } from '../spec/edits.ts';
 import type { ClusterSpec, SpecProblem } from '../spec/spec.ts';
 import { decodeCluster, nodesAttribute, reportAll, specOf } from './cluster-arguments.ts';
 import type { ClusterAttributes, ClusterInputs, ClusterSchema } from './cluster-arguments.ts';
 import { clusterSchema } from './cluster-schema.ts';
+import { warnOfExpiry } from './expiry.ts';
 import type { K3sClient } from './settings.ts';
 
 type ClusterDraft = Draft<ClusterSchema>;
 type Name = keyof ClusterSchema;
 
-const EXPIRY_WARNING_MS = 180 * DAY_MS;
 const SETTINGS: readonly Name[] = [
   'config',
   'server_config',
@@ -87,10 +86,14 @@ function knownProblems(draft: ClusterDraft, spec: ClusterSpec): SpecProblem[] {
   };
   const needs: ReadonlyMap<string, readonly Name[]> = new Map([
     ['No server', ['server']],
+    ['Invalid cni_plugins', ['cni_plugins']],
+    ['Unknown k3s key', ['extra_config_keys']],
     ['Even number of servers', draft.configured('datastore').kind === 'unknown' ? ['datastore'] : []],
     ['Duplicate host', ['server', 'agent', 'ssh']],
   ]);
-  return checkCluster({ ...spec, ...ranges }).filter(({ summary }) => areKnown(draft, needs.get(summary) ?? []));
+  return checkCluster({ ...spec, ...ranges }).filter(({ summary }) =>
+    areKnown(draft, needs.get(summary.replace(/ ".*/, '')) ?? []),
+  );
 }
 
 function editProblems(
@@ -141,13 +144,6 @@ function keepsCredentials(
   );
 }
 
-function warnOfExpiry(credentials: Credentials, operation: Operation): void {
-  const expiry = isComplete(credentials) ? expiryOf(credentials.files) : undefined;
-  if (!expiry || expiry.getTime() - Date.now() > EXPIRY_WARNING_MS) return;
-  const detail = `The first expires at ${expiry.toISOString()}, and k3s does not renew CAs. Run clusterkit k3s rotate ca, or change ca_revision in k3s_certificates.`;
-  operation.report({ severity: 'warning', summary: "The cluster's CAs expire soon", detail });
-}
-
 export async function planCluster(draft: ClusterDraft, operation: Operation<K3sClient>): Promise<void> {
   const { prior } = draft;
   const inputs = decodeCluster((name) => draft.configured(name));
@@ -173,7 +169,8 @@ export async function planCluster(draft: ClusterDraft, operation: Operation<K3sC
   if (!prior) return;
 
   const { credentials, uid } = parseRecord(prior.record);
-  if (credentials) warnOfExpiry(credentials, operation);
+  const remedy = spec.certificates ? 'Give new certificates under the same root.' : 'Run clusterkit k3s rotate ca.';
+  if (credentials) warnOfExpiry(credentials.files, remedy, operation);
   const ordered = orders.restore !== undefined || orders.rotate !== undefined;
   if (ordered || !uid || !credentials || !keepsCredentials(draft, spec, prior, credentials))
     draft.forget(FROM_CREDENTIALS);

@@ -96,6 +96,13 @@ export const clusterSchema = {
     client_certificate: optional(string, { requires: ['client_key'] }),
     client_key: optional(string, { ...secret, requires: ['client_certificate'] }),
   }),
+  cni_plugins: block({
+    version: optional(string),
+    plugins: optional(texts),
+    mirror: optional(string),
+    url: optional(string),
+    sha256: optional(string),
+  }),
   managed_fields: optional(shape.set(shape.oneOf(fieldKinds))),
   timeout: optional(duration),
   drain_timeout: optional(duration),

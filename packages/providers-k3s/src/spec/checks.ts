@@ -1,5 +1,6 @@
 // Every fault that shows without a host. A value that is not known yet is absent or empty here, and passes.
 import { isIP } from 'node:net';
+import { checkChoice } from '@clusterkit/cni';
 import { didYouMean } from '@clusterkit/hcl';
 import { authorityFaults } from '../credentials/authorities.ts';
 import { pinsOtherAuthority, passwordOf, tokenFault } from '../credentials/tokens.ts';
@@ -203,6 +204,17 @@ function checkArguments(cluster: Cluster, report: Report): void {
   require(PLAIN_PATH.test(cluster.binDirectory), ['binDirectory'], 'Give a plain absolute path, such as "/opt/bin".');
   require(!releaseDirectory || download === 'push', ['download'], 'Hosts cannot fetch from release_directory.');
   require(cluster.maxUnavailable >= 1, ['maxUnavailable'], 'It must be at least 1.');
+  require(/^\w[\w.@-]*$/.test(cluster.name), ['name'], 'Use letters, digits, "-", "_", "." and "@".');
+  for (const name of ['channelUrl', 'releaseUrl'] as const) {
+    require(/^https?:\/\/[^\s"\\]+$/.test(cluster[name]) && URL.canParse(cluster[name]), [
+      name,
+    ], 'Give an http:// or https:// URL.');
+  }
+  try {
+    if (cluster.cniPlugins) checkChoice(cluster.cniPlugins);
+  } catch (error) {
+    report(['cniPlugins'], 'Invalid cni_plugins', (error as Error).message);
+  }
   for (const name of ['timeout', 'drainTimeout'] as const) {
     const fault = durationFault(cluster[name]);
     require(!fault, [name], `Every wait has a limit, so it ${fault}.`);

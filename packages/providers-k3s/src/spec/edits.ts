@@ -3,7 +3,7 @@ import { rotationFault } from '../credentials/authorities.ts';
 import type { Credentials } from '../credentials/credentials.ts';
 import { passwordOf } from '../credentials/tokens.ts';
 import { compareVersions, parseVersion } from '../release/version.ts';
-import { lastingDifferences, nodeSettings, serverSettings } from './settings.ts';
+import { lastingDifferences, lastingValues, nodeSettings, serverSettings } from './settings.ts';
 import { nodesOf, withDefaults, type ClusterSpec, type SpecPath, type SpecProblem } from './spec.ts';
 
 const REPLACE = 'Put it back, or pass -replace to destroy the cluster with all its data and build a new one.';
@@ -29,7 +29,7 @@ export function checkEdit(beforeSpec: ClusterSpec, afterSpec: ClusterSpec): Spec
     summary: `A running cluster cannot change ${what}`,
     detail: REPLACE,
   });
-  const problems = lastingDifferences(serverSettings(before), serverSettings(after)).map((key) =>
+  const problems = lastingDifferences(lastingValues(serverSettings(before)), serverSettings(after)).map((key) =>
     lasting(pathOfKey(after, key), key),
   );
   if (before.binDirectory !== after.binDirectory) problems.push(lasting(['binDirectory'], 'bin_directory'));

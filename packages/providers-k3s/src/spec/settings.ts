@@ -78,11 +78,22 @@ export function settingsText(settings: ReadonlyMap<string, Setting>): string {
     .join('');
 }
 
-/** The keys that a running cluster cannot change, and that differ. A datastore may move, but not come or go. */
-export function lastingDifferences(before: Settings, after: Settings): string[] {
-  const meaning = (settings: Settings, key: string): string => {
-    const text = listOf(settings.get(key) ?? lastingKeys.get(key)).join(',');
-    return key === 'datastore-endpoint' ? String(text !== '') : text;
-  };
-  return [...lastingKeys.keys()].filter((key) => meaning(before, key) !== meaning(after, key));
+export function flannelBackendOf(cluster: Cluster): string | undefined {
+  return serverSettings(cluster).get('flannel-backend')?.toString();
+}
+
+export type LastingValues = Readonly<Record<string, string>>;
+
+/** Of the keys that a running cluster cannot change. A datastore may move, but not come or go. */
+export function lastingValues(settings: Settings): LastingValues {
+  const entries = Array.from(lastingKeys, ([key, fallback]) => {
+    const text = listOf(settings.get(key) ?? fallback).join(',');
+    return [key, key === 'datastore-endpoint' && text !== '' ? 'external' : text];
+  });
+  return Object.fromEntries(entries) as LastingValues;
+}
+
+export function lastingDifferences(before: LastingValues, settings: Settings): string[] {
+  const after = lastingValues(settings);
+  return [...lastingKeys.keys()].filter((key) => before[key] !== after[key]);
 }

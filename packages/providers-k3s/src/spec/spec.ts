@@ -1,3 +1,5 @@
+import type { ArchiveChoice } from '@clusterkit/cni';
+
 export type Role = 'server' | 'agent';
 
 export type Scalar = string | number | boolean;
@@ -78,6 +80,7 @@ export interface ClusterSpec {
   readonly env?: ReadonlyMap<string, string>;
   readonly registries?: string;
   readonly datastore?: DatastoreSpec;
+  readonly cniPlugins?: ArchiveChoice & { readonly plugins?: readonly string[] };
   readonly managedFields?: readonly FieldKind[];
   readonly timeout?: string;
   readonly drainTimeout?: string;
