@@ -1,5 +1,5 @@
 import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
-import { compareAddresses, declaredText } from '../address.ts';
+import { compareAddresses, declaredText, selectorText } from '../address.ts';
 import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
 import { stateDigest } from '../state/index.ts';
 import type { State } from '../state/state.ts';
@@ -7,7 +7,7 @@ import { configurationDigest } from './digest.ts';
 import { checkInputNames, variableValue } from './evaluation/variables.ts';
 import { Walk } from './evaluation/walk.ts';
 import { Ancestry, resourcesAmong, withNeeds } from './graph/ancestry.ts';
-import { resourceOf } from './graph/graph.ts';
+import { resourceOf, type Graph } from './graph/graph.ts';
 import type { PlanOptions } from './options.ts';
 import { selectForDestroy } from './planning/destroy-selection.ts';
 import { Draft } from './planning/draft.ts';
@@ -16,7 +16,7 @@ import { applyMoves, type Moves } from './planning/moves.ts';
 import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
 import { fillDraft } from './planning/planner.ts';
 import { dropUnconfirmed, withUnconfirmed } from './planning/recovery.ts';
-import { isTargeted, select, selectorTest, type Targeting } from './planning/selection.ts';
+import { isTargeted, select, selectorTest, unmatchedSelectors, type Targeting } from './planning/selection.ts';
 import { schemasOf } from './providers/state-schemas.ts';
 import { withState, type Run } from './run.ts';
 import { validateGraph } from './validate.ts';
@@ -64,7 +64,8 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     refresh,
     replace: new Set(replace.map(({ text }) => text)),
   });
-  if (isTargeted(targeting)) await run.require(async (diagnostics) => checkTargeting(moves, targeting, diagnostics));
+  if (isTargeted(targeting))
+    await run.require(async (diagnostics) => checkTargeting(graph, moves, targeting, diagnostics));
   await fillDraft(draft);
   dropUnconfirmed(draft.objects);
   for (const { resource, schema } of graph.resources.values()) draft.schemas.set(schemaKey(resource), schema);
@@ -131,9 +132,19 @@ function rootVariables(run: Run, { configuration: { root }, variables = new Map(
   return values;
 }
 
-function checkTargeting({ origins, objects }: Moves, targeting: Targeting, diagnostics: Diagnostics): void {
+function checkTargeting(
+  graph: Graph,
+  { origins, objects }: Moves,
+  targeting: Targeting,
+  diagnostics: Diagnostics,
+): void {
   const detail = 'This plan covers only part of the configuration, so other changes may still be waiting.';
   diagnostics.warning('targeting', 'Resource targeting is in effect', detail);
+  const unmatched = unmatchedSelectors(graph, objects.values(), targeting).map(selectorText);
+  if (unmatched.length > 0) {
+    const remedy = `Neither the configuration nor the state has ${unmatched.join(', ')}. Check the spelling.`;
+    diagnostics.warning('selector-unmatched', 'An address in -target or -exclude matches nothing', remedy);
+  }
   const ends = [...origins].flatMap(([text, origin]) =>
     objects.has(text) ? [origin, objects.get(text)!.address] : [],
   );

@@ -83,3 +83,20 @@ test('no error or event quotes a secret', async () => {
     expect(JSON.stringify([errors, bench.events])).not.toContain('MARKER');
   }
 });
+
+test('a value too deep for a state file to be read back is refused where it gets so deep', async () => {
+  const chain = Array.from({ length: 5000 }, (_, level) => `l${level + 1} = [local.l${level}]`);
+  const bench = new Workbench(`locals {\nl0 = 1\n${chain.join('\n')}\n}\noutput "o" { value = local.l5000 }`);
+  expect(await errorsOf(bench.plan())).toMatchObject([{ code: 'value-too-deep', address: 'local.l401' }]);
+});
+
+test.each([
+  ['cloud_server.typo', true],
+  ['module.typo', true],
+  ['cloud_server.a', false],
+  ['module.m', false],
+])('excluding %s warns that it matches nothing: %s', async (address, warns) => {
+  const bench = new Workbench(`${server('a')}module "m" { source = "./m" }`, child);
+  await bench.plan({ mode: 'destroy', excludes: [address] });
+  expect(bench.warnings().includes('selector-unmatched')).toBe(warns);
+});

@@ -15,6 +15,7 @@ import { validationName } from '../graph/nodes.ts';
 import { TaskGraph } from '../scheduling/task-graph.ts';
 import { judge } from './conditions.ts';
 import type { ModuleInstance } from './expansion.ts';
+import { limitNesting } from './nesting.ts';
 import { SINGLE } from './repetition.ts';
 import { blameRange, unknownVariable, variableValue } from './variables.ts';
 import type { Walk } from './walk.ts';
@@ -30,8 +31,10 @@ export function evaluateDeclaration(
         return evaluateVariable(walk, node, instance, diagnostics);
       case 'validation':
         return validateVariable(walk, node, instance, diagnostics);
-      case 'local':
-        return void instance.values.set(node.name, node.local.value.evaluate(walk.scope(instance), diagnostics));
+      case 'local': {
+        const value = node.local.value.evaluate(walk.scope(instance), diagnostics);
+        return void instance.values.set(node.name, limitNesting(value, node.range));
+      }
       case 'output':
         return evaluateOutput(walk, node, instance, diagnostics);
       case 'call':
@@ -122,7 +125,7 @@ function evaluateOutput(walk: Walk, node: OutputNode, instance: ModuleInstance, 
   const scope = walk.scope(instance);
   const summary = 'Module output value precondition failed';
   walk.enforce(node, instance.prefix + node.name, preconditions, summary, scope, diagnostics);
-  const value = node.output.value.evaluate(scope, diagnostics);
+  const value = limitNesting(node.output.value.evaluate(scope, diagnostics), range);
   diagnostics.throwIfFailed();
   if (ephemeral && !instance.parent) {
     const detail = `The outputs of the root module are stored, so "${name}" cannot be ephemeral.`;

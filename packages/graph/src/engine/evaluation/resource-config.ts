@@ -3,6 +3,7 @@ import type { Value } from '@clusterkit/hcl';
 import type { Provider } from '../../provider/provider.ts';
 import { withoutWriteOnly } from '../../schema/index.ts';
 import type { CallSite } from '../providers/calls.ts';
+import { limitNesting } from './nesting.ts';
 import type { Subject, Walk } from './walk.ts';
 
 /** An instance's arguments, with their marks, once the provider has accepted them. Throws for a mistake. */
@@ -10,6 +11,7 @@ export async function configOf(walk: Walk, subject: Subject, provider: Provider,
   const { resource, body, schema } = subject.node;
   const config = body.evaluate(walk.scope(subject.instance, subject.member), site.diagnostics);
   site.diagnostics.throwIfFailed();
+  limitNesting(config, resource.range);
   if (config.deepMarks & EPHEMERAL && resource.mode !== 'ephemeral') {
     const stored = markedPaths(withoutWriteOnly(schema.block, config)).find(({ marks }) => marks & EPHEMERAL);
     if (stored) {

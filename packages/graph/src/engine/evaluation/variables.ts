@@ -2,6 +2,7 @@ import { applyConstraint, didYouMean, EPHEMERAL, failure, SENSITIVE, unknownValu
 import type { Diagnostics, Range, Value } from '@clusterkit/hcl';
 import type { InputValue, Module, Variable } from '../../module.ts';
 import { conversionProblem } from './conversion.ts';
+import { limitNesting } from './nesting.ts';
 
 /** What a variable is worth inside its module. Throws for an unsuitable input. */
 export function variableValue(variable: Variable, input: InputValue | undefined): Value {
@@ -12,6 +13,7 @@ export function variableValue(variable: Variable, input: InputValue | undefined)
   }
   const secret = sensitive || ephemeral;
   const range = blameRange(variable, input.range);
+  limitNesting(input.value, range);
   if (input.value.deepMarks & EPHEMERAL && !ephemeral) {
     const detail = `var.${name} was given an ephemeral value. Declare it with ephemeral = true.`;
     throw failure('ephemeral-not-allowed', 'Variable does not allow ephemeral value', detail, range);

@@ -1,5 +1,5 @@
 import { declaredText, moduleText, type InstanceAddress, type Selector } from '../../address.ts';
-import { SelectorSet } from '../../selector-set.ts';
+import { keylessHolders, keylessText, SelectorSet } from '../../selector-set.ts';
 import type { StoredObject } from '../../state/state.ts';
 import { resourcesAmong, withNeeds, type Ancestry } from '../graph/ancestry.ts';
 import type { Graph } from '../graph/graph.ts';
@@ -35,6 +35,14 @@ function resourcesTouched(graph: Graph, selectors: readonly Selector[]): Set<Res
       set.touches({ ...resource, module: place.path.map((name) => ({ name })) }),
     ),
   );
+}
+
+/** The selectors that name nothing in the configuration or the state, whatever their keys. */
+export function unmatchedSelectors(graph: Graph, objects: Iterable<StoredObject>, targeting: Targeting): Selector[] {
+  const known = new Set(graph.resources.keys());
+  for (const { caller } of graph.places) if (caller) known.add(caller.text);
+  for (const { address } of objects) for (const text of keylessHolders(address)) known.add(text);
+  return [...targeting.targets, ...targeting.excludes].filter((selector) => !known.has(keylessText(selector)));
 }
 
 const hasNoKeys = ({ module, key }: Selector): boolean =>
