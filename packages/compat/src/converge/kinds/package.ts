@@ -31,7 +31,8 @@ function packageKind(tool: PackageTool): Kind {
     },
     async mend({ name, state }, machine, found) {
       const [purpose, command] = state === 'present' ? ['install', tool.install] : ['remove', tool.remove];
-      await machine.must(`${purpose} ${name}`, `${command} ${commandOf([...found.keys()])}`);
+      // Both tools tell much of what went wrong on standard output.
+      await machine.must(`${purpose} ${name}`, `${command} ${commandOf([...found.keys()])} >&2`);
     },
   });
 }
