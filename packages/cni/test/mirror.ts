@@ -52,7 +52,7 @@ export async function startMirror(entries: Entries = USUAL_ENTRIES) {
     else response.write(body.subarray(0, body.length >> 1), () => setTimeout(() => response.destroy(), 30));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
 
   async function publish(path: string, content: Entries | Buffer, withChecksum = true): Promise<string> {
     const archive = Buffer.isBuffer(content) ? content : await archiveOf(content);

@@ -23,7 +23,7 @@ const DEEPEST = 100;
 const BLANK = /\s+|(?:#|\/\/)[^\n]*/y;
 const NAME = /[\p{L}_][\p{L}\p{Nd}_.-]*/uy;
 const NUMBER = /-?\.?\d[\w.]*(?:(?<=[eE])[+-]\d+)?/y;
-const HEREDOC = /<<(-?)([\p{L}\p{Nd}_]+)\r?\n/uy;
+const HEREDOC = /<<(-?)([\p{L}\p{Nd}_]+)([ \t]*)\r?\n/uy;
 
 /** With `<<-`, the marker's indentation is taken off every line, provided that every line has it. */
 function unindent(lines: readonly string[], indent: string): readonly string[] {
@@ -42,6 +42,10 @@ class Parser {
 
   file(): Hcl1Item[] {
     if (this.#peek() === '{') this.#fail("HCL's JSON form is not supported. Write the file as HCL.");
+    // Otherwise a comment would run on to the end of the file.
+    if (!this.#text.includes('\n') && this.#text.includes('\r')) {
+      this.#fail('The lines of this file end in CR alone. Save it with LF or CRLF.', this.#text.indexOf('\r'));
+    }
     const items: Hcl1Item[] = [];
     while (this.#peek() !== '') items.push(this.#item(0));
     return items;
@@ -171,13 +175,14 @@ class Parser {
 
   #heredoc(): string {
     const start = this.#offset;
-    const [, dash, marker] =
+    const [, dash, marker, padding] =
       this.#match(HEREDOC) ?? this.#fail('Expected << and a marker, alone on the rest of the line.');
     const lines: string[] = [];
     while (this.#offset < this.#text.length) {
       const line = this.#match(/([^\n]*)\n?/y)![1]!.replace(/\r$/, '');
-      if (line.trimStart() === marker) {
-        const indent = line.slice(0, -marker.length);
+      // Spaces after the closing marker are overlooked only in a file that has them after the opening one too.
+      if ((padding ? line.trim() : line.trimStart()) === marker) {
+        const indent = line.slice(0, line.indexOf(marker));
         // Without the dash, HCL1 leaves the marker's indentation at the end of the text.
         return (dash ? unindent(lines, indent) : lines).map((each) => `${each}\n`).join('') + (dash ? '' : indent);
       }

@@ -25,6 +25,8 @@ test.each([
   ['"$${a}"', '$${a}'],
   ['<<E\n a\n\nE', ' a\n\n'],
   ['<<E\r\na\r\nE\r\n', 'a\n'],
+  ['<<E \na\nE ', 'a\n'],
+  ['<<E\nE \nE', 'E \n'],
   ['<<E\na\n  E\n', 'a\n  '],
   ['<<-E\n   a\n  b\n  E\n', ' a\nb\n'],
   ['<<-E\n   a\n b\n  E\n', '   a\n b\n'],
@@ -51,6 +53,7 @@ test.each([
   ['a "b" = 1', 'Expected a label', 6],
   ['a { b = 1', 'no closing }', 2],
   ['a = <<E\nx', 'No line with only E', 4],
+  ['# a\rb = 1', 'CR alone', 3],
   ['/* a', 'no closing */', 0],
   ['{"a": 1}', 'JSON form', 0],
   [`a = ${'['.repeat(100_000)}`, 'nest at most', 104],
@@ -91,7 +94,9 @@ test('what is written is read back, however it is laid out', () => {
     ),
   }));
   fc.assert(
-    fc.property(item, ([written, value]) => void expect(parse(written)).toEqual([value])),
+    fc.property(item, ([written, value]) => {
+      expect(parse(written)).toEqual([value]);
+    }),
     runs(300),
   );
 });

@@ -132,8 +132,9 @@ export const user: Kind = defineKind({
     const { username, new_username: newName } = inputs;
     const [login] = (await accountOf(machine, 'passwd', username, newName)) ?? [];
     const options = userOptions(inputs);
-    const run = async (...words: (string | string[])[]): Promise<void> =>
-      void (await machine.must(`change the user ${username}`, commandOf(...words)));
+    const run = async (...words: (string | string[])[]): Promise<void> => {
+      await machine.must(`change the user ${username}`, commandOf(...words));
+    };
     if (login === undefined) {
       if (newName !== null) throw new Error(`There is no user ${username} to rename.`);
       return run(
