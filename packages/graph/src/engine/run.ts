@@ -92,8 +92,8 @@ export class Run {
     return (this.startedProvisioners ??= this.startProvisioners());
   }
 
-  graph(state: State): Promise<Graph> {
-    const sources = { root: this.options.configuration.root, state, pool: this.pool };
+  graph(state: State, standalone: boolean = false): Promise<Graph> {
+    const sources = { root: this.options.configuration.root, state, pool: this.pool, standalone };
     return this.require((diagnostics) =>
       buildGraph({ ...sources, provisioners: () => this.provisioners() }, diagnostics),
     );
@@ -116,7 +116,9 @@ export class Run {
 
   async close(): Promise<void> {
     for (const cleanup of this.cleanups.toReversed()) {
-      await this.reporter.attemptAsync(undefined, async () => void (await cleanup()));
+      await this.reporter.attemptAsync(undefined, async () => {
+        await cleanup();
+      });
     }
   }
 

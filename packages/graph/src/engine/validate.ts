@@ -11,7 +11,7 @@ import { withRun, type Run } from './run.ts';
 
 /** Checks a configuration for every value that its variables could have. It reads no state and no remote object. */
 export function validate(options: ValidateOptions): Promise<void> {
-  return withRun(options, async (run) => validateGraph(run, await run.graph(emptyState())));
+  return withRun(options, async (run) => validateGraph(run, await run.graph(emptyState(), true)));
 }
 
 export async function validateGraph(run: Run, graph: Graph): Promise<void> {

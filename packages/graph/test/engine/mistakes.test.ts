@@ -1,5 +1,6 @@
 import { position } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
+import { validate } from '../../src/index.ts';
 import { errorsOf, server, Workbench } from './workbench.ts';
 
 const child = { 'm/main.tf': 'variable "v" { default = 1 }\noutput "o" { value = var.v }\n' };
@@ -99,4 +100,23 @@ test.each([
   const bench = new Workbench(`${server('a')}module "m" { source = "./m" }`, child);
   await bench.plan({ mode: 'destroy', excludes: [address] });
   expect(bench.warnings().includes('selector-unmatched')).toBe(warns);
+});
+
+const aliased = `terraform {
+  required_providers {
+    cloud = { source = "hashicorp/cloud", configuration_aliases = [cloud.west] }
+  }
+}
+`;
+
+test('a module that expects an aliased provider validates by itself, but cannot be planned', async () => {
+  const bench = new Workbench(aliased + server('a', 'provider = cloud.west'));
+  await validate(await bench.options());
+  expect(await errorsOf(bench.plan())).toMatchObject([{ code: 'missing-provider-config' }]);
+});
+
+test('passing a provider that is not declared is refused, though nothing uses it', async () => {
+  const main = 'module "m" {\nsource = "./m"\nproviders = { cloud.west = cloud.nope }\n}';
+  const bench = new Workbench(main, { 'm/main.tf': aliased });
+  expect(await errorsOf(bench.plan())).toMatchObject([{ code: 'missing-provider-config' }]);
 });

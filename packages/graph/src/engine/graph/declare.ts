@@ -14,6 +14,7 @@ export interface Declaring {
   readonly pool: ProviderPool;
   readonly routes: ProviderRoutes;
   readonly diagnostics: Diagnostics;
+  readonly standalone: boolean;
   provisioners(): Promise<Provisioners | undefined>;
 }
 
@@ -22,9 +23,14 @@ export async function declareTree(root: Module, context: Declaring): Promise<Pla
   const places = [newPlace(root, undefined)];
   for (const place of places) {
     await context.routes.declareAll(place);
+    if (context.standalone && !place.caller) await context.routes.declareExpected(place);
     declareValues(place, context.list);
     for (const [name, resource] of place.module.resources) await declareResource(place, name, resource, context);
     for (const call of place.module.calls.values()) {
+      // A misspelt alias is a mistake even where no resource uses it.
+      for (const { inParent } of call.providers) {
+        if (inParent.alias !== undefined) await context.routes.route(place, inParent);
+      }
       if (places.push(declareCall(place, call, context.list)) <= MOST_MODULE_CALLS) continue;
       const detail = `The modules call one another more than ${MOST_MODULE_CALLS} times in all, which is the limit.`;
       throw failure('too-many-modules', 'Too many module calls', detail, call.range);

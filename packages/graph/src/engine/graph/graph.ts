@@ -41,14 +41,23 @@ export interface GraphSources {
   readonly root: Module;
   readonly state: State;
   readonly pool: ProviderPool;
+  /** The root may be a module that is meant to be called, and is only being validated. */
+  readonly standalone: boolean;
   provisioners(): Promise<Provisioners | undefined>;
 }
 
 export async function buildGraph(sources: GraphSources, diagnostics: Diagnostics): Promise<Graph> {
-  const { pool } = sources;
+  const { pool, standalone } = sources;
   const list = new NodeList();
   const routes = new ProviderRoutes(list, pool, registriesOf(sources.state), diagnostics);
-  const context: Declaring = { list, pool, routes, diagnostics, provisioners: () => sources.provisioners() };
+  const context: Declaring = {
+    list,
+    pool,
+    routes,
+    diagnostics,
+    standalone,
+    provisioners: () => sources.provisioners(),
+  };
   const places = await declareTree(sources.root, context);
   const linker = new Linker(diagnostics);
   for (const node of list.nodes) linker.link(node);

@@ -45,6 +45,15 @@ export class ProviderRoutes {
     }
   }
 
+  /** Stands in for the aliased configurations that a module expects from a caller, when it is validated without one. */
+  async declareExpected(place: Place): Promise<void> {
+    for (const { source, configurationAliases, range } of place.module.requiredProviders.values()) {
+      for (const alias of configurationAliases) {
+        if (!place.nodes.has(nodeName(source, alias))) await this.declare(place, source, undefined, range, alias);
+      }
+    }
+  }
+
   /** Looks in the module itself, then at what its caller passes, then at the defaults that it inherits. */
   async route(from: Place, reference: ProviderReference): Promise<ProviderRoute> {
     let place = from;
@@ -88,6 +97,7 @@ export class ProviderRoutes {
     source: string,
     config: ProviderConfig | undefined,
     range: Range | undefined,
+    alias: string | undefined = config?.alias,
   ): Promise<ProviderNode> {
     const { configSchema } = await this.pool.describer(source, range);
     const written = config?.body ?? parse({ name: `provider "${source}"`, text: '' }, this.diagnostics);
@@ -96,7 +106,6 @@ export class ProviderRoutes {
       config?.standIn ? { attributes: new Map(), blocks: new Map() } : configSchema,
       this.diagnostics,
     );
-    const alias = config?.alias;
     const registry = this.registries.get(source) ?? [...this.registries.values()].find(Boolean);
     const address = providerAddressText({ prefix: place.prefix, source, alias, registry });
     return this.list.add<ProviderNode>(place, nodeName(source, alias), range, (base) => ({

@@ -96,9 +96,16 @@ function sharedDepth({ module }: InstanceAddress, dependency: string): number {
   return depth < 0 ? module.length : depth;
 }
 
+/** Zero unless the dependency is in the very module of the object. */
+function siblingDepth(address: InstanceAddress, dependency: string): number {
+  const prefix = address.module.map(({ name }) => `module.${name}.`).join('');
+  return dependency.startsWith(prefix) && !dependency.startsWith('module.', prefix.length) ? address.module.length : 0;
+}
+
 /**
  * For a destroy the rule turns round: a target takes its dependants along, and an exclusion keeps what it needs.
- * State names dependencies without keys, but one between two parts of a module never leaves that module's instance.
+ * State names dependencies without keys, so which instances of a module they mean is inferred. Either way the
+ * inference destroys the least: a target stays within its instance, and an exclusion keeps all that OpenTofu keeps.
  */
 export function selectDoomed(
   objects: readonly StoredObject[],
@@ -107,6 +114,7 @@ export function selectDoomed(
 ): StoredObject[] {
   const selectors = new SelectorSet([...targets, ...excludes]);
   const named = objects.filter(({ address }) => selectors.selects(address));
+  const depthOf = targets.length > 0 ? sharedDepth : siblingDepth;
   type End = StoredObject | string;
   const links: [needed: End, dependant: End][] = [];
   for (const object of named.length > 0 ? objects : []) {
@@ -114,7 +122,7 @@ export function selectDoomed(
     const text = declaredText(address);
     for (let depth = 0; depth <= address.module.length; depth++) links.push([object, within(text, address, depth)]);
     for (const dependency of new Set(dependenciesOf(object))) {
-      links.push([within(dependency, address, sharedDepth(address, dependency)), object]);
+      links.push([within(dependency, address, depthOf(address, dependency)), object]);
     }
   }
   const [from, to] = targets.length > 0 ? ([0, 1] as const) : ([1, 0] as const);
