@@ -20,5 +20,5 @@ export {
   type Kubeconfig,
   type KubeconfigEntry,
 } from './kubeconfig.ts';
-export type { Credential, ExecPlugin, KubernetesTarget } from './target.ts';
+export { serverUrl, type Credential, type ExecPlugin, type KubernetesTarget } from './target.ts';
 export type { CallOptions, ClientOptions, Method, RequestOptions } from './transport.ts';
