@@ -21,6 +21,12 @@ function folder(files = { 'main.tf': NODE }) {
   return { cwd, run, ok };
 }
 
+test("output -json has OpenTofu's escapes and order of keys", async () => {
+  const { ok } = folder({ 'main.tf': 'output "a" { value = { 2 = "<&>", 10 = 1 } }' });
+  await ok('apply -auto-approve');
+  expect(await ok('output -json a')).toBe('{"10":1,"2":"\\u003c\\u0026\\u003e"}\n');
+});
+
 describe('a mistake is one error with its place', () => {
   test.each([
     ['a syntax error', 'locals {\n  a = 1 +\n}\n', 2],

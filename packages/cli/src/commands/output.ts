@@ -1,4 +1,4 @@
-import { didYouMean, failure, formatNumber, stringifyJson, valueToJson } from '@clusterkit/hcl';
+import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
@@ -32,7 +32,7 @@ export const command: Command = {
     if (flags.on('raw') && name === undefined) throw usageError('Missing argument NAME', '-raw prints one output.');
     const { outputs } = await loadState(invocation, (await openState(invocation)).store);
     if (name === undefined) {
-      if (flags.on('json')) return ui.line(printable(stringifyJson(outputsJson(outputs, true), '  ')));
+      if (flags.on('json')) return ui.line(printable(htmlSafeJson(stringifyJson(outputsJson(outputs, true), '  '))));
       if (outputs.size > 0) return ui.write(renderOutputs(outputs, flags.on('show-sensitive')));
       const detail = 'The state has no outputs. Add an output block to the root module, and apply.';
       return ui.report({ severity: 'warning', code: 'no-outputs', summary: 'No outputs found', detail });
@@ -43,7 +43,7 @@ export const command: Command = {
         didYouMean(name, outputs.keys()).trim() || 'An output is stored by apply, and only if it is not null.';
       throw failure('unknown-output', `Output ${quoted(name)} not found`, hint);
     }
-    if (flags.on('json')) return ui.line(printable(stringifyJson(valueToJson(value, value.type))));
+    if (flags.on('json')) return ui.line(printable(htmlSafeJson(stringifyJson(valueToJson(value, value.type)))));
     if (!flags.on('raw')) return ui.line(renderLiteral(value));
     const text = rawText(name, value);
     ui.write(context.stdout.isTerminal ? printable(text) : text);

@@ -1,4 +1,4 @@
-import { unicodeEscape } from '../syntax/literal.ts';
+import { htmlSafeJson } from '../syntax/literal.ts';
 import {
   boolType,
   dynamicType,
@@ -19,9 +19,8 @@ import { FunctionError } from './function.ts';
 import { anyParameter, define, entriesOf, isSequenceType, stringParameter, textOf, unsettled } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';
 
-/** Escapes what is unsafe in HTML too, as Go does. */
 export function jsonString(text: string): string {
-  return JSON.stringify(text).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+  return htmlSafeJson(JSON.stringify(text));
 }
 
 /** For a wholly known value. Written directly, because a JavaScript object would reorder keys such as "10". */

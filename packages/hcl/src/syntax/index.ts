@@ -2,7 +2,7 @@ export type * from './ast.ts';
 export { parseJsonBody } from './json-body.ts';
 export { isJsonExpression, withoutTemplates } from './json-expression.ts';
 export { isName } from './lexer.ts';
-export { quote } from './literal.ts';
+export { htmlSafeJson, quote } from './literal.ts';
 export { parse } from './native-body.ts';
 export { constantExpression, expressionOf, nodeOf, parseExpression, parseTemplate } from './native-expression.ts';
 export { parseTree } from './parser.ts';

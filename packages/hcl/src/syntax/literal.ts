@@ -52,6 +52,11 @@ export function unicodeEscape(character: string): string {
   return digits.length > 4 ? `\\U${digits.padStart(8, '0')}` : `\\u${digits.padStart(4, '0')}`;
 }
 
+/** JSON text with what is unsafe in HTML escaped too, as Go writes it. */
+export function htmlSafeJson(json: string): string {
+  return json.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+}
+
 /** Text as it is written between quotes. */
 export function escapeText(text: string): string {
   return text.replace(MAY_NEED_ESCAPE, (match) => {
