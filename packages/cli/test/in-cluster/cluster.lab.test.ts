@@ -1,12 +1,15 @@
 // helm_release and kubernetes_manifest against a real kube-apiserver, the real helm, and the real providers under tofu.
 import { once } from 'node:events';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../../test/cli.ts';
 import { runKubeTool, startApiServer, type ApiServer } from '../../../../test/lab/api-server.ts';
+import { issueLeaf, newAuthority } from '../../../../test/lab/certificates.ts';
 import { peerOutput, program, runPeer } from '../../../../test/lab/programs.ts';
 
 let server: ApiServer;
@@ -207,6 +210,52 @@ describe('helm_release', () => {
     expect(await dataOf('remote')).toEqual({ stage: 'cooked', values: '{"key":"marked-value"}' });
     await clean();
     expect(applied + (await destroy()) + read('arguments.log')).not.toMatch(/open-sesame|marked-value/);
+  });
+
+  test('logs in to a stand-in OCI registry with its own CA', async () => {
+    const folder = project(chart('2.0.0'));
+    await helm('package', join(folder, 'chart'), '-d', folder);
+    const blobs = new Map<string, Buffer>();
+    const stored = (mediaType: string, content: Buffer) => {
+      const digest = `sha256:${createHash('sha256').update(content).digest('hex')}`;
+      blobs.set(digest, content);
+      return { mediaType, digest, size: content.length };
+    };
+    const config = stored('application/vnd.cncf.helm.config.v1+json', Buffer.from('{"name":"demo","version":"2.0.0"}'));
+    const layers = [
+      stored('application/vnd.cncf.helm.chart.content.v1.tar+gzip', readFileSync(join(folder, 'demo-2.0.0.tgz'))),
+    ];
+    const top = stored(
+      'application/vnd.oci.image.manifest.v1+json',
+      Buffer.from(JSON.stringify({ schemaVersion: 2, config, layers })),
+    );
+    const authority = await newAuthority('registry');
+    const { certificate, key } = await issueLeaf(authority, { commonName: 'registry' }, ['127.0.0.1']);
+    const registry = createTlsServer({ cert: certificate, key }, ({ url = '', headers }, response) => {
+      if (headers.authorization !== `Basic ${btoa('me:open-sesame')}`)
+        return void response.writeHead(401, { 'www-authenticate': 'Basic realm="a"' }).end();
+      const digest = /sha256:.*/.exec(url)?.[0] ?? top.digest;
+      const content = blobs.get(digest)!;
+      response
+        .writeHead(200, {
+          'content-type': top.mediaType,
+          'docker-content-digest': digest,
+          'content-length': content.length,
+        })
+        .end(content);
+    }).listen(0, '127.0.0.1');
+    await once(registry, 'listening');
+    const source = `repository = "oci://127.0.0.1:${(registry.address() as AddressInfo).port}/charts"
+      version = "2.0.0"
+      repository_ca_file = "ca.crt"
+      repository_username = "me"
+      repository_password = "open-sesame"`;
+    const { apply, read } = workspace(helmProvider() + release('oci', source).replace('./chart', 'demo'), {
+      'ca.crt': authority.certificate,
+    });
+    await apply().finally(() => registry.close());
+    expect(await valuesOf('oci')).toEqual({});
+    expect(read('arguments.log')).not.toContain('open-sesame');
   });
 
   test('a release that does not become ready is kept in the state, to be replaced', async () => {
