@@ -14,6 +14,7 @@ import type {
 } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import { coreProviders } from '@clusterkit/providers-core';
+import { googleProviders } from '@clusterkit/providers-gcp';
 import { resolve } from 'node:path';
 import type { K3sProviderOptions } from '@clusterkit/providers-k3s';
 import type { Invocation } from './command.ts';
@@ -131,6 +132,7 @@ const cni: ProviderFactory = async (context) => {
 export const providers: ReadonlyMap<string, ProviderFactory> = new Map([
   ...coreProviders,
   ...k3sSources(),
+  ...googleProviders(),
   // The type cni_plugins implies the first source, so it needs no required_providers.
   ['hashicorp/cni', cni],
   ['clusterkit/cni', cni],

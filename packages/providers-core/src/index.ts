@@ -1,1 +1,2 @@
 export { coreProviders } from './table.ts';
+export { newestMajor } from './pins.ts';

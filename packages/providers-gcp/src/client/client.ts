@@ -134,11 +134,12 @@ export class GoogleClient {
       } catch (error) {
         if (!isGoogleApiError(error, 'stale') || attempt >= MAX_ATTEMPTS.conflict) throw error;
       }
-      await this.#pause(attempt, signal);
+      await this.pause(attempt, signal);
     }
   }
 
-  #pause(attempt: number, signal: AbortSignal | undefined): Promise<void> {
+  /** Waits longer after each attempt, and never past the poll interval. */
+  pause(attempt: number, signal: AbortSignal | undefined): Promise<void> {
     const longest = Math.min(LONGEST_PAUSE, this.#options.pollInterval ?? Infinity, 200 * 2 ** attempt);
     return this.clock.sleep(longest * (0.5 + Math.random() / 2), signal);
   }
@@ -181,7 +182,7 @@ export class GoogleClient {
       const again = kind === 'busy' || attempt < (fault ? MAX_ATTEMPTS.fault : kind === 'rate' ? MAX_ATTEMPTS.rate : 0);
       // A later attempt that never arrived says nothing about an earlier one that may have.
       if (!again || this.clock.now() >= deadline) throw (fault || kind === 'rate') && doubt ? doubt : outcome;
-      await this.#pause(attempt, signal);
+      await this.pause(attempt, signal);
     }
   }
 

@@ -22,6 +22,8 @@ export class GoogleApiError extends Error {
   override readonly name: string = 'GoogleApiError';
   readonly kind: FailureKind;
   readonly status: number | undefined;
+  /** The request was accepted, and its operation then ended with this error. */
+  ofOperation: boolean = false;
 
   constructor(kind: FailureKind, message: string, status?: number) {
     super(message);

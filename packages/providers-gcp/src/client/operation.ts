@@ -34,5 +34,7 @@ export function operationFailure({ path }: Operation, answer: ApiObject): Google
   const status = Number(answer['httpErrorStatusCode'] ?? httpStatusOfRpcCode[textAt(error, 'code')] ?? 400);
   const target = textAt(answer, 'targetLink').replace(/^.*?\/projects\//, ' on projects/');
   // The outcome of a finished operation is certain, whatever its status.
-  return failureOf(`The operation ${path}${target} failed`, status >= 500 ? 400 : status, error);
+  const failure = failureOf(`The operation ${path}${target} failed`, status >= 500 ? 400 : status, error);
+  failure.ofOperation = true;
+  return failure;
 }

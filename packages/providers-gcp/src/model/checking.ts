@@ -1,0 +1,60 @@
+import { pathTo, type Call } from '@clusterkit/graph/provider';
+import { numberValue, type Path } from '@clusterkit/hcl';
+import { objectsIn } from '../client/request.ts';
+import { milliseconds } from '../settings.ts';
+import { isZero, UNKNOWN, type Attributes } from './data.ts';
+import type { Slot } from './slot.ts';
+
+export function refuseUnimplemented(owner: string, name: string, path: Path, call: Call): void {
+  const detail =
+    `The built-in Google provider does not implement ${name} of ${owner}, and will not ignore it. ` +
+    "Remove it, or run this configuration with Google's own provider.";
+  call.report({ severity: 'error', summary: 'Argument not implemented', detail, path });
+}
+
+export function refuseValue(detail: string, path: Path, call: Call): void {
+  call.report({ severity: 'error', summary: 'Invalid argument value', detail, path });
+}
+
+export interface Inspection {
+  readonly owner: string;
+  readonly call: Call;
+  /** While validating, a variable is unknown though it may well be null. */
+  readonly unknownIsSet: boolean;
+}
+
+/** Values may be secret, so no message quotes one. */
+export function checkSlots(
+  slots: readonly Slot[],
+  config: Attributes,
+  inspection: Inspection,
+  parent: Path = [],
+): void {
+  const { owner, call, unknownIsSet } = inspection;
+  for (const { name, fullName, field, block } of slots) {
+    const value = config[name];
+    // An explicit false or zero may undo a default, so it counts as set.
+    if ((isZero(value) && value !== false && value !== 0) || (value === UNKNOWN && !unknownIsSet)) continue;
+    const path = pathTo(name, parent);
+    if (!field) {
+      refuseUnimplemented(owner, fullName, path, call);
+    } else if (block?.nesting === 'single') {
+      if (value !== UNKNOWN) checkSlots(block.slots, value as Attributes, inspection, path);
+    } else if (block) {
+      for (const [index, item] of objectsIn(value).entries()) {
+        checkSlots(
+          block.slots,
+          item,
+          inspection,
+          block.nesting === 'set' ? path : [...path, { kind: 'index', key: numberValue(index) }],
+        );
+      }
+    } else if (typeof value !== 'string') {
+      continue;
+    } else if (field.choices && !field.choices.includes(value)) {
+      refuseValue(`The argument ${fullName} must be one of ${field.choices.join(', ')}.`, path, call);
+    } else if (fullName.startsWith('timeouts.') && milliseconds(value) === undefined) {
+      refuseValue(`The argument ${fullName} must be a duration, such as "45m".`, path, call);
+    }
+  }
+}

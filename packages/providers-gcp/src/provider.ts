@@ -1,0 +1,241 @@
+import { pathTo } from '@clusterkit/graph/provider';
+import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/provider';
+import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/provider';
+import type { ProviderContext, ProviderObject, ResourceMode, ResourceSchema } from '@clusterkit/graph/provider';
+import type { StoredAttributes } from '@clusterkit/graph/provider';
+import { nullValue, type Value } from '@clusterkit/hcl';
+import { newestMajor } from '@clusterkit/providers-core';
+import { GoogleClient } from './client/client.ts';
+import type { Clock } from './client/clock.ts';
+import { isApiObject } from './client/request.ts';
+import { checkSlots, refuseUnimplemented, refuseValue } from './model/checking.ts';
+import { create, decodeIntent, encodeIntent, newIntent, recover, type Intent } from './model/creating.ts';
+import { holdsUnknown, isZero, toData, toValue, UNKNOWN, type Attributes } from './model/data.ts';
+import { differsAt, planObject, replacedPaths } from './model/difference.ts';
+import { planLabels } from './model/labels.ts';
+import { withBlocks } from './model/mapping.ts';
+import { readSchema } from './model/notation.ts';
+import { fill, matchTemplate, placeNames } from './model/place.ts';
+import { schemas } from './model/schemas.ts';
+import { resourceType, type ResourceType } from './model/slot.ts';
+import type { Scope } from './model/table.ts';
+import { applyUpdates, destroy } from './model/updating.ts';
+import { Work, type Task } from './model/work.ts';
+import { dataSources } from './resources/data-sources.ts';
+import { tables } from './resources/tables.ts';
+import { checkProviderBlock, readClientOptions, readSettings, type Settings } from './settings.ts';
+
+export interface GoogleOptions {
+  /**
+   * An emulator's variables. Its endpoints and token are then the only ones used, whatever the provider block and
+   * the environment say.
+   */
+  readonly emulator?: Environment;
+  readonly clock?: Clock;
+}
+
+const releases = { 3: 90, 4: 85, 5: 45, 6: 50, 7: 99 };
+const notations: Readonly<Record<ResourceMode, Readonly<Record<string, string>>>> = schemas;
+
+const attributesOf = (value: Value, unknown?: null): Attributes => toData(value, unknown) as Attributes;
+const named = (planned: Value, { name }: Intent): Attributes => ({
+  ...attributesOf(planned, null),
+  ...(name && { name }),
+});
+
+/** Stands in for `google` and `google-beta`. Like them it is lenient: the API may respell what was planned. */
+export class GoogleProvider implements Provider {
+  readonly configSchema: BlockSchema = readSchema(schemas.provider).block;
+  readonly #context: ProviderContext;
+  readonly #options: GoogleOptions;
+  readonly #types: Map<string, ResourceType> = new Map();
+  #settings: Settings;
+  #client: GoogleClient | undefined;
+
+  constructor(context: ProviderContext, options: GoogleOptions) {
+    this.#context = context;
+    this.#options = options;
+    this.#settings = readSettings({}, context, newestMajor(context, 'google', releases), true);
+  }
+
+  #type(name: string, mode: ResourceMode = 'managed'): ResourceType {
+    const key = `${mode} ${name}`;
+    let type = this.#types.get(key);
+    if (!type) {
+      const table = mode === 'managed' ? tables[name]! : { service: dataSources[name]!.service, path: '', fields: {} };
+      this.#types.set(key, (type = resourceType(name, notations[mode][name]!, table)));
+    }
+    return type;
+  }
+
+  #work(task: Task): Work {
+    if (!this.#client) {
+      throw new Error(
+        'The provider is configured from values that are not known yet. Add depends_on so that this waits for them.',
+      );
+    }
+    return new Work({ client: this.#client, settings: this.#settings, typeNamed: (name) => this.#type(name) }, task);
+  }
+
+  types(mode: ResourceMode): readonly string[] {
+    return Object.keys(notations[mode]);
+  }
+
+  schema(mode: ResourceMode, type: string): ResourceSchema | undefined {
+    return Object.hasOwn(notations[mode], type) ? this.#type(type, mode).schema : undefined;
+  }
+
+  async validateConfig(config: Value, call: Call): Promise<void> {
+    checkProviderBlock(attributesOf(config), call);
+  }
+
+  async validate(mode: ResourceMode, name: string, value: Value, call: Call): Promise<void> {
+    const config = attributesOf(value);
+    if (mode !== 'managed') {
+      const given = dataSources[name]!.refused?.filter(
+        (refused) => config[refused] !== UNKNOWN && !isZero(config[refused]),
+      );
+      for (const refused of given ?? []) refuseUnimplemented(name, refused, pathTo(refused), call);
+      return;
+    }
+    const { slots, table } = this.#type(name);
+    checkSlots(slots, config, { owner: name, call, unknownIsSet: false });
+    for (const [argument, fault] of table.check?.(config, this.#settings) ?? [])
+      refuseValue(fault, pathTo(argument), call);
+  }
+
+  async configure(value: Value): Promise<void> {
+    const config = attributesOf(value);
+    const { emulator, clock } = this.#options;
+    const pending = holdsUnknown({ ...config, default_labels: null });
+    this.#settings = readSettings(config, this.#context, this.#settings.major, pending);
+    if (pending) return;
+    const options = readClientOptions(config, this.#context);
+    const { directory, pollInterval } = options;
+    this.#client = new GoogleClient(
+      emulator ? { env: emulator, directory, pollInterval, clock } : { ...options, clock },
+    );
+  }
+
+  async upgrade({ type: name, schemaVersion, attributes }: StoredAttributes): Promise<Value> {
+    const { schema, slots, type } = this.#type(name);
+    if (schemaVersion > schema.version) {
+      throw new Error(`A newer provider stored this ${name}, with schema version ${schemaVersion}. Use that provider.`);
+    }
+    if (!isApiObject(attributes)) throw new Error('The attributes in state are not a JSON object.');
+    return toValue(type, withBlocks(slots, attributes));
+  }
+
+  async read(name: string, current: ProviderObject, { signal }: Call): Promise<ProviderObject> {
+    // Without a known configuration there is nowhere to look, and a guess could find the wrong object.
+    if (!this.#client) return current;
+    const type = this.#type(name);
+    const work = this.#work({ type, action: 'read', signal, attributes: attributesOf(current.value) });
+    const json = await work.fetch();
+    return { ...current, value: toValue(type.type, json && work.attributesOf(json)) };
+  }
+
+  /** The project, region, zone or location of a new object, where its configuration leaves them to the provider. */
+  #places({ slots, table }: ResourceType, scope: Scope, config: Attributes): Attributes {
+    const implied = table.locate?.(config) ?? {};
+    const open = slots.filter(
+      ({ name, computed, field }) => placeNames.includes(name) && computed && !config[name] && !field?.sticky,
+    );
+    if (this.#settings.pending) return {};
+    return Object.fromEntries(open.map(({ name }) => [name, implied[name] ?? fill(`{${name}}`, scope)]));
+  }
+
+  async plan(request: PlanRequest, call: Call): Promise<PlannedObject> {
+    const type = this.#type(request.type);
+    const { slots, table } = type;
+    const config = attributesOf(request.config);
+    const prior = request.prior.value.kind === 'null' ? undefined : attributesOf(request.prior.value);
+    if (!request.config.whollyKnown)
+      checkSlots(
+        slots.filter(({ field }) => !field || field.fields),
+        config,
+        { owner: type.name, call, unknownIsSet: true },
+      );
+    const scopeOf = (attributes: Attributes): Scope => ({ settings: this.#settings, attributes });
+    let planned = planObject(slots, prior, config, scopeOf({ ...prior, ...config }));
+    if (!prior) planned = { ...planned, ...this.#places(type, scopeOf(planned), config) };
+    planned = { ...planned, ...planLabels(table, scopeOf(planned), prior) };
+    planned = { ...planned, ...(await table.plan?.(scopeOf(planned), prior, config)) };
+    if (!prior)
+      return { value: toValue(type.type, planned), private: encodeIntent(newIntent(table, config)), lenient: true };
+    const stuck = table.unimplementedUpdates?.find((name) => differsAt(slots, name, prior, planned));
+    const replaced = replacedPaths(slots, prior, planned);
+    if (stuck && replaced.length === 0 && request.config.whollyKnown) {
+      const remedy = "Taint the object to replace it, or make the change with Google's own provider.";
+      throw new Error(`The built-in Google provider cannot change ${stuck} in place. ${remedy}`);
+    }
+    const broken = decodeIntent(request.prior.private).failed === true;
+    return {
+      value: toValue(type.type, broken ? { ...planned, id: UNKNOWN } : planned),
+      private: request.prior.private,
+      requiresReplace: broken ? [pathTo('id')] : replaced,
+      lenient: true,
+    };
+  }
+
+  async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
+    const type = this.#type(request.type);
+    const { signal } = call;
+    const { planned, prior } = request;
+    if (planned.value.kind === 'null') {
+      await destroy(this.#work({ type, action: 'delete', signal, attributes: attributesOf(prior) }));
+      return { value: nullValue(type.type) };
+    }
+    if (prior.kind === 'null') {
+      const intent = decodeIntent(planned.private);
+      const work = this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) });
+      const journal = async (progress: Intent): Promise<void> => request.journal?.(encodeIntent(progress));
+      const { attributes, failure } = await work.queued(() => create(work, intent, journal));
+      if (failure) call.report({ severity: 'error', summary: 'Cannot create the object', detail: failure.message });
+      return { value: toValue(type.type, attributes), lenient: true };
+    }
+    const attributes = attributesOf(planned.value, null);
+    const work = this.#work({ type, action: 'update', signal, attributes, prior: attributesOf(prior) });
+    await work.queued(() => applyUpdates(work));
+    const json = await work.fetch();
+    if (!json) throw new Error(`${work.text('id')} was deleted while it was being updated. Apply again.`);
+    return { value: toValue(type.type, work.attributesOf(json)), private: planned.private, lenient: true };
+  }
+
+  async recover(name: string, planned: ProviderObject, { signal }: Call): Promise<ProviderObject | undefined> {
+    if (!this.#client) return undefined;
+    const type = this.#type(name);
+    const intent = decodeIntent(planned.private);
+    const found = await recover(
+      this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) }),
+      intent,
+    );
+    return { value: toValue(type.type, found?.attributes), private: found?.failure && encodeIntent({ failed: true }) };
+  }
+
+  async import(name: string, id: string, { signal }: Call): Promise<ProviderObject> {
+    const type = this.#type(name);
+    const { table, slots } = type;
+    const { importPath = table.path, importForm = importPath } = table;
+    const given = table.parseId ? table.parseId(id) : matchTemplate(importPath, id);
+    if (!given) throw new Error(`"${id}" is not the id of a ${name}, which has the form ${importForm}.`);
+    const places = this.#places(type, { settings: this.#settings, attributes: given }, given);
+    const attributes = { ...given, ...places, id };
+    const more = await table.imported?.(this.#work({ type, action: 'read', signal, attributes }));
+    return { value: toValue(type.type, withBlocks(slots, { ...attributes, ...more })) };
+  }
+
+  async readData(name: string, config: Value, { signal }: Call): Promise<Value> {
+    const type = this.#type(name, 'data');
+    const attributes = attributesOf(config);
+    const found = await dataSources[name]!.read(this.#work({ type, action: 'read', signal, attributes }));
+    return toValue(type.type, { ...attributes, ...found });
+  }
+
+  /** The one ephemeral type has the name and the attributes of a data source. */
+  async open(name: string, config: Value, call: Call): Promise<EphemeralObject> {
+    return { value: await this.readData(name, config, call) };
+  }
+
+  async close(): Promise<void> {}
+}
