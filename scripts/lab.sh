@@ -15,6 +15,7 @@ conda_packages=(
   opentofu=1.11.5
   talosctl=1.12.6
   terraform=1.15.5
+  terraform-provider-archive=2.8.0
   terraform-provider-cloudinit=2.4.0
   terraform-provider-google=7.33.0
   terraform-provider-helm=3.1.2
