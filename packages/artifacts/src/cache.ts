@@ -1,7 +1,6 @@
 // Files by the SHA-256 of their content. Each arrives by rename, so processes can share a cache without a lock.
 import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, open, rename } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { ArtifactError } from './error.ts';
@@ -21,10 +20,16 @@ export function cacheDirectoryFor({ XDG_CACHE_HOME = '', HOME }: Environment): s
 
 export async function hashFile(path: string): Promise<Artifact> {
   const hash = createHash('sha256');
+  const file = await open(path);
+  // One buffer serves every read, so a large file leaves no garbage behind.
+  const buffer = Buffer.allocUnsafe(1 << 20);
   let size = 0;
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 }) as AsyncIterable<Buffer>) {
-    hash.update(chunk);
-    size += chunk.length;
+  try {
+    for (let length: number; (length = (await file.read(buffer, 0, buffer.length)).bytesRead) > 0; size += length) {
+      hash.update(buffer.subarray(0, length));
+    }
+  } finally {
+    await file.close();
   }
   return { path, sha256: hash.digest('hex'), size };
 }

@@ -1,4 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
 import { open, rm, type FileHandle } from 'node:fs/promises';
 import { addToCache, draftPath, findCached, type Artifact } from './cache.ts';
 import { ArtifactError, redactUrls } from './error.ts';
@@ -53,7 +54,8 @@ async function receive(file: FileHandle, transfer: Transfer, options: DownloadOp
     if (total !== undefined && total > maxBytes) throw tooLarge(url, maxBytes);
     for await (const chunk of body as AsyncIterable<Buffer>) {
       if (transfer.received + chunk.length > maxBytes) throw tooLarge(url, maxBytes);
-      await file.appendFile(chunk);
+      // Chunks are small, and a trip through the thread pool for each would take longer than the write.
+      appendFileSync(file.fd, chunk);
       transfer.hash.update(chunk);
       transfer.received += chunk.length;
       onProgress?.({ received: transfer.received, total });

@@ -18,6 +18,8 @@ export interface Release {
   readonly sha256: string;
   /** The SHA-256 of each plugin, in the order of their names. */
   readonly plugins: ReadonlyMap<string, string>;
+  /** The cached files, if they have only just been unpacked and hashed. */
+  readonly unpacked?: ReadonlyMap<string, Artifact>;
 }
 
 const MOST_BYTES = 1024 ** 3;
@@ -33,6 +35,10 @@ function parseSums(text: string): Map<string, string> {
 
 function formatSums(sums: ReadonlyMap<string, string>): string {
   return Array.from(sums, ([name, sum]) => `${sum}  ${name}\n`).join('');
+}
+
+function sumsOf(files: ReadonlyMap<string, Artifact>): Map<string, string> {
+  return new Map(Array.from(files, ([name, { sha256 }]) => [name, sha256]));
 }
 
 function digestOf(text: string): string {
@@ -61,33 +67,42 @@ export class PluginCache {
     return this.#releaseAt(urls.at(-1)!, location, signal);
   }
 
-  /** The cached files of these plugins, each hashed again. Damaged ones are unpacked anew. */
+  /** The cached files of these plugins, which are hashed again if they are older. Damaged ones are unpacked anew. */
   async files(release: Release, names: readonly string[], signal?: AbortSignal): Promise<Map<string, Artifact>> {
     const files = new Map<string, Artifact>();
     for (const name of names) {
       const find = (): Promise<Artifact | undefined> =>
         findCached(this.#options.cacheDirectory, release.plugins.get(name)!);
-      const file = (await find()) ?? (await this.#unpack(release.url, release.sha256, signal).then(find));
+      const file =
+        release.unpacked?.get(name) ??
+        (await find()) ??
+        (await this.#unpack(release.url, release.sha256, signal).then(find));
       if (!file) throw new CniError(`The cache in ${this.#options.cacheDirectory} is damaged. Delete that folder.`);
       files.set(name, file);
     }
     return files;
   }
 
-  async #releaseAt(url: string, location: Omit<ArchiveLocation, 'urls'>, signal?: AbortSignal): Promise<Release> {
-    const sha256 =
-      location.sha256 ??
-      (await this.#once(url, () =>
-        location.hasChecksumFile ? this.#publishedChecksum(url, signal) : this.#refuseUnverified(url, signal),
-      ));
+  #releaseAt(url: string, location: Omit<ArchiveLocation, 'urls'>, signal?: AbortSignal): Promise<Release> {
+    if (location.sha256 !== undefined) return this.#releaseWith(url, location.sha256, signal);
+    return this.#once(url, async () => {
+      if (!location.hasChecksumFile) return this.#refuseUnverified(url, signal);
+      const remembered = await this.#recall(digestOf(url));
+      const release = await this.#releaseWith(url, remembered ?? (await this.#publishedChecksum(url, signal)), signal);
+      // Only a checksum that an archive has lived up to is kept.
+      if (remembered === undefined) await this.#remember(digestOf(url), release.sha256);
+      return release;
+    });
+  }
+
+  async #releaseWith(url: string, sha256: string, signal?: AbortSignal): Promise<Release> {
     const known = parseSums((await this.#recall(sha256)) ?? '');
-    const sound = known.size > 0 && [...known.keys()].every(isPluginName);
-    return { url, sha256, plugins: sound ? known : await this.#unpack(url, sha256, signal) };
+    if (known.size > 0 && [...known.keys()].every(isPluginName)) return { url, sha256, plugins: known };
+    const unpacked = await this.#unpack(url, sha256, signal);
+    return { url, sha256, plugins: sumsOf(unpacked), unpacked };
   }
 
   async #publishedChecksum(url: string, signal?: AbortSignal): Promise<string> {
-    const remembered = await this.#recall(digestOf(url));
-    if (remembered !== undefined) return remembered;
     const { env, retryDelayMs } = this.#options;
     const request = { url: `${url}.sha256`, env, retryDelayMs, signal, maxBytes: CHECKSUM_FILE_BYTES };
     const answer = await fetchText(request).catch((error: unknown) => {
@@ -98,9 +113,6 @@ export class PluginCache {
     const name = url.slice(url.lastIndexOf('/') + 1);
     const sha256 = [...parseSums(answer.text)].find(([path]) => path.split('/').at(-1) === name)?.[1];
     if (sha256 === undefined) throw new CniError(`${redactUrls(request.url)} holds no checksum for ${name}.`);
-    // Only a checksum that an archive has lived up to is kept.
-    if ((await this.#recall(sha256)) === undefined) await this.#unpack(url, sha256, signal);
-    await this.#remember(digestOf(url), sha256);
     return sha256;
   }
 
@@ -112,7 +124,7 @@ export class PluginCache {
     );
   }
 
-  #unpack(url: string, sha256: string, signal?: AbortSignal): Promise<Map<string, string>> {
+  #unpack(url: string, sha256: string, signal?: AbortSignal): Promise<Map<string, Artifact>> {
     return this.#once(`${sha256} ${url}`, async () => {
       const { cacheDirectory, maxBytes = MOST_BYTES } = this.#options;
       const { path: archive } = await download({ ...this.#options, maxBytes, url, sha256, signal });
@@ -124,7 +136,7 @@ export class PluginCache {
           await extract({ archive, format: 'tar.gz', destination, signal, ...limits }),
         );
         if (plugins.size === 0) throw new CniError(`${redactUrls(url)} holds no plugin, at its top or in bin/.`);
-        await this.#remember(sha256, formatSums(plugins));
+        await this.#remember(sha256, formatSums(sumsOf(plugins)));
         return plugins;
       } finally {
         await rm(destination, { recursive: true, force: true });
@@ -132,7 +144,7 @@ export class PluginCache {
     });
   }
 
-  async #keep(folder: string, paths: readonly string[]): Promise<Map<string, string>> {
+  async #keep(folder: string, paths: readonly string[]): Promise<Map<string, Artifact>> {
     const files = new Map<string, Artifact>();
     for (const path of paths) {
       const name = pluginNameOf(path);
@@ -140,9 +152,11 @@ export class PluginCache {
       // Several plugins may be links to one program.
       files.set(name, await hashFile(await realpath(join(folder, path))));
     }
-    const distinct = new Map(Array.from(files.values(), (file) => [file.sha256, file]));
-    for (const file of distinct.values()) await addToCache(this.#options.cacheDirectory, file);
-    return new Map([...files.keys()].sort().map((name) => [name, files.get(name)!.sha256]));
+    const kept = new Map<string, Artifact>();
+    for (const file of files.values()) {
+      if (!kept.has(file.sha256)) kept.set(file.sha256, await addToCache(this.#options.cacheDirectory, file));
+    }
+    return new Map([...files.keys()].sort().map((name) => [name, kept.get(files.get(name)!.sha256)!]));
   }
 
   #once<T>(key: string, work: () => Promise<T>): Promise<T> {
