@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Configuration, Module, ModuleCall } from '@clusterkit/graph';
-import type { Environment, ProviderFactory, Shell } from '@clusterkit/graph/provider';
+import { outputOf, type Environment, type ProviderFactory, type Shell } from '@clusterkit/graph/provider';
 import { Diagnostics, didYouMean, failure, type Diagnostic, type Value } from '@clusterkit/hcl';
 import { Language } from './expression.ts';
 import { readFacts } from './facts.ts';
@@ -53,7 +53,18 @@ function rootOf({ source }: ConvergeFile, modules: readonly (readonly [name: str
   });
 }
 
-/** Rejects with a `DiagnosticsError`. It runs a command on the hosts only if a template uses `env` or `platform`. */
+/** So that a host that does not answer is one error, and not one for each resource. */
+async function reach(host: Shell, facts: Lowering['facts'], signal: AbortSignal | undefined): Promise<void> {
+  try {
+    if (facts.needed) facts.value = await readFacts(host, signal);
+    else await outputOf(host, 'run a command', ':', { signal });
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw failure('host-failed', 'Cannot use the host', (error as Error).message);
+  }
+}
+
+/** Rejects with a `DiagnosticsError`. It connects to the hosts, and changes nothing on them. */
 export async function loadConverge(options: ConvergeOptions): Promise<ConvergeProject> {
   const { directory, params = new Map(), hosts, env, signal } = options;
   const diagnostics = new Diagnostics();
@@ -72,15 +83,7 @@ export async function loadConverge(options: ConvergeOptions): Promise<ConvergePr
     return { ...lowering, name, host, module };
   });
   for (const warning of diagnostics.items) options.onWarning?.(warning);
-  await Promise.all(
-    machines.map(async ({ host, facts }) => {
-      if (!host || !facts.needed) return;
-      facts.value = await readFacts(host, signal).catch((error: Error) => {
-        signal?.throwIfAborted();
-        throw failure('host-failed', 'Cannot learn about the host', error.message);
-      });
-    }),
-  );
+  await Promise.all(machines.flatMap(({ host, facts }) => (host ? [reach(host, facts, signal)] : [])));
   const root = rootOf(
     file,
     machines.map(({ name, module }) => [name, module]),

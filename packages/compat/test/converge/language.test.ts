@@ -208,6 +208,14 @@ test('a BOM and CRLF read like a clean file, and other encodings get one message
   );
 });
 
+test('a host that does not answer is one error', async () => {
+  const { cwd } = scene('task "a" {}\ntask "b" {}');
+  const hosts = new Map([['a', { name: 'a', run: () => Promise.reject(new Error('No answer.')) }]]);
+  await expect(loadConverge({ directory: cwd, file: 'main.hcl', hosts })).rejects.toThrow(
+    /^Cannot use the host: No answer.$/,
+  );
+});
+
 test('graph prints DOT', async () => {
   const { stdout } = await scene('task "a" {}\ntask "b" { depends = ["task.a"] }').run('graph');
   expect(stdout).toMatch(/^digraph \{\n[^]*  "task.b" -> "task.a";\n\}\n$/);
