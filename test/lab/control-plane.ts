@@ -24,7 +24,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function end(child: ChildProcess | undefined): Promise<void> {
+async function end(child?: ChildProcess): Promise<void> {
   if (child?.kill('SIGKILL')) await once(child, 'exit');
 }
 
@@ -42,8 +42,8 @@ export class ControlPlane {
   client: KubernetesClient;
   /** A proxy with this certificate may say who its user is, in X-Remote-User and X-Remote-Group. */
   proxyCertificate: Pair;
-  private etcd: ChildProcess | undefined;
-  private apiServer: ChildProcess | undefined;
+  private etcd?: ChildProcess;
+  private apiServer?: ChildProcess;
   private etcdAccess: { endpoints: string; cacert: string; cert: string; key: string };
 
   /** Writes a private file, and gives its path. */

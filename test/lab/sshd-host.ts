@@ -23,7 +23,7 @@ export class SshdHost {
   readonly address: string;
   private readonly publicKey: string;
   private readonly logPath: string;
-  private sshd: ChildProcess | undefined;
+  private sshd?: ChildProcess;
 
   constructor(name: string, address: string, publicKey: string, logPath: string) {
     this.name = name;

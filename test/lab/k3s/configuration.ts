@@ -8,7 +8,7 @@ export interface NodeBlock extends Record<string, unknown> {
   host: string;
 }
 
-const BLOCKS = ['ssh', 'datastore'];
+const BLOCKS = ['ssh', 'datastore', 'cni_plugins'];
 
 /** An expression, where a value would otherwise be written as a literal. */
 export const expression =

@@ -15,7 +15,7 @@ export const VERSIONS = ['v1.30.6+k3s1', 'v1.31.2+k3s1', 'v1.32.1+k3s1'];
 /** A lab that lasts as long as the file. */
 export function useLab(networkId: number): Lab {
   const lab = new Lab(networkId);
-  beforeAll(async () => void (await lab.open()));
+  beforeAll(() => lab.open());
   afterAll(() => lab.close());
   return lab;
 }
@@ -23,7 +23,8 @@ export function useLab(networkId: number): Lab {
 export async function eventually(check: () => unknown, seconds = 30): Promise<void> {
   for (const deadline = Date.now() + seconds * 1000; ; await sleep(50)) {
     try {
-      return void (await check());
+      await check();
+      return;
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
@@ -93,6 +94,12 @@ export class Project {
 
   apply(): Promise<string> {
     return this.run(['apply', '-auto-approve']);
+  }
+
+  /** A refresh waits for a lost host as long as the state says, so a test that will lose one stores a short limit. */
+  async becomeImpatient(): Promise<void> {
+    this.settings.ssh = { ...this.settings.ssh, timeout: '2s' };
+    await this.apply();
   }
 
   failToApply(): Promise<string> {

@@ -9,11 +9,13 @@ import { KubernetesClient, kubeconfigFor, parseKubeconfig, targetOf } from '../.
 import { stringifyKubeconfig } from '../../src/kubernetes/index.ts';
 
 let api;
-beforeAll(async () => void (api = await startApiServer()));
+beforeAll(async () => {
+  api = await startApiServer();
+});
 afterAll(() => api?.stop());
 
 const MAPS = '/api/v1/namespaces/default/configmaps';
-const configMap = (name, data = {}, labels = undefined) => ({
+const configMap = (name, data = {}, labels?) => ({
   apiVersion: 'v1',
   kind: 'ConfigMap',
   metadata: { name, labels },

@@ -23,7 +23,7 @@ async function systemctl({ machine, args, uid }: Call): Promise<Answer> {
   if (more.length > 0) throw new Error('The stand-in for systemctl takes one unit.');
   if (uid !== 0 && !/^(is-|show)/.test(verb)) throw new Error('Interactive authentication required.');
   const { services } = machine;
-  if (verb === 'daemon-reload') return void services.reload();
+  if (verb === 'daemon-reload') return services.reload();
 
   const name = serviceName(unit);
   const service = services.get(name);

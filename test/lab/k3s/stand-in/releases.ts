@@ -25,7 +25,7 @@ export class Releases {
     return `http://${address}:${port}`;
   }
 
-  private content(path: string): string | Buffer | undefined {
+  private content(path: string): string | Uint8Array | undefined {
     if (path === '/install.sh') return template('install.sh').replace('@RELEASES@', `${this.origin}/download`);
     if (path === '/channels') {
       const data = Object.entries(this.channels).map(([id, latest]) => ({ id, type: 'channel', name: id, latest }));

@@ -11,7 +11,7 @@ export interface Token {
 export const sha256 = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex');
 
 /** The self-signed certificate, among those of both bundles, to which the first one chains. */
-export function rootOf(bundle: string, others = ''): X509Certificate | undefined {
+export function rootOf(bundle: string, others = '') {
   const all = certificatesIn(bundle + others).map((pem) => new X509Certificate(pem));
   const now = Date.now();
   const isCurrent = ({ validFrom, validTo }) => Date.parse(validFrom) <= now && now <= Date.parse(validTo);

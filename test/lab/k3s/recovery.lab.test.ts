@@ -1,0 +1,67 @@
+// Rotation and restore, in one cluster on the stand-in. Each test starts where the one before it ended.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { writeFiles } from '../../cli.ts';
+import { nodeOn } from './configuration.ts';
+import { Project, useLab, votersOn } from './project.ts';
+
+const SERVER = '/var/lib/rancher/k3s/server';
+
+const lab = useLab(104);
+let cluster: Project;
+let old;
+
+beforeAll(async () => {
+  old = await lab.boot(['s1', 's2', 's3', 'a1', 'a2']);
+  cluster = Project.on(lab, old.slice(0, 3), old.slice(3));
+  await cluster.apply();
+  await cluster.store('precious');
+});
+
+test.each([
+  ['token', 'token'],
+  ['agent-token', 'agent-token'],
+  ['ca', 'tls/client-ca.crt'],
+  ['service-key', 'tls/service.key'],
+  ['certificates', 'tls/client-admin.crt'],
+])('rotate %s reaches every server, keeps quorum, and leaves nodes able to restart', async (what, file) => {
+  const read = () => old.slice(0, 3).map((server) => server.read(`${SERVER}/${file}`));
+  const before = read();
+  lab.takeEvents();
+  await cluster.run(['k3s', 'rotate', '-auto-approve', what]);
+  for (const content of read()) expect(before).not.toContain(content);
+  expect(lab.takeEvents()).not.toContain('quorum lost');
+  await old[1].shell('systemctl restart k3s');
+  await old[3].shell('timeout 20 systemctl restart k3s-agent');
+  await cluster.expectHealthy();
+  await cluster.expectNoChanges();
+});
+
+test('peer fault 19: a restore with the wrong token is refused before anything stops', async () => {
+  await cluster.run(['k3s', 'snapshot', 'backup']);
+  expect(readFileSync(join(cluster.cwd, 'backup.token'), 'utf8').trim()).toBe(old[0].read(`${SERVER}/token`).trim());
+  writeFiles(cluster.cwd, { wrong: 'another-password\n' });
+  lab.takeEvents();
+  expect(await cluster.refuse('k3s', 'restore', '-auto-approve', '-token-file=wrong', 'backup')).toContain('token');
+  expect(lab.takeEvents()).toEqual([]);
+});
+
+test('peer fault 19: a snapshot is restored onto new hosts, under old names and new', async () => {
+  const { cluster_uid, cluster_ca_certificate } = cluster.attributes;
+  await cluster.becomeImpatient();
+  await lab.clear();
+  const fresh = await lab.boot(['s1', 't2', 's3', 'a1', 'b2']);
+  Object.assign(cluster, { servers: fresh.slice(0, 3).map(nodeOn), agents: fresh.slice(3).map(nodeOn) });
+  await cluster.run(['k3s', 'restore', '-auto-approve', 'backup']);
+  await cluster.expectHealthy();
+  expect(await cluster.holds('precious')).toBe(true);
+  expect(cluster.attributes).toMatchObject({ cluster_uid, cluster_ca_certificate });
+  expect(votersOn(fresh[0])).toEqual(['s1', 's3', 't2']);
+  expect(lab.datastoreOn(fresh[0]).controllers.kubelets.size).toBe(5);
+  await cluster.expectNoChanges();
+
+  cluster.agents.push(nodeOn((await lab.boot(['b3']))[0]));
+  await cluster.apply();
+  await cluster.expectHealthy();
+});
