@@ -147,7 +147,7 @@ test('k3s_kubeconfig names its user, and is renewed only when that is due', asyn
   const serial = async (times) => parseCertificate((await applied(cwd, main(times))).k3s_kubeconfig.client_certificate);
   const first = await serial('');
   expect(first.subjectText).toMatch(/CN=ann/);
-  expect([first.subject.organization].flat().sort()).toEqual(['a', 'b']);
+  expect(new Set(first.subject.organization)).toEqual(new Set(['a', 'b']));
   expect((await serial('')).serialNumber).toBe(first.serialNumber);
 
   const soon = 'validity = "1h"\nrenew_before = "59m59.9s"';

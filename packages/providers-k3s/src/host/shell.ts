@@ -92,10 +92,13 @@ export class RootShell {
       if (payload) yield* payload.open();
     }
     const errors: Uint8Array[] = [];
+    const follow = (chunk: Uint8Array, stream: 'stdout' | 'stderr'): void => {
+      if (stream === 'stdout') onOutput?.(chunk);
+      else errors.push(chunk);
+    };
     const result = await this.host.run(asRoot(size, sudoPassword !== undefined), {
       input: { size: password.length + size, open },
-      onOutput:
-        onOutput && ((chunk, stream): void => void (stream === 'stdout' ? onOutput(chunk) : errors.push(chunk))),
+      onOutput: onOutput && follow,
       terminal,
       signal,
     });

@@ -39,7 +39,7 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
 
     await foundCluster(session, installer);
     await reviveServers(session, installer);
-    await identifyCluster(session);
+    await identifyCluster(session, restore !== undefined);
     await migrateToEtcd(rollout);
     await snapshotBeforeUpgrade(session);
     await mendServers(rollout);

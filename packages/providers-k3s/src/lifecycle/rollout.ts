@@ -40,7 +40,11 @@ async function restart(
   // An old binary may not read what a new one wrote, and old credentials no longer work.
   const reversible =
     healthy && !upgrading && before.database !== 'sqlite' && (!before.mark || hasCredentials(session, machine));
-  if (upgrading && healthy && session.objects.size > 1) await drain(session, machine);
+  if (upgrading && healthy && session.objects.size > 1) {
+    // Both before and after: a refusal should not leave it drained, and a drain takes time.
+    if (place.role === 'server') await requireQuorum(session, machine, 'restart');
+    await drain(session, machine);
+  }
   if (place.role === 'server') await requireQuorum(session, machine, 'restart');
   const whileStopped = renewCertificates
     ? `${machine.binary} certificate rotate --data-dir=${place.dataDirectory} </dev/null`

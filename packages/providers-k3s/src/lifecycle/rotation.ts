@@ -17,7 +17,7 @@ import { rotationFile, type Rotation } from '../host/facts.ts';
 import { workDirectory } from '../host/layout.ts';
 import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
-import { checkCredentials } from '../spec/edits.ts';
+import { checkCredentials, checkNewAgents, NO_AGENT_TOKEN } from '../spec/edits.ts';
 import { refuseIfAny, SpecError, type Cluster } from '../spec/spec.ts';
 import { inParallel, type Session } from './session.ts';
 import { liveCredentials } from './status.ts';
@@ -115,12 +115,11 @@ export async function settleCredentials(
 
   const credentials = await wantedCredentials(cluster, live, order);
   if (!credentials.agentPassword && session.agents.length > 0) {
-    const detail =
-      'This cluster was built without an agent token. Set agent_token, or run clusterkit k3s rotate agent-token.';
-    const newcomer = session.agents.find(({ machine }) => !session.hasJoined(machine));
-    if (newcomer)
-      throw new SpecError([{ path: newcomer.spec.path, summary: 'A new agent would get the server token', detail }]);
-    session.options.onWarning?.('The agents hold the server token', detail);
+    const joined = new Set(
+      session.agents.filter(({ machine }) => session.hasJoined(machine)).map(({ spec }) => spec.name),
+    );
+    refuseIfAny(checkNewAgents(cluster, (name) => joined.has(name)));
+    session.options.onWarning?.('The agents hold the server token', NO_AGENT_TOKEN);
   }
   const same = credentialsStamp(credentials, 'server') === credentialsStamp(live, 'server');
   return same ? undefined : { credentials, force: order?.force ?? false, stored: false };

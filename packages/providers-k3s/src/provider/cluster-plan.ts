@@ -9,7 +9,7 @@ import { parseRecord } from '../lifecycle/record.ts';
 import { expectedNodes } from '../lifecycle/status.ts';
 import { resolveChannel } from '../release/channel.ts';
 import { checkCluster } from '../spec/checks.ts';
-import { checkCredentials, checkEdit, checkUpgrade } from '../spec/edits.ts';
+import { checkCredentials, checkEdit, checkNewAgents, checkUpgrade } from '../spec/edits.ts';
 import type { ClusterSpec, SpecProblem } from '../spec/spec.ts';
 import { decodeCluster, nodesAttribute, reportAll, specOf } from './cluster-arguments.ts';
 import type { ClusterAttributes, ClusterInputs, ClusterSchema } from './cluster-arguments.ts';
@@ -112,7 +112,14 @@ function editProblems(
   if (running.size === 0 && prior.version) running.set('The cluster', prior.version);
   const allowed = { newToken: orders.rotate?.what === 'token', newRoot: orders.rotate?.force };
   const rotating = [...prior.nodes.values()].some(({ status }) => status === 'rotating');
+  const sharesToken =
+    !credentials?.agentPassword &&
+    draft.configured('agent_token').kind === 'null' &&
+    !orders.rotate &&
+    !orders.restore &&
+    !rotating;
   return [
+    ...(sharesToken ? checkNewAgents(spec, (name) => prior.nodes.has(name)) : []),
     ...(areKnown(draft, SETTINGS) ? checkEdit(specOf(prior), spec) : []),
     ...(version && !orders.restore ? checkUpgrade(running, version, [spec.version ? 'version' : 'channel']) : []),
     ...(credentials && !orders.restore && !rotating ? checkCredentials(credentials, spec, allowed) : []),

@@ -90,3 +90,13 @@ export function checkCredentials(live: Credentials, spec: ClusterSpec, allowed: 
   }
   return problems;
 }
+
+export const NO_AGENT_TOKEN =
+  'This cluster was built without an agent token. Set agent_token, or run clusterkit k3s rotate agent-token.';
+
+/** For a cluster without an agent token. Its agents keep the server token, but no further host gets it. */
+export function checkNewAgents(spec: ClusterSpec, hasJoined: (name: string) => boolean): SpecProblem[] {
+  return nodesOf(spec)
+    .filter(({ role, name }) => role === 'agent' && name !== '' && !hasJoined(name))
+    .map(({ path }) => ({ path, summary: 'A new agent would get the server token', detail: NO_AGENT_TOKEN }));
+}
