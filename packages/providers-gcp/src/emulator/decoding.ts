@@ -8,7 +8,7 @@ import type { Fields } from './fields.ts';
 const MAX_DEPTH = 32;
 
 /** Fields that Google's own provider sends although the documents lack them. Google ignores them, and so do we. */
-const IGNORED_FIELDS = new Set<string>([]);
+const IGNORED_FIELDS = new Set(['NetworkRoutingConfig.deleteBgpAlwaysCompareMed', 'RouterNat.initialNatIps']);
 
 function decodeString(shape: Shape & { type: 'string' }, value: string, path: string): string | null {
   if (shape.enum) {

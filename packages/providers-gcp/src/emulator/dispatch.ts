@@ -118,7 +118,7 @@ export class Dispatcher {
     const unwrapped = this.#uploads.unwrap(given);
     if ('status' in unwrapped) return unwrapped;
     const { method: http, url, headers, bytes, media } = unwrapped;
-    const [, prefix = '', rest = ''] = /^\/([^/]+\/[^/]+)\/(.*)$/.exec(url.pathname) ?? [];
+    const [, prefix = '', rest = ''] = /^\/([^/]+\/[^/]+)\/(.*?)\/?$/.exec(url.pathname) ?? [];
     const served = await this.#parts.served(prefix);
     const route = served?.route(http, rest);
     if (!served || !route) throw unimplemented(`${http} ${given.url.pathname}`);

@@ -49,9 +49,16 @@ export function httpServer(dispatcher: Dispatcher, record: (request: LoggedReque
     response.writeHead(reply.status, { ...reply.headers, 'content-length': reply.bytes?.length ?? 0 }).end(reply.bytes);
   }
   // With a keep-alive timeout, a client could send on a connection just as it closes, and see a fault that nobody injected.
-  return createServer(
+  const server = createServer(
     { keepAliveTimeout: 0 },
     (request, response) => void serve(request, response).catch(() => response.destroy()),
+  );
+  // Named as HTTPS_PROXY, the emulator keeps Google's provider from reaching Google. It would retry a plain hang-up.
+  return server.on('connect', (_, socket) =>
+    socket
+      .on('error', () => {})
+      .end('HTTP/1.1 403 Forbidden\r\n\r\n')
+      .resume(),
   );
 }
 
