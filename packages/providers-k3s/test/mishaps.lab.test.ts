@@ -25,8 +25,9 @@ afterEach(() => void (lab.beforeCommand = undefined));
 
 async function killAt(victim, words: string, ...args: string[]) {
   const started = cluster.start(...args);
-  lab.beforeCommand = (machine, command) =>
-    void (machine === victim && command.startsWith(words) && started.child.kill('SIGKILL'));
+  lab.beforeCommand = (machine, command) => {
+    if (machine === victim && command.startsWith(words)) started.child.kill('SIGKILL');
+  };
   const { stdout, stderr } = await started.done;
   expect(started.child.signalCode, stdout + stderr).toBe('SIGKILL');
   lab.beforeCommand = undefined;

@@ -5,7 +5,7 @@ import type { Invocation } from '../../command.ts';
 import type { FlagTable } from '../../flags.ts';
 import { parallelismFlags } from '../../planning.ts';
 import { builtInProviders, loadProjectAsking } from '../../project.ts';
-import { inputFlags, stateWriteFlags, variableFlags } from '../../shared-flags.ts';
+import { emulatorFlags, inputFlags, stateWriteFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState } from '../../state-access.ts';
 import { withRunView } from '../../views/run-view.ts';
 import { choiceFlags, findCluster, noCluster } from './cluster.ts';
@@ -16,6 +16,7 @@ export const orderFlags: FlagTable = {
   ...variableFlags,
   ...inputFlags,
   ...parallelismFlags,
+  ...emulatorFlags,
   ...stateWriteFlags,
 };
 
@@ -30,7 +31,7 @@ export async function carryOut(invocation: Invocation, orders: Orders, notice: s
   const address = object?.address.text ?? (orders.restore && (invocation.flags.text('cluster') ?? only));
   if (!address) throw noCluster(invocation);
   const id = object && readStoredCluster(object.attributes).record.id;
-  const providers = builtInProviders(path, { ...orders, id });
+  const providers = builtInProviders(invocation.emulation, path, { ...orders, id });
   invocation.ui.line(notice);
   const choices = { mode: 'normal', targets: [parseSelector(address)] } as const;
   return withRunView(invocation, (view) => runProject(invocation, view, { ...project, providers }, choices));
