@@ -44,7 +44,8 @@ const vendorChunks = {
   name: 'vendor-chunks',
   setup(bundler) {
     bundler.onResolve({ filter: /.*/, namespace: 'vendor' }, ({ path }) => ({ path, external: true }));
-    bundler.onResolve({ filter: /^[@\w]/ }, ({ path, resolveDir, kind }) => {
+    // The generated API tables are large, and few runs need them, so each is a chunk too.
+    bundler.onResolve({ filter: /^[@\w]|\/generated\/.*\.table\.ts$/ }, ({ path, resolveDir, kind }) => {
       if (kind === 'entry-point' || isBuiltin(path) || path.startsWith('@clusterkit/')) return;
       const chunk = `./${path.replace(/\W+/g, '-').replace(/^-/, '')}.cjs`;
       vendors.set(chunk, { contents: `module.exports = require(${JSON.stringify(path)});`, resolveDir });

@@ -1,3 +1,4 @@
+import type { Environment } from '@clusterkit/graph';
 import type { Context } from './context.ts';
 import type { Flags, FlagTable } from './flags.ts';
 import type { Ui } from './ui.ts';
@@ -10,6 +11,15 @@ export interface Invocation {
   readonly flags: Flags;
   readonly args: readonly string[];
   readonly ui: Ui;
+  /** Set under `-emulate`. */
+  readonly emulation?: Emulation;
+}
+
+export interface Emulation {
+  /** Where the state that stands in for a real one is kept. */
+  statePath(real: string): string;
+  /** The emulator's variables, for a command that calls providers. */
+  readonly env?: Environment;
 }
 
 export interface Command {

@@ -6,7 +6,7 @@ import { commands } from './commands/table.ts';
 import type { Context } from './context.ts';
 import { parseFlags, splitWords, usageError } from './flags.ts';
 import { commandHelp, tableHelp, usageLine } from './help.ts';
-import { displayFlags } from './shared-flags.ts';
+import { displayFlags, emulatorFlags } from './shared-flags.ts';
 import { Ui } from './ui.ts';
 
 const HELP = /^--?(h|help)$/;
@@ -59,6 +59,9 @@ async function dispatch(words: readonly string[], context: Context, ui: Ui): Pro
   ui.configure(flags);
   checkArgumentCount(args, path, command);
   const invocation = { context: { ...context, directory }, startDirectory: context.directory, flags, args, ui };
+  if (flags.on('emulate')) return (await (await import('./emulation.ts')).runEmulated(invocation, command)) ?? 0;
+  const [stray] = Object.hasOwn(table, 'emulate') ? flags.all(...Object.keys(emulatorFlags)) : [];
+  if (stray) throw usageError(`The flag -${stray.name} needs -emulate`, 'Without -emulate, the run would be real.');
   return (await command.run(invocation)) ?? 0;
 }
 

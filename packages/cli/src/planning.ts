@@ -8,7 +8,7 @@ import { usageError } from './flags.ts';
 import type { FlagTable } from './flags.ts';
 import { engineOptions } from './project.ts';
 import type { Project } from './project.ts';
-import { inputFlags, variableFlags } from './shared-flags.ts';
+import { emulatorFlags, inputFlags, variableFlags } from './shared-flags.ts';
 import type { RunState } from './state-access.ts';
 import type { RunView } from './views/run-view.ts';
 
@@ -20,6 +20,7 @@ export const runFlags: FlagTable = {
   ...variableFlags,
   ...inputFlags,
   ...parallelismFlags,
+  ...emulatorFlags,
   json: { help: 'Print one JSON event a line.' },
   concise: { help: 'Print no progress lines.' },
   deprecation: { refused: 'Deprecation warnings are always shown. Use -compact-warnings to shorten them.' },

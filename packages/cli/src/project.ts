@@ -17,7 +17,7 @@ import { coreProviders } from '@clusterkit/providers-core';
 import { googleProviders } from '@clusterkit/providers-gcp';
 import { resolve } from 'node:path';
 import type { K3sProviderOptions } from '@clusterkit/providers-k3s';
-import type { Invocation } from './command.ts';
+import type { Emulation, Invocation } from './command.ts';
 import { k3sSources } from './commands/k3s/provider.ts';
 import { printable } from './render/text.ts';
 
@@ -31,12 +31,17 @@ export interface Project extends TerraformConfiguration {
 
 type Variables = ReadonlyMap<string, Variable>;
 
-export function openWorkspaces({ context: { directory, env } }: Invocation, settings?: Settings): Workspaces {
+export function dataDirectoryOf({ context: { directory, env } }: Invocation): string {
+  return resolve(directory, env.TF_DATA_DIR || '.terraform');
+}
+
+export function openWorkspaces(invocation: Invocation, settings?: Settings): Workspaces {
+  const { directory, env } = invocation.context;
   const { path, workspaceDirectory } = settings?.backend ?? {};
   return localWorkspaces({
     directory,
     env,
-    dataDirectory: resolve(directory, env.TF_DATA_DIR || '.terraform'),
+    dataDirectory: dataDirectoryOf(invocation),
     defaultStatePath: path && resolve(directory, path),
     workspaceDirectory: workspaceDirectory && resolve(directory, workspaceDirectory),
   });
@@ -145,10 +150,15 @@ export function knownHostsFile(statePath: string): string {
 
 /** For a run, whose providers remember host keys beside its state. */
 export function builtInProviders(
+  emulation: Emulation | undefined,
   statePath: string,
   orders?: K3sProviderOptions['orders'],
 ): ValidateOptions['providers'] {
-  return new Map([...providers, ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders })]);
+  return new Map([
+    ...providers,
+    ...googleProviders({ emulator: emulation?.env }),
+    ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders }),
+  ]);
 }
 
 function provisioners(statePath: string): ProvisionersFactory {
@@ -159,13 +169,13 @@ function provisioners(statePath: string): ProvisionersFactory {
 }
 
 export function engineOptions(
-  { context, startDirectory, ui }: Invocation,
+  { context, startDirectory, ui, emulation }: Invocation,
   configuration: Configuration & Pick<Project, 'providers'>,
   { workspace, path }: { readonly workspace: string; readonly path: string },
 ): ValidateOptions {
   return {
     configuration,
-    providers: configuration.providers ?? builtInProviders(path),
+    providers: configuration.providers ?? builtInProviders(emulation, path),
     provisioners: provisioners(path),
     env: context.env,
     workingDirectory: startDirectory,

@@ -45,7 +45,11 @@ export async function loadSavedPlan(
   purpose: 'apply' | 'show',
 ): Promise<{ plan: Plan; project: Project }> {
   refuseEncryption(invocation);
-  const { plan, files } = await readPlanFile(path);
+  const { plan, files, emulated = false } = await readPlanFile(path);
+  if (emulated !== (invocation.emulation !== undefined)) {
+    const detail = `It was made ${emulated ? 'with' : 'without'} -emulate, and can be shown or applied only ${emulated ? 'with' : 'without'} it.`;
+    throw failure('plan-emulation', `The saved plan is for ${emulated ? 'the emulator' : 'real objects'}`, detail);
+  }
   const project = await loadProject(invocation, {
     files,
     workspace: plan.workspace,

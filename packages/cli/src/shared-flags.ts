@@ -17,7 +17,18 @@ export const inputFlags: FlagTable = {
   input: { help: 'With =false, fail in place of asking a question.' },
 };
 
+export const emulateFlags: FlagTable = {
+  emulate: { help: 'Use an emulator of Google Cloud, and a state of its own, in place of the real ones.' },
+};
+
+/** A command that takes these starts the emulator under `-emulate`. Any other only uses its state. */
+export const emulatorFlags: FlagTable = {
+  'emulator-kubeconfig': { value: 'FILE', help: 'Put this API server behind the emulated GKE clusters.' },
+  'emulator-range': { value: 'CIDR', help: "Take the emulator's external IP addresses from this range." },
+};
+
 export const stateFlags: FlagTable = {
+  ...emulateFlags,
   state: { value: 'FILE', help: "Use this state file in place of the workspace's." },
 };
 

@@ -26,7 +26,8 @@ export async function openState(invocation: Invocation, settings?: Settings): Pr
   refuseEncryption(invocation);
   const workspaces = openWorkspaces(invocation, settings ?? (await loadProjectSettings(invocation)));
   const workspace = workspaces.current();
-  const source = resolve(context.directory, flags.text('state') || workspaces.statePath(workspace));
+  const real = resolve(context.directory, flags.text('state') || workspaces.statePath(workspace));
+  const source = invocation.emulation?.statePath(real) ?? real;
   const out = flags.text('state-out');
   const backup = flags.text('backup') || undefined;
   const backupPath = backup === '-' ? false : backup && resolve(context.directory, backup);

@@ -2,7 +2,7 @@ import { importObject, parseInstanceAddress } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { parallelismFlags, runOptions } from '../planning.ts';
 import { loadProjectAsking, requireFiles } from '../project.ts';
-import { inputFlags, stateWriteFlags, variableFlags } from '../shared-flags.ts';
+import { emulatorFlags, inputFlags, stateWriteFlags, variableFlags } from '../shared-flags.ts';
 import { openState, withLock } from '../state-access.ts';
 import { withRunView } from '../views/run-view.ts';
 
@@ -13,6 +13,7 @@ export const command: Command = {
     ...variableFlags,
     ...inputFlags,
     ...parallelismFlags,
+    ...emulatorFlags,
     ...stateWriteFlags,
     config: { refused: 'Use -chdir=DIR before the command, with -state if the state is elsewhere.' },
   },

@@ -48,7 +48,12 @@ export const command: Command = {
         if (out) checkReplaceable(out, resolve(context.directory, out), access.path);
         const options = { ...runOptions(invocation, project, access, view), ...choices };
         const planned = await withLock(invocation, access.store, 'OperationTypePlan', () => plan(options));
-        if (out) await writePlanFile(resolve(context.directory, out), { plan: planned, files: project.files });
+        if (out)
+          await writePlanFile(resolve(context.directory, out), {
+            plan: planned,
+            files: project.files,
+            emulated: flags.on('emulate'),
+          });
         view.plan(planned);
         if (out && !flags.on('json')) {
           ui.line(`\nSaved the plan to: ${printable(out)}`);

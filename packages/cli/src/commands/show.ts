@@ -9,7 +9,7 @@ import { renderPlan } from '../render/plan.ts';
 import { renderState } from '../render/state.ts';
 import { printable } from '../render/text.ts';
 import { loadSavedPlan } from '../saved-plan.ts';
-import { showSensitiveFlags, variableFlags } from '../shared-flags.ts';
+import { emulateFlags, showSensitiveFlags, variableFlags } from '../shared-flags.ts';
 import { loadState, openState, refuseEncryption, schemasOf } from '../state-access.ts';
 
 async function showState(invocation: Invocation, state: State): Promise<void> {
@@ -37,6 +37,7 @@ export const command: Command = {
     plan: { value: 'FILE', help: 'Show this saved plan.' },
     ...showSensitiveFlags,
     ...variableFlags,
+    ...emulateFlags,
     config: { refused: 'The JSON of a saved plan holds the configuration: use plan -out, then show -json.' },
     module: { refused: 'Only a state or a saved plan can be shown.' },
   },

@@ -4,7 +4,7 @@ import { runTests, serializeState } from '@clusterkit/graph';
 import type { Leftover, TestEvent, TestOptions } from '@clusterkit/graph';
 import type { Command, Invocation } from '../command.ts';
 import { engineOptions, givenInputs, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
-import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
+import { emulateFlags, emulatorFlags, testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 import { jsonTestView, textTestView, type TestView } from '../views/test-view.ts';
 
 /** Never over an earlier file, which may be the only record of other objects. Returns where the state is. */
@@ -52,6 +52,8 @@ export const command: Command = {
     filter: { value: 'FILE', help: 'Run only this test file. May be repeated.' },
     ...testDirectoryFlags,
     ...variableFlags,
+    ...emulateFlags,
+    ...emulatorFlags,
     verbose: { help: 'Show the plan or the state of each run.' },
     json: { help: 'Print one JSON event a line.' },
   },

@@ -29,7 +29,7 @@ const frontEnds: readonly FrontEnd[] = [
       ...sshFlags,
     },
     refusedFlags:
-      'var var-file out state state-out backup lock lock-timeout destroy refresh refresh-only replace target target-file exclude exclude-file test-directory no-tests'.split(
+      'emulate var var-file out state state-out backup lock lock-timeout destroy refresh refresh-only replace target target-file exclude exclude-file test-directory no-tests'.split(
         ' ',
       ),
     load: () => import('./converge.ts'),

@@ -15,6 +15,8 @@ export interface SavedPlan {
   readonly plan: Plan;
   /** As in `Configuration`, so that the plan is applied with the text that it was made from. */
   readonly files: ReadonlyMap<string, string>;
+  /** It was made against an emulator, so it must not be applied to real objects. */
+  readonly emulated?: boolean;
 }
 
 function startOf(bytes: Uint8Array): string {
@@ -28,9 +30,13 @@ export function isPlanFile(bytes: Uint8Array): boolean {
 }
 
 /** The file holds secrets in the clear, so only its owner may read it. */
-export async function writePlanFile(path: string, { plan, files }: SavedPlan): Promise<void> {
+export async function writePlanFile(path: string, { plan, files, emulated }: SavedPlan): Promise<void> {
   const { gzipSync } = await import('node:zlib');
-  const json = stringifyJson({ plan: encodePlan(plan), files: mapToJson(files, (text) => text) });
+  const json = stringifyJson({
+    plan: encodePlan(plan),
+    files: mapToJson(files, (text) => text),
+    ...(emulated && { emulated }),
+  });
   const bytes = Buffer.concat([Buffer.from(`clusterkit-plan ${VERSION}\n`), gzipSync(json, { level: 1 })]);
   try {
     await replaceFile(realDisk, path, bytes);
@@ -47,6 +53,7 @@ export async function readPlanFile(path: string): Promise<SavedPlan> {
     return {
       plan: decodePlan(objectIn(document.plan, 'plan')),
       files: mapFromJson(document.files, 'files', (text) => stringIn(text, 'files')),
+      ...(document.emulated === true && { emulated: true }),
     };
   } catch {
     throw refusal('plan-damaged', `${path} is damaged or cut short.`);

@@ -1,12 +1,12 @@
 import { isAbsent, serializeState } from '@clusterkit/graph';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
-import { variableFlags } from '../../shared-flags.ts';
+import { emulateFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState } from '../../state-access.ts';
 
 export const command: Command = {
   example: 'clusterkit state pull > copy.tfstate',
-  flags: variableFlags,
+  flags: { ...variableFlags, ...emulateFlags },
   async run(invocation) {
     const state = await loadState(invocation, (await openState(invocation)).store);
     if (!isAbsent(state)) invocation.ui.line(printable(serializeState(state)));

@@ -1,6 +1,6 @@
 import { checkPush } from '@clusterkit/graph';
 import type { Command } from '../../command.ts';
-import { lockFlags, variableFlags } from '../../shared-flags.ts';
+import { emulateFlags, lockFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock } from '../../state-access.ts';
 import { readGivenState } from './editing.ts';
 
@@ -11,6 +11,7 @@ export const command: Command = {
     force: { help: 'Overwrite a state of another lineage or a higher serial.' },
     ...lockFlags,
     ...variableFlags,
+    ...emulateFlags,
   },
   async run(invocation) {
     const { store } = await openState(invocation);
