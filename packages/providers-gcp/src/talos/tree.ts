@@ -1,22 +1,8 @@
 // Talos reads a scalar by the type of its field, so `0644` or `off` must reach it as it was written.
-import { YamlError, YamlReader, type YamlDialect } from '@clusterkit/hcl/yaml';
+import { isList, isMapping, NULL_SCALAR, TYPED_SCALAR, writeYaml, YamlError, YamlReader } from '@clusterkit/hcl/yaml';
+import type { Tree, YamlDialect } from '@clusterkit/hcl/yaml';
 
-/** Unquoted text that may be something other than a string. */
-export interface Literal {
-  readonly literal: string;
-}
-export type Mapping = ReadonlyMap<string, Tree>;
-export type Tree = null | string | Literal | readonly Tree[] | Mapping;
-
-const NULL = /^(?:|~|null|Null|NULL)$/;
-const AMBIGUOUS =
-  /^(?:y|n|yes|no|on|off|true|false|[-+]?\.inf|\.nan|[-+]?(?:0[box][\da-f_]+|\.?\d[\d_:]*(?:\.[\d_]*)?(?:e[-+]?\d+)?)|\d{4}-\d\d?-\d\d?(?:[t ].*)?)$/i;
-const PLAIN = /^(?!.*(?:: | #|[: ]$))(?!---|\.\.\.|<<$)(?:[\w./+$(=]|-(?=\S))[ -~]*$/;
-const FITS_BLOCK = /^[!-~][ -~\n]*\n[ -~]*$/;
-const INDENT = 4;
-
-export const isMapping = (tree: Tree | undefined): tree is Mapping => tree instanceof Map;
-export const isList = (tree: Tree | undefined): tree is readonly Tree[] => Array.isArray(tree);
+export { isList, isMapping, type Mapping, type Tree } from '@clusterkit/hcl/yaml';
 
 export function textOf(tree: Tree | undefined): string | undefined {
   if (typeof tree === 'string') return tree;
@@ -53,8 +39,8 @@ const dialect: YamlDialect<Tree> = {
   scalar(text, tag, style, line) {
     if (tag !== '' && tag !== '!!str') throw new YamlError('tags other than !!str are not supported', line);
     if (style !== 'plain' || tag !== '') return text;
-    if (NULL.test(text)) return null;
-    return AMBIGUOUS.test(text) ? { literal: text } : text;
+    if (NULL_SCALAR.test(text)) return null;
+    return TYPED_SCALAR.test(text) ? { literal: text } : text;
   },
   sequence: (items) => items,
   mapping(pairs) {
@@ -82,33 +68,7 @@ export function parseDocuments(text: string): Tree[] {
   }
 }
 
-function inlineText(text: string): string {
-  if (PLAIN.test(text) && !NULL.test(text) && !AMBIGUOUS.test(text)) return text;
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
-}
-
-function scalarLines(tree: Tree, indent: number): string {
-  if (typeof tree !== 'string') return `${isList(tree) ? '[]' : isMapping(tree) ? '{}' : (textOf(tree) ?? 'null')}\n`;
-  if (!FITS_BLOCK.test(tree) || / \n|[ \n]\n$| $/.test(tree)) return `${inlineText(tree)}\n`;
-  const lines = tree.replace(/^(?=.)/gm, ' '.repeat(indent));
-  return tree.endsWith('\n') ? `|\n${lines}` : `|-\n${lines}\n`;
-}
-
-const isBlock = (tree: Tree): boolean => (isList(tree) ? tree.length > 0 : isMapping(tree) && tree.size > 0);
-
-/** As talosctl lays it out. The first line's indentation is already written. */
-function lines(tree: Tree, indent: number): string {
-  if (!isBlock(tree)) return scalarLines(tree, indent);
-  const margin = ' '.repeat(indent);
-  if (isList(tree)) return tree.map((item) => `- ${lines(item, indent + 2)}`).join(margin);
-  const inner = indent - (indent % INDENT) + INDENT;
-  return Array.from(
-    tree as Mapping,
-    ([key, item]) => `${inlineText(key)}:${isBlock(item) ? `\n${' '.repeat(inner)}` : ' '}${lines(item, inner)}`,
-  ).join(margin);
-}
-
+/** As talosctl lays them out. */
 export function writeDocuments(documents: readonly Tree[]): string {
-  return documents.map((document) => lines(document, 0)).join('---\n');
+  return documents.map((document) => writeYaml(document, 4)).join('---\n');
 }

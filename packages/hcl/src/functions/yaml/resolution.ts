@@ -4,12 +4,12 @@ import { isBase64 } from '../encodings.ts';
 import { FunctionError } from '../function.ts';
 import { quoted } from '../signature.ts';
 import { formatTimestamp, matchTimestamp } from '../timestamp.ts';
+import { NULL_SCALAR } from './scalars.ts';
 
 // OpenTofu's rules are neither YAML 1.1's nor 1.2's: `yes` is true, yet `010` is ten.
 
 const TRUE = /^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
 const FALSE = /^(?:n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
-const NULL = /^(?:|~|null|Null|NULL)$/;
 const INFINITY = /^[-+]?\.(?:inf|Inf|INF)$/;
 const NOT_A_NUMBER = /^\.(?:nan|NaN|NAN)$/;
 const NUMBER = /^(?:0o[0-7]+|0x[\da-fA-F]+|[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?)$/;
@@ -23,7 +23,7 @@ const RESOLVABLE = /^(?:$|[-+.\dyYnNtTfFoO~])/;
 function keyword(text: string): Value | undefined {
   if (TRUE.test(text) || FALSE.test(text)) return boolValue(TRUE.test(text));
   if (INFINITY.test(text)) return numberValue(text.startsWith('-') ? -Infinity : Infinity);
-  return NULL.test(text) ? nullValue() : undefined;
+  return NULL_SCALAR.test(text) ? nullValue() : undefined;
 }
 
 function number(text: string): Value | undefined {

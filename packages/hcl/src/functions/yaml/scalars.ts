@@ -1,6 +1,7 @@
 import { isBlank } from './cursor.ts';
 import type { Cursor } from './cursor.ts';
 
+export const NULL_SCALAR: RegExp = /^(?:|~|null|Null|NULL)$/;
 export const ESCAPE_LETTERS = '0abtnvfre"\\N_LP';
 export const ESCAPED_CHARACTERS = '\0\u0007\b\t\n\v\f\r\u001b"\\\u0085\u00a0\u2028\u2029';
 const HEX_DIGITS: Readonly<Record<string, number>> = { x: 2, u: 4, U: 8 };
