@@ -22,6 +22,7 @@ export const commands: CommandTable = {
   import: lazy('Take an existing object into the state', () => import('./import.ts')),
   providers: lazy('Show which providers the configuration and the state need', () => import('./providers.ts')),
   refresh: lazy('Update the state to match the real objects', () => import('./refresh.ts')),
+  render: lazy('Print a Deployment Manager configuration with its templates expanded', () => import('./render.ts')),
   test: lazy('Run the .tftest.hcl files', () => import('./test.ts')),
   ...stateCommands,
   k3s: k3sCommand,

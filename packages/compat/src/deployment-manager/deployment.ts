@@ -1,4 +1,4 @@
-import type { Json, JsonObject, Range } from '@clusterkit/hcl';
+import type { Diagnostic, Json, JsonObject, Range } from '@clusterkit/hcl';
 
 export interface ExpandOptions {
   /** A configuration, or a `.jinja` or `.py` template, relative to `directory`. */
@@ -17,6 +17,7 @@ export interface ExpandOptions {
   /** Python templates are code, so they are refused unless this is given. */
   readonly python?: { readonly program: string; readonly env: Readonly<Record<string, string | undefined>> };
   readonly signal?: AbortSignal;
+  readonly onWarning?: (warning: Diagnostic) => void;
 }
 
 /** One `$(ref.NAME.PATH)`. */
