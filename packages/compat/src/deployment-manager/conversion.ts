@@ -1,4 +1,4 @@
-import { isJsonNumber, JsonNumber, type Json, type Range } from '@clusterkit/hcl';
+import { isJsonNumber, isJsonObject, JsonNumber, type Json, type Range } from '@clusterkit/hcl';
 import { writeYaml, type Tree } from '@clusterkit/hcl/yaml';
 import type { Deployment } from './deployment.ts';
 import { invalid } from './document.ts';
@@ -18,7 +18,11 @@ export function toJson(value: Py, range: Range): Json {
   return { ...object };
 }
 
+/** The key of an object that stands for a float, since JSON does not tell 1.0 from 1. */
+export const FLOAT_KEY = 'clusterkit:float';
+
 export function fromJson(json: Json): Py {
+  if (isJsonObject(json) && FLOAT_KEY in json) return Number(json[FLOAT_KEY]);
   if (isJsonNumber(json)) return /^-?\d+$/.test(json.text) ? BigInt(json.text) : Number(json.text);
   if (typeof json === 'number') return Number.isSafeInteger(json) ? BigInt(json) : json;
   if (typeof json !== 'object' || json === null) return json;

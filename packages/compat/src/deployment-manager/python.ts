@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { failure, parseJson, type JsonObject, type Range, type Source } from '@clusterkit/hcl';
-import { fromJson } from './conversion.ts';
+import { FLOAT_KEY, fromJson } from './conversion.ts';
 import type { ExpandOptions } from './deployment.ts';
 import { documentAt, lineRange, type Document } from './document.ts';
 import { dumps } from './jinja/printing.ts';
@@ -46,7 +46,8 @@ def generate(name, properties, env):
 
 for request in requests:
     try:
-        reply = json.dumps({'result': generate(*json.loads(request))}, allow_nan=False)
+        result = json.dumps(generate(*json.loads(request)), allow_nan=False)
+        reply = json.dumps({'result': json.loads(result, parse_float=lambda text: {'${FLOAT_KEY}': text})})
     except BaseException as error:
         places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         if isinstance(error, SyntaxError):

@@ -221,8 +221,10 @@ const filters: Readonly<Record<string, Builtin>> = {
   truncate: taking('length killwords end leeway', truncated),
   unique: taking('case_sensitive attribute', (value, isCaseSensitive = false, path = null) => {
     const seen = new Set<string>();
-    const identity = (key: Py): string =>
-      repr(isNumeric(key) && equal(key, Math.trunc(Number(key))) ? wholePart(key) : key);
+    const identity = (key: Py): string => {
+      if (Array.isArray(key) || isDict(key)) wrongType(key, 'a string, number or tuple');
+      return repr(isNumeric(key) && equal(key, Math.trunc(Number(key))) ? wholePart(key) : key);
+    };
     return generator(
       itemsOf(value).filter((item) => seen.size < seen.add(identity(sortKey(item, isCaseSensitive, path))).size),
     );

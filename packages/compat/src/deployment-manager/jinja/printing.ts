@@ -1,5 +1,5 @@
 import { compareStrings } from '@clusterkit/hcl';
-import { checkLength, fault, isDict, isSeries, isUndefined, typeName, wrongType, type Py } from './values.ts';
+import { asString, checkLength, fault, isDict, isSeries, isUndefined, typeName, wrongType, type Py } from './values.ts';
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\' };
 
@@ -82,7 +82,9 @@ export function dumps(value: Py, sortsKeys: boolean, indent?: string, margin: st
   if (!isDict(value)) return wrongType(value, 'a value that JSON can hold');
   const keyText = (key: Py): string => (typeof key === 'string' ? key : write(key));
   const order = (left: Py, right: Py): number =>
-    typeof left === 'string' ? compareStrings(left, keyText(right)) : Number(left) - Number(right);
+    typeof left === 'string' || typeof right === 'string'
+      ? compareStrings(asString(left), asString(right))
+      : Number(left) - Number(right);
   const keys = sortsKeys ? [...value.keys()].sort(order) : [...value.keys()];
   return wrap(
     '{',
