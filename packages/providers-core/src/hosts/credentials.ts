@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import type Ssh2 from 'ssh2';
 import type { AnyAuthMethod, BaseAgent, ParsedKey } from 'ssh2';
 import { opensshPrivateKey } from '../x509/openssh.ts';
-import { keyInLine } from './public-key.ts';
+import { describeKey, keyInLine } from './public-key.ts';
 import { endpointText, LastingError } from './target.ts';
 import type { Agent, Login } from './target.ts';
 
@@ -32,7 +32,11 @@ function parsePrivateKey(ssh: SshLibrary, text: string, login: Login): ParsedKey
 }
 
 /** Servers hang up after a few wrong keys, so the order matters. */
-export function openAgent(ssh: SshLibrary, { socket, preferred = [] }: Agent): BaseAgent {
+export function openAgent(
+  ssh: SshLibrary,
+  { socket, preferred = [] }: Agent,
+  onKeys: (keys: ParsedKey[]) => void,
+): BaseAgent {
   const agent = ssh.createAgent(socket);
   const list = agent.getIdentities.bind(agent);
   const wanted = new Set(preferred.map((text) => keyInLine(text) ?? text));
@@ -42,6 +46,7 @@ export function openAgent(ssh: SshLibrary, { socket, preferred = [] }: Agent): B
     list((error, keys = []) => {
       const plain = (keys as ParsedKey[]).filter(({ type }) => !type.includes('-cert-'));
       const ordered = plain.sort((left, right) => rank(left) - rank(right));
+      onKeys(ordered);
       callback(error, ordered);
     });
   return agent;
@@ -68,4 +73,15 @@ export function loginMethods(ssh: SshLibrary, login: Login, agent: BaseAgent | u
   // Last, since it costs a round trip and only hosts that know their callers by other means accept it.
   methods.push({ type: 'none', username });
   return methods;
+}
+
+/** For a refusal: each way that was tried, with the fingerprints that `ssh-add -l` shows. */
+export function describeMethods(methods: readonly AnyAuthMethod[], agentKeys: readonly ParsedKey[]): string {
+  const describe = (key: ParsedKey): string => describeKey(key.getPublicSSH().toString('base64'));
+  const tried = methods.flatMap((method) => {
+    if (method.type === 'publickey') return `the key ${describe(method.key as ParsedKey)}`;
+    if (method.type !== 'agent') return method.type === 'none' ? [] : method.type;
+    return agentKeys.length > 0 ? agentKeys.map((key) => `the agent's ${describe(key)}`) : 'an agent with no keys';
+  });
+  return tried.join(', ') || 'no credentials';
 }

@@ -1,6 +1,6 @@
 import type { Duplex } from 'node:stream';
-import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
-import { loginMethods, openAgent } from './credentials.ts';
+import type { Client, ParsedKey, ServerHostKeyAlgorithm } from 'ssh2';
+import { describeMethods, loginMethods, openAgent } from './credentials.ts';
 import type { KnownHosts } from './known-hosts.ts';
 import { describeKey, keyInLine, keyType } from './public-key.ts';
 import { endpointText, LastingError } from './target.ts';
@@ -73,7 +73,8 @@ export async function logIn(
   signal: AbortSignal,
 ): Promise<Session> {
   const { default: ssh } = await import('ssh2');
-  const agent = target.agent && openAgent(ssh, target.agent);
+  let agentKeys: ParsedKey[] = [];
+  const agent = target.agent && openAgent(ssh, target.agent, (keys) => (agentKeys = keys));
   const authHandler = loginMethods(ssh, target, agent);
   const check = keyCheck(target, knownHosts);
   const socket = await open();
@@ -88,8 +89,7 @@ export async function logIn(
         agentFault = `, and the SSH agent failed (${error.message})`;
         return;
       }
-      const tried = authHandler.map(({ type }) => type).filter((type) => type !== 'none');
-      const refusal = `the login as "${target.user}" was refused (tried: ${tried.join(', ') || 'no credentials'})`;
+      const refusal = `the login as "${target.user}" was refused (tried: ${describeMethods(authHandler, agentKeys)})`;
       reject(error.level === 'client-authentication' ? new Error(refusal + agentFault) : error);
       socket.destroy();
     });
