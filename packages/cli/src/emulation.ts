@@ -14,6 +14,9 @@ import { withLock } from './state-access.ts';
 
 const NOTICE = 'Emulated: no Google Cloud object here is real, and the state is kept apart from your real state.';
 const STILL_REAL = 'Provisioners and other providers, such as local, helm and k3s, still act for real.';
+const HOW_TO_BE_REAL = `For a real project, which Google bills, leave out -emulate after:
+  gcloud auth application-default login
+  export GOOGLE_PROJECT=YOUR_PROJECT_ID`;
 const DEFAULT_PROJECT = 'emulated-project';
 const REAL_SETTINGS = /^(GOOGLE|GCLOUD)_\w*(CREDENTIALS|KEYFILE_JSON|IMPERSONATE_\w+|CUSTOM_ENDPOINT)$/;
 const PROJECT_SETTINGS = ['GOOGLE_PROJECT', 'GOOGLE_CLOUD_PROJECT', 'GCLOUD_PROJECT', 'CLOUDSDK_CORE_PROJECT'];
@@ -82,8 +85,7 @@ export async function runEmulated(invocation: Invocation, command: Command): Pro
       });
     } finally {
       await emulator.close();
-      if (!flags.on('json'))
-        ui.line(`\n${ui.style.bold('That was emulated.')} To use a real project, leave out -emulate.`);
+      if (!flags.on('json')) ui.line(`\n${ui.style.bold('That was emulated.')} ${HOW_TO_BE_REAL}`);
     }
   });
 }

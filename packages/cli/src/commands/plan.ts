@@ -57,7 +57,10 @@ export const command: Command = {
         view.plan(planned);
         if (out && !flags.on('json')) {
           ui.line(`\nSaved the plan to: ${printable(out)}`);
-          if (!context.env.TF_IN_AUTOMATION) ui.line(`Apply exactly this plan with: clusterkit apply ${quoted(out)}`);
+          if (!context.env.TF_IN_AUTOMATION)
+            ui.line(
+              `Apply exactly this plan with: clusterkit apply ${invocation.emulation ? '-emulate ' : ''}${quoted(out)}`,
+            );
         }
         return flags.on('detailed-exitcode') && hasChanges(planned) ? 2 : 0;
       });

@@ -10,6 +10,14 @@ const MAX_DEPTH = 32;
 /** Fields that Google's own provider sends although the documents lack them. Google ignores them, and so do we. */
 const IGNORED_FIELDS = new Set(['NetworkRoutingConfig.deleteBgpAlwaysCompareMed', 'RouterNat.initialNatIps']);
 
+/** The documents call these output only, yet clients set them and Google keeps them. */
+const SETTABLE_FIELDS = new Set([
+  'Image.enableConfidentialCompute',
+  'InstanceGroup.network',
+  'InstanceGroupManager.namedPorts',
+  'NodePoolAutoConfig.linuxNodeConfig',
+]);
+
 function decodeString(shape: Shape & { type: 'string' }, value: string, path: string): string | null {
   if (shape.enum) {
     const known = shape.enum.find((name) => name.toLowerCase() === value.toLowerCase());
@@ -47,7 +55,8 @@ function decodeMembers(api: Api, from: string | Field, value: Fields, path: stri
   const members = Object.entries(value).flatMap(([given, member]): [string, unknown][] => {
     const name = fieldOf(api, from, given) ? given : camelCase(given);
     const field = fieldOf(api, from, name);
-    if (field) return field.outputOnly ? [] : [[name, decode(api, field, member, `${path}.${name}`)]];
+    if (field?.outputOnly && !SETTABLE_FIELDS.has(`${schema}.${name}`)) return [];
+    if (field) return [[name, decode(api, field, member, `${path}.${name}`)]];
     if (IGNORED_FIELDS.has(`${schema}.${given}`)) return [];
     const hint = didYouMean(given, shape.type === 'object' ? Object.keys(shape.fields) : []);
     throw invalid(

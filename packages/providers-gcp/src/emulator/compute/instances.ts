@@ -3,7 +3,7 @@ import { projectNumber } from '../cloud.ts';
 import { invalid, invalidField, notFound } from '../errors.ts';
 import { fillDefaults, fingerprintOf, hexOf, lastSegment, merged } from '../fields.ts';
 import type { Writable } from '../fields.ts';
-import { lease } from './ip.ts';
+import { lease, releaseAll } from './ip.ts';
 import { checkTarget, fullLink } from './links.ts';
 import { attach, defaultNetwork } from './networks.ts';
 import { createObject, deleteObject } from './objects.ts';
@@ -153,6 +153,7 @@ const instances = quirk<compute.Instance>({
       account.email = `${projectNumber(site.cloud, site.project)}-compute@developer.gserviceaccount.com`;
     }
     for (const disk of instance.disks ?? []) completeDisk(disk, site);
+    releaseAll(site);
     return (instance.networkInterfaces ?? []).flatMap((card) => connect(card, site));
   },
   deleted({ deletionProtection, disks = [] }, { cloud, name }) {

@@ -4,6 +4,8 @@ import type { Subnetwork } from '../../discovery/generated/compute.v1.ts';
 import { ApiError, invalidField } from '../errors.ts';
 import type { Site } from './site.ts';
 
+const LEASES = '#leases:';
+
 export function parseRange(text: string | undefined, field: string): IpNetwork {
   const range = parseIpNetwork(text ?? '');
   if (range === undefined) throw invalidField(field, text, 'Must be a range in CIDR form.');
@@ -21,7 +23,7 @@ export function hostAt(range: IpNetwork, offset: number): string {
 
 /** Addresses are leased from a subnetwork, given by its link, or else from the external range. */
 function poolOf(subnetwork: string | undefined): string {
-  return `#leases:${subnetwork ?? 'external'}`;
+  return LEASES + (subnetwork ?? 'external');
 }
 
 function nextFree({ cloud: { store } }: Site, pool: string, range: IpNetwork, owner: string | undefined): string {
@@ -36,6 +38,11 @@ function nextFree({ cloud: { store } }: Site, pool: string, range: IpNetwork, ow
     return address;
   }
   throw new ApiError(400, 'ipSpaceExhausted', `The IP space of ${hostAt(range, 0)}/${range.length} is exhausted.`);
+}
+
+/** Frees the object's addresses, so that it holds only those that it then leases again. */
+export function releaseAll({ cloud: { store }, link }: Site): void {
+  for (const key of store.ownedBy(link)) if (key.startsWith(LEASES)) store.erase(key);
 }
 
 export interface Lease {

@@ -33,7 +33,7 @@ function bodyOf({ cloud, body, verb }: Call, { project, kind }: Site): Fields {
   return withFullLinks(body, project, (link) => {
     // A target pool may list instances that do not exist.
     if (verb.startsWith('remove') || (kind === 'targetPools' && link.includes('/instances/'))) return;
-    ensureProject(cloud, siteOf(cloud, link).project);
+    if (!link.includes('/images/')) ensureProject(cloud, siteOf(cloud, link).project);
     checkTarget(cloud, link);
   });
 }
@@ -192,7 +192,7 @@ const PROJECTS: Readonly<Record<string, Handler>> = {
 
 export const service: Service = (call) => {
   const { cloud, name, verb } = call;
-  ensureProject(cloud, call.ids[0]!);
+  if (!name.startsWith('images.')) ensureProject(cloud, call.ids[0]!);
   if (name.startsWith('projects.')) return PROJECTS[verb];
   if (name.includes('Operations.')) return OPERATIONS[verb];
   const site = siteFor(call);
