@@ -59,6 +59,8 @@ export interface ProviderReference {
 export interface ProviderRequirement {
   /** In the form of `ProviderTable`'s keys. */
   readonly source: string;
+  /** The public registry that `source` leaves out, if one was written. */
+  readonly registry?: string;
   readonly constraints: readonly { readonly text: string; readonly range: Range }[];
   readonly configurationAliases: readonly string[];
   readonly range: Range;

@@ -5,7 +5,7 @@ import { failure } from '@clusterkit/hcl';
 export const publicRegistries: readonly string[] = ['registry.opentofu.org', 'registry.terraform.io'];
 
 const NAME = /^[a-z\d\x80-\uffff]+(-[a-z\d\x80-\uffff]+)*$/;
-const HOST = /^[^\s/:@"]+(:\d+)?$/;
+const HOST = /^(?!\.)[^\s/\\:@"?#]+(:\d+)?$/;
 /** The second form is Terraform 0.12's, which had only a name. */
 const ADDRESS = /^((?:module\.[^.]+\.)*)provider(?:\["([^"]*)"\]|\.([^.]+))(?:\.([^.]+))?$/;
 /** The namespace of a provider that is known only by its name. */
@@ -40,7 +40,7 @@ export function parseProviderSource(text: string): ProviderSource | undefined {
     : { source: `${host}/${name}`, registry: undefined };
 }
 
-function sourceText({ source, registry = publicRegistries[0] }: ProviderSource): string {
+export function sourceText({ source, registry = publicRegistries[0] }: ProviderSource): string {
   return source.split('/').length === 3 ? source : `${registry}/${source}`;
 }
 

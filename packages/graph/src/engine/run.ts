@@ -44,7 +44,7 @@ export class Run {
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
     this.onClose(() => signal?.removeEventListener('abort', abort));
-    this.pool = new ProviderPool({ providers, env, directory: configuration.directory, root: configuration.root });
+    this.pool = new ProviderPool({ providers, env, directory: configuration.directory, configuration });
     this.onClose(() => this.pool.close());
     this.slots = new Slots(parallelism);
     this.emit = (event) => options.onEvent?.(event);
@@ -93,6 +93,7 @@ export class Run {
   }
 
   graph(state: State, standalone: boolean = false): Promise<Graph> {
+    this.pool.state = state;
     const sources = { root: this.options.configuration.root, state, pool: this.pool, standalone };
     return this.require((diagnostics) =>
       buildGraph({ ...sources, provisioners: () => this.provisioners() }, diagnostics),

@@ -38,3 +38,6 @@ export { shape, type Shape } from './shape.ts';
 export { ArgumentError, pathTo } from './validation.ts';
 export { readStoredOutputs, type LocalStateLocation } from './stored-outputs.ts';
 export { impliedType } from '../schema/implied-type.ts';
+export { normalizeLenient } from '../schema/lenient.ts';
+export { wholeSource } from '../provider-address.ts';
+export { ProviderLostError } from './lost.ts';

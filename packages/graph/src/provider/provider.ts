@@ -1,5 +1,7 @@
 import type { HclFunction, Json, Path, Value } from '@clusterkit/hcl';
 import type { ResourceMode } from '../address.ts';
+import type { Configuration } from '../module.ts';
+import type { State } from '../state/state.ts';
 import type { BlockSchema, ResourceSchema } from './schema.ts';
 
 export interface Problem {
@@ -8,6 +10,8 @@ export interface Problem {
   readonly detail: string;
   /** The argument at fault. The engine turns it into a file and a line. */
   readonly path?: Path;
+  /** The provider that this one stands in for would take the argument. */
+  readonly unimplemented?: boolean;
 }
 
 /** Goes with every call. A call fails by reporting an error, or by throwing one whose message users may read. */
@@ -16,10 +20,17 @@ export interface Call {
   report(problem: Problem): void;
 }
 
+/** What names an object for good, apart from its attributes. Only its provider understands it. */
+export interface ResourceIdentity {
+  readonly version: number;
+  readonly attributes: Json;
+}
+
 /** An object, or null for none, with bytes that only its provider understands, in base64. */
 export interface ProviderObject {
   readonly value: Value;
   readonly private?: string;
+  readonly identity?: ResourceIdentity;
 }
 
 export interface PlannedObject extends ProviderObject {
@@ -68,6 +79,7 @@ export interface StoredAttributes {
   readonly schemaVersion: number;
   readonly attributes: Json;
   readonly private?: string;
+  readonly identity?: ResourceIdentity;
 }
 
 export interface EphemeralObject {
@@ -101,6 +113,8 @@ export interface Provider {
   read(type: string, current: ProviderObject, call: Call): Promise<ProviderObject>;
   /** Runs again just before `apply`, with the configuration wholly known. Not called for a delete. */
   plan(request: PlanRequest, call: Call): Promise<PlannedObject>;
+  /** A chance to warn of a delete or refuse it while planning. The answer's `private` goes to `apply`. */
+  planDelete?(type: string, prior: ProviderObject, call: Call): Promise<ProviderObject>;
   /** For stateless types. While planning, `config` may hold unknowns. */
   check?(type: string, config: Value, call: Call): Promise<Checked>;
   /** May report an error and still return what exists, which the engine then stores. */
@@ -129,10 +143,18 @@ export interface ProviderContext {
 
 export type ProviderFactory = (context: ProviderContext) => Provider | Promise<Provider>;
 
+/** What a run is about, for a table that has more than one implementation of a provider. */
+export interface Demand {
+  readonly configuration?: Configuration;
+  readonly state?: State;
+}
+
 /**
  * Factories by source; a `Map` will do. A source in either public registry has no host (`hashicorp/tls`), and any
  * other is whole (`terraform.io/builtin/terraform`).
  */
 export interface ProviderTable {
-  get(source: string): ProviderFactory | undefined;
+  get(source: string, demand?: Demand): ProviderFactory | undefined;
+  /** A sentence to add when the provider lacks what is asked of it. */
+  remedy?(source: string): string | undefined;
 }

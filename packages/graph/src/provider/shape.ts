@@ -31,7 +31,7 @@ import {
 import type { BlockSchema } from './schema.ts';
 
 /** Takes the end of a sentence about the value at `path`, such as "must be a whole number". */
-export type Refuse = (path: Path, requirement: string) => void;
+export type Refuse = (path: Path, requirement: string, unimplemented?: boolean) => void;
 
 /** A type of the language, with the JavaScript form that a provider's code sees. */
 export interface Shape<T> {
@@ -184,6 +184,14 @@ export const shape = {
       });
       const requirement = sound && value.whollyKnown ? check(inner.decode(value)) : undefined;
       if (requirement !== undefined) refuse(path, requirement);
+    },
+  }),
+  /** An argument of the real provider that a stand-in takes only while it is off or empty. */
+  unimplemented: <T>(inner: Shape<T>, remedy: string): Shape<T> => ({
+    ...inner,
+    inspect(value, path, refuse): void {
+      if (value.whollyKnown && inner.decode(value))
+        refuse(path, `is not supported by the built-in provider. ${remedy}`, true);
     },
   }),
   oneOf: <const T extends string>(choices: readonly T[]): Shape<T> =>

@@ -32,12 +32,12 @@ export interface Combinations<Name extends string = string> {
 export function checkArguments(fields: FieldList, rules: Combinations, config: Value, call: Call): boolean {
   if (config.kind !== 'object') return true;
   let sound = true;
-  const report = (summary: string, detail: string, path: Path | undefined): void => {
+  const report = (summary: string, detail: string, path: Path | undefined, unimplemented?: boolean): void => {
     sound = false;
-    call.report({ severity: 'error', summary, detail, path });
+    call.report({ severity: 'error', summary, detail, path, ...(unimplemented && { unimplemented }) });
   };
-  const refuse: Refuse = (path, requirement) =>
-    report('Invalid argument value', `The argument ${pathText(path).slice(1)} ${requirement}.`, path);
+  const refuse: Refuse = (path, requirement, unimplemented) =>
+    report('Invalid argument value', `The argument ${pathText(path).slice(1)} ${requirement}.`, path, unimplemented);
   checkBlock(fields, config, [], refuse);
   for (const names of [rules.exactlyOneOf, rules.atLeastOneOf]) {
     if (names === undefined) continue;

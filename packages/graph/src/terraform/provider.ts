@@ -51,12 +51,16 @@ function readVersion(attribute: Attribute, diagnostics: Diagnostics): ProviderRe
   return text !== undefined && readConstraints(text, range, diagnostics) ? [{ text, range }] : [];
 }
 
-function readSource(attribute: Attribute, diagnostics: Diagnostics): string | undefined {
+function readSource(
+  attribute: Attribute,
+  diagnostics: Diagnostics,
+): Pick<ProviderRequirement, 'source' | 'registry'> | undefined {
   const text = constantString(attribute, diagnostics);
   if (text === undefined) return undefined;
-  const source = parseProviderSource(text)?.source;
+  const { source, registry } = parseProviderSource(text) ?? {};
   const [namespace, type] = source?.split('/').slice(-2) ?? [];
-  if (type && namespace !== LEGACY_NAMESPACE && !type.startsWith('terraform-')) return source;
+  if (source && namespace !== LEGACY_NAMESPACE && !type!.startsWith('terraform-'))
+    return registry && text.split('/').length === 3 ? { source, registry } : { source };
   const detail =
     'A source is [HOST/]NAMESPACE/TYPE, such as "hashicorp/tls", without "terraform-provider-" before the type.';
   diagnostics.error('invalid-provider-source', 'Invalid provider source string', detail, attribute.expression.range);
@@ -87,7 +91,7 @@ export function lowerRequirement(attribute: Attribute, diagnostics: Diagnostics)
     const name = keyValue?.kind === 'string' ? keyValue.value : '';
     const entry: Attribute = { name, expression: value, nameRange: key.range, range: value.range };
     if (name === 'source') {
-      requirement = { ...requirement, source: readSource(entry, diagnostics) ?? requirement.source };
+      requirement = { ...requirement, ...readSource(entry, diagnostics) };
     } else if (name === 'version') {
       requirement = { ...requirement, constraints: readVersion(entry, diagnostics) };
     } else if (name === 'configuration_aliases') {

@@ -1,5 +1,5 @@
 import { connect } from 'node:http2';
-import type { ClientHttp2Session, IncomingHttpHeaders } from 'node:http2';
+import type { ClientHttp2Session, ClientHttp2Stream, IncomingHttpHeaders } from 'node:http2';
 import { unescape } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 
@@ -15,7 +15,7 @@ export function frame(message: Uint8Array): Buffer {
 /** The messages of a whole body. */
 export function unframe(body: Buffer): Buffer[] {
   const messages: Buffer[] = [];
-  for (let start = PREFIX; start <= body.length; ) {
+  for (let start = PREFIX; start <= body.length;) {
     const end = start + body.readUInt32BE(start - 4);
     messages.push(body.subarray(start, end));
     start = end + PREFIX;
@@ -58,8 +58,7 @@ export class GrpcChannel {
       const chunks: Buffer[] = [];
       // A failure before any message has its status among the headers.
       let ending: IncomingHttpHeaders = {};
-      this.session
-        .request({ ...metadata, ':method': 'POST', ':path': path, 'content-type': 'application/grpc', te: 'trailers' })
+      this.request(path, metadata)
         .on('response', (headers) => (ending = headers))
         .on('trailers', (trailers) => (ending = trailers))
         .on('data', (chunk: Buffer) => chunks.push(chunk))
@@ -72,7 +71,20 @@ export class GrpcChannel {
     });
   }
 
+  /** Starts a call whose answer is a stream of no interest, and lets it run for as long as the channel is open. */
+  discard(path: string): void {
+    this.request(path)
+      .on('error', () => {})
+      .resume()
+      .end(frame(new Uint8Array()));
+  }
+
   close(): void {
     this.session.destroy();
+  }
+
+  private request(path: string, metadata: Readonly<Record<string, string>> = {}): ClientHttp2Stream {
+    const headers = { ':method': 'POST', ':path': path, 'content-type': 'application/grpc', te: 'trailers' };
+    return this.session.request({ ...metadata, ...headers });
   }
 }

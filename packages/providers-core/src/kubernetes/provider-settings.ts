@@ -8,7 +8,7 @@ import { serverUrl, type KubernetesTarget } from './target.ts';
 
 /** For an argument of the real provider that has no effect here unless it is left at its default. */
 export function unsupported<T>(inner: Shape<T>, remedy: string): Shape<T> {
-  return shape.checked(inner, (value) => (value ? `is not supported by the built-in provider. ${remedy}` : undefined));
+  return shape.unimplemented(inner, remedy);
 }
 
 export const execFields = {

@@ -1,2 +1,2 @@
-export { pluginProvider } from './plugin-provider.ts';
+export { pluginProvider, residenceOf } from './plugin-provider.ts';
 export type { PluginOptions } from './plugin-provider.ts';

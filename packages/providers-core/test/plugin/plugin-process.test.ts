@@ -8,8 +8,8 @@ import { temporaryFolder } from '../hosts/server.ts';
 test.each([
   ['echo SECRET >&2; echo "panic: oh no" >&2; exit 2', /ended with exit status 2.\n\npanic: oh no$/],
   ['echo hello; exec sleep 60', /did not answer as a provider plugin does/],
-  ['echo "1|6|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /protocol 6/],
-  ['echo "1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /failed a call/],
+  ['echo "1|4|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /protocol 4/],
+  ['echo "1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /dropped its connection/],
 ])('a plugin that does `%s` is one error, and leaves no folder', async (script, message) => {
   const directory = temporaryFolder();
   const program = join(directory, 'plugin');
@@ -21,6 +21,6 @@ test.each([
 test('a missing program is an error', async () => {
   const directory = temporaryFolder();
   await expect(pluginProvider({ program: join(directory, 'none') })({ directory, env: {} })).rejects.toThrow(
-    /could not be run/,
+    /does not exist/,
   );
 });

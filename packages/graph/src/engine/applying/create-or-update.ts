@@ -11,6 +11,7 @@ import {
 import type { Change } from '../../plan/plan.ts';
 import type { AppliedObject, ProviderObject } from '../../provider/provider.ts';
 import { impliedType, normalizeLenient, resultViolations, withoutWriteOnly } from '../../schema/index.ts';
+import { identityOf, withIdentity, withoutInstance } from '../../state/identity.ts';
 import type { StoredObject } from '../../state/state.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { configOf } from '../evaluation/resource-config.ts';
@@ -47,9 +48,10 @@ export async function createOrUpdate(
   site.conceal(change.before);
   walk.preconditions(subject, diagnostics);
   const config = await configOf(walk, subject, provider.provider, site);
+  const stored = recorder.objects.get(address.text);
   const prior =
     change.action === 'update'
-      ? { value: change.before, private: recorder.objects.get(address.text)?.private }
+      ? { value: change.before, private: stored?.private, identity: identityOf(stored) }
       : undefined;
   const step = { application, subject, change, provider, site, config, prior };
   const diff = await diffInstance({ node, provider: provider.provider, site, config, prior, forceReplace: false });
@@ -102,7 +104,7 @@ function toStored(
     tainted,
     dependencies: application.ancestry.of(node),
     createBeforeDestroy: node.createBeforeDestroy,
-    foreign: prior ? foreign : foreign?.resource && { resource: foreign.resource },
+    foreign: withIdentity(prior ? foreign : withoutInstance(foreign), object.identity),
   };
 }
 
@@ -122,7 +124,7 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
   const request = {
     type: address.type,
     prior: prior ? unmarkDeep(prior.value) : nullValue(impliedType(node.schema.block)),
-    planned: { value: unmarkDeep(planned.value), private: planned.private },
+    planned: { value: unmarkDeep(planned.value), private: planned.private, identity: planned.identity },
     config: unmarkDeep(config),
     sensitivePaths: sensitivePaths(config),
     journal: (bytes: string): Promise<void> => {
@@ -136,7 +138,7 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
   const object = answer && acceptResult(step, planned.value, answer);
   if (!object) {
     // A create that was cut short may still finish, so its intent stays open for the next plan.
-    if (prior || !(underWay || (intended && site.signal.aborted))) recorder.settle(address.text, [], []);
+    if (prior || !(underWay || (intended && (site.signal.aborted || site.lost)))) recorder.settle(address.text, [], []);
     throw new DiagnosticsError(diagnostics.items);
   }
 
@@ -178,7 +180,7 @@ function acceptResult(
   const value = markSensitive(block, answer.lenient ? normalizeLenient(block, known) : known, sensitivePaths(planned));
   if (!answer.lenient && site.diagnostics.errorCount === 0)
     site.blame(summary, resultViolations(block, planned, value));
-  return { value, private: answer.private };
+  return { value, private: answer.private, identity: answer.identity };
 }
 
 // The old object steps aside in the same record in which the new one arrives.

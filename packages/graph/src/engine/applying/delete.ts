@@ -2,6 +2,7 @@ import { nullValue, unmarkDeep, type Diagnostics } from '@clusterkit/hcl';
 import type { Change } from '../../plan/plan.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { impliedType } from '../../schema/index.ts';
+import { identityOf } from '../../state/identity.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import { newModuleInstance } from '../evaluation/expansion.ts';
 import { memberFor, SINGLE } from '../evaluation/repetition.ts';
@@ -44,10 +45,11 @@ export async function deleteObject(
   await announced(run, 'delete', stored, before, async () => {
     if (!stored.tainted && deposed === undefined) await provisionBeforeDelete(application, deletion, diagnostics);
     if (schema.residence !== 'state') await recorder.intend({ key, action: 'delete' });
+    const bytes = (change.action === 'delete' ? change.private : undefined) ?? stored.private;
     const request = {
       type: address.type,
       prior: unmarkDeep(before),
-      planned: { value: nothing, private: stored.private },
+      planned: { value: nothing, private: bytes, identity: identityOf(stored) },
       config: nothing,
     };
     const left = await site.attempt('Cannot delete the object', () => provider.apply(request, site));

@@ -57,7 +57,7 @@ async function askPlan(
   markedConfig: Value,
 ): Promise<PlannedObject> {
   const { schema, resource } = node;
-  const prior = { value: unmarkDeep(marked.value), private: marked.private };
+  const prior = { value: unmarkDeep(marked.value), private: marked.private, identity: marked.identity };
   const config = unmarkDeep(markedConfig);
   const proposed = proposedObject(schema.block, prior.value, config);
   const answer = await site.ask('Cannot plan the change', () =>

@@ -78,6 +78,6 @@ export function importInstance(
       throw failure('import-not-found', 'Cannot import non-existent remote object', detail, range);
     }
     requireConforming(schema, found.value, site);
-    return { value: markSensitive(schema.block, found.value, []), private: found.private };
+    return { ...found, value: markSensitive(schema.block, found.value, []) };
   });
 }

@@ -3,6 +3,7 @@ import type { Diagnostics, Path, PathStep, Value } from '@clusterkit/hcl';
 import { instanceAddress, resourceText } from '../../address.ts';
 import type { ReplaceTrigger } from '../../module.ts';
 import type { ActionReason } from '../../plan/plan.ts';
+import { withIdentity } from '../../state/identity.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
@@ -28,7 +29,7 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
   if (mode === 'destroy') {
     if (!current) return;
     subject.expansion.set(subject.index, current.value);
-    return planRemoval(draft, current, node, node.schema, provider, undefined, diagnostics);
+    return planRemoval(draft, current, node, node.schema, provider, undefined, site);
   }
 
   walk.preconditions(subject, diagnostics);
@@ -91,6 +92,7 @@ async function currentObject(
     tainted: false,
     dependencies: [],
     createBeforeDestroy: false,
+    foreign: withIdentity(undefined, imported.identity),
   };
   draft.objects.set(address.text, object);
   return { current: { ...imported, stored: object }, importId: pending.id };

@@ -1,4 +1,4 @@
-import { failure, type Diagnostics } from '@clusterkit/hcl';
+import { failure, unmarkDeep, type Diagnostics } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../../address.ts';
 import type { ActionReason } from '../../plan/plan.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
@@ -7,6 +7,7 @@ import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import type { ModuleInstance } from '../evaluation/expansion.ts';
 import { removalOf } from '../graph/graph.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
+import type { CallSite } from '../providers/calls.ts';
 import type { Draft } from './draft.ts';
 import { refreshObject, type CurrentObject } from './refresh.ts';
 
@@ -27,32 +28,42 @@ export async function planOrphan(
   const current = await refreshObject(draft, stored, schema, provider, site);
   if (!current || mode === 'refresh-only') return;
   const reason = deposed === undefined && mode === 'normal' ? reasonFor(draft, address, node) : undefined;
-  planRemoval(draft, current, node, schema, provider, reason, diagnostics);
+  await planRemoval(draft, current, node, schema, provider, reason, site);
 }
 
-export function planRemoval(
+export async function planRemoval(
   draft: Draft,
-  { stored, value }: CurrentObject,
+  { stored, value, identity }: CurrentObject,
   node: ResourceNode | undefined,
   schema: ResourceSchema,
   provider: ProviderInstance,
   reason: ActionReason | undefined,
-  diagnostics: Diagnostics,
-): void {
+  site: CallSite,
+): Promise<void> {
   const { address, deposed } = stored;
   const removed = node ? undefined : removalOf(draft.inputs.walk.graph, address)?.removed;
   const forget = removed !== undefined && !removed.destroy;
   if (forget) {
     const detail = `${address.text} will stay as it is, but will no longer be managed. To manage it again, import it.`;
-    diagnostics.warning('forgotten', 'Resource going to be removed from the state', detail, removed.range);
+    site.diagnostics.warning('forgotten', 'Resource going to be removed from the state', detail, removed.range);
   } else if (deposed === undefined) {
     refuseIfProtected(node, address);
   }
+  const planned =
+    forget || !provider.provider.planDelete
+      ? stored
+      : await site.ask('Cannot plan the delete', () =>
+          provider.provider.planDelete!(
+            address.type,
+            { value: unmarkDeep(value), private: stored.private, identity },
+            site,
+          ),
+        );
   draft.add(stored, provider, schema, {
     action: forget ? 'forget' : 'delete',
     reason,
     before: value,
-    private: stored.private,
+    private: planned.private,
   });
 }
 

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { failure, identical, unmarkDeep } from '@clusterkit/hcl';
 import type { ProviderObject } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { withoutWriteOnly } from '../../schema/index.ts';
+import { identityOf, withIdentity, withoutInstance } from '../../state/identity.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { parseProviderAddress } from '../../provider-address.ts';
@@ -51,14 +53,16 @@ export async function refreshObject(
     drifted ||
     retyped ||
     now.private !== stored.private ||
+    (now.identity !== undefined && !isDeepStrictEqual(now.identity, identityOf(stored))) ||
     stored.schemaVersion !== schema.version ||
     stored.provider !== provider.address ||
     stored.providerKey !== provider.key;
+  const foreign = withIdentity(retyped ? withoutInstance(stored.foreign) : stored.foreign, now.identity);
   const fresh = outdated
-    ? { ...stored, ...encodeObject(schema, now), provider: provider.address, providerKey: provider.key }
+    ? { ...stored, ...encodeObject(schema, now), provider: provider.address, providerKey: provider.key, foreign }
     : stored;
   if (outdated) draft.objects.set(objectKey(stored), fresh);
-  return { value: now.value, private: now.private, stored: fresh };
+  return { value: now.value, private: now.private, identity: identityOf(fresh), stored: fresh };
 }
 
 function read(
@@ -70,9 +74,9 @@ function read(
   site: CallSite,
 ): Promise<ProviderObject> {
   return announced(draft.inputs.walk.run, 'refresh', stored, before.value, async () => {
-    const current = { value: unmarkDeep(before.value), private: before.private };
+    const current = { ...before, value: unmarkDeep(before.value) };
     const found = await site.ask('Cannot read the object', () => provider.read(stored.address.type, current, site));
-    if (found.value === current.value) return { value: before.value, private: found.private };
+    if (found.value === current.value) return { ...found, value: before.value };
     requireConforming(schema, found.value, site);
     const value = markSensitive(
       schema.block,
@@ -80,7 +84,7 @@ function read(
       sensitivePaths(before.value),
     );
     site.conceal(value);
-    return { value, private: found.private };
+    return { ...found, value };
   });
 }
 
@@ -93,12 +97,19 @@ async function takeOver(
 ): Promise<ProviderObject> {
   const { address, schemaVersion, attributes } = stored;
   const source = parseProviderAddress(stored.provider)?.source ?? stored.provider;
-  const from = { type, schemaVersion, attributes, private: stored.private, provider: source };
+  const from = {
+    type,
+    schemaVersion,
+    attributes,
+    private: stored.private,
+    identity: identityOf(stored),
+    provider: source,
+  };
   const moved = await site.ask('Cannot move the object', () => provider.move?.(from, address.type, site));
   if (!moved) {
     const detail = `A ${type} cannot become a ${address.type}. Remove the moved block, and import the object or let it be replaced.`;
     throw failure('unsupported-move', 'Resource type mismatch', detail);
   }
   requireConforming(schema, moved.value, site);
-  return { value: markSensitive(schema.block, moved.value, stored.sensitivePaths), private: moved.private };
+  return { ...moved, value: markSensitive(schema.block, moved.value, stored.sensitivePaths) };
 }

@@ -1,5 +1,6 @@
 import { isDiagnosticsError, isMapping, isSequence } from '@clusterkit/hcl';
 import type { Diagnostics, Path, Range, Value } from '@clusterkit/hcl';
+import { isProviderLost } from '../../provider/lost.ts';
 import type { Call, Problem } from '../../provider/provider.ts';
 
 /** Hiding every `a` or `no` would garble a message and protect nothing. */
@@ -38,6 +39,8 @@ export interface Origin {
 export class CallSite implements Call {
   readonly signal: AbortSignal;
   readonly diagnostics: Diagnostics;
+  /** The provider went away during a call, so its outcome is not known. */
+  lost: boolean = false;
   private readonly origin: Origin;
   private readonly shown: Value[] = [];
 
@@ -87,7 +90,11 @@ export class CallSite implements Call {
   }
 
   private reportThrown(summary: string, error: unknown): void {
-    if (this.signal.aborted) {
+    if (isProviderLost(error)) {
+      this.lost = true;
+      // Without a place, it is told once for all the calls that it ended.
+      this.diagnostics.error('provider-crashed', 'Provider crashed', redact(error.message, this.shown), undefined);
+    } else if (this.signal.aborted) {
       const detail = 'It was stopped before it had finished.';
       this.diagnostics.error('interrupted', 'Operation interrupted', detail, this.origin.range);
     } else {

@@ -4,6 +4,7 @@ import { unknownAsNull, unmarkDeep, valueToJson, type Path, type Value } from '@
 import type { Provider, ProviderObject } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { impliedType, markSensitive } from '../../schema/index.ts';
+import { identityOf } from '../../state/identity.ts';
 import type { StoredObject } from '../../state/state.ts';
 import type { CallSite } from './calls.ts';
 
@@ -48,7 +49,7 @@ export async function decodeObject(
   requireConforming(schema, bare, site);
   const value = markSensitive(schema.block, bare, stored.sensitivePaths);
   site.conceal(value);
-  return { value, private: stored.private };
+  return { value, private: stored.private, identity: identityOf(stored) };
 }
 
 export type ObjectContent = Pick<StoredObject, 'schemaVersion' | 'attributes' | 'sensitivePaths' | 'private'>;

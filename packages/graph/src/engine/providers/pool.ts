@@ -1,22 +1,24 @@
 import { didYouMean, failure, isDiagnosticsError, type Range } from '@clusterkit/hcl';
 import type { ResourceName } from '../../address.ts';
-import type { Module, ProviderRequirement } from '../../module.ts';
+import type { Configuration, ProviderRequirement } from '../../module.ts';
 import type { Environment, Provider, ProviderTable } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
-import { allows, parseConstraints } from '../../versions.ts';
-import { reachable } from '../scheduling/topology.ts';
+import { allowsPinned, requirementsOf } from '../../requirements.ts';
+import type { State } from '../../state/state.ts';
 import { messageOf } from './calls.ts';
 
 export interface PoolOptions {
   readonly providers: ProviderTable;
   readonly directory: string;
   readonly env?: Environment;
-  /** The module whose tree holds the version constraints. */
-  readonly root?: Module;
+  /** Holds the version constraints. */
+  readonly configuration?: Configuration;
 }
 
 /** Starts providers as they are needed, and closes them all. */
 export class ProviderPool {
+  /** Set before the first provider starts, since it bears on which implementation runs. */
+  state: State | undefined;
   private readonly options: PoolOptions;
   private readonly requirements: readonly ProviderRequirement[];
   private readonly describers: Map<string, Promise<Provider>> = new Map();
@@ -25,10 +27,7 @@ export class ProviderPool {
 
   constructor(options: PoolOptions) {
     this.options = options;
-    const modules = reachable(options.root ? [options.root] : [], ({ calls }) =>
-      [...calls.values()].map((call) => call.module),
-    );
-    this.requirements = [...modules].flatMap((module) => [...module.requiredProviders.values()]);
+    this.requirements = requirementsOf(options.configuration);
   }
 
   /** A provider to ask for schemas and validation. */
@@ -50,7 +49,8 @@ export class ProviderPool {
     if (schema) return schema;
     const noun = { managed: 'resource type', data: 'data source', ephemeral: 'ephemeral resource' }[mode];
     const hint = didYouMean(type, provider.types(mode)).trim();
-    const detail = `The provider ${source} has no ${noun} "${type}". ${hint}`.trim();
+    const remedy = hint || (this.options.providers.remedy?.(source) ?? '');
+    const detail = `The provider ${source} has no ${noun} "${type}". ${remedy}`.trim();
     throw failure('unknown-resource-type', `Invalid ${noun}`, detail, range);
   }
 
@@ -59,23 +59,22 @@ export class ProviderPool {
   }
 
   private async start(source: string, range?: Range): Promise<Provider> {
-    const { providers, directory, env = {} } = this.options;
-    const factory = providers.get(source);
+    const { providers, directory, configuration, env = {} } = this.options;
+    const factory = providers.get(source, { configuration, state: this.state });
     if (!factory) {
       const detail = `The provider ${source} is not one of those that this program has. Check its source in required_providers.`;
       throw failure('unavailable-provider', 'Provider not available', detail, range);
     }
     const pins = this.requirements.flatMap((each) => (each.source === source ? each.constraints : []));
-    const allowsVersion = (version: string): boolean =>
-      pins.every(({ text }) => allows(parseConstraints(text), version));
     try {
-      const provider = await factory({ directory, env, allowsVersion });
+      const provider = await factory({ directory, env, allowsVersion: allowsPinned(pins) });
       this.started.push(provider);
       return provider;
     } catch (error) {
       if (isDiagnosticsError(error) && error.diagnostics[0]?.range) throw error;
       const summary = `Cannot use the provider ${source}`;
-      throw failure('provider-failed', summary, messageOf(error), pins[0]?.range ?? range);
+      const detail = `${messageOf(error)} ${providers.remedy?.(source) ?? ''}`.trim();
+      throw failure('provider-failed', summary, detail, pins[0]?.range ?? range);
     }
   }
 }

@@ -8,6 +8,7 @@ import { ProviderPool, type PoolOptions } from './pool.ts';
 /** The schema of each type in a state, by `schemaKey`. */
 export async function stateSchemas(state: State, options: PoolOptions): Promise<Map<string, ResourceSchema>> {
   const pool = new ProviderPool(options);
+  pool.state = state;
   try {
     return await schemasOf(state, pool, new Map(), 'require-all');
   } finally {
