@@ -106,10 +106,11 @@ export class GoogleProvider implements Provider {
 
   async configure(value: Value): Promise<void> {
     const config = attributesOf(value);
-    const { emulator, clock } = this.#options;
+
     const pending = holdsUnknown({ ...config, default_labels: null });
     this.#settings = readSettings(config, this.#context, this.#settings.major, pending);
     if (pending) return;
+    const { emulator, clock } = this.#options;
     const options = readClientOptions(config, this.#context);
     const { directory, pollInterval } = options;
     this.#client = new GoogleClient(
@@ -159,7 +160,9 @@ export class GoogleProvider implements Provider {
     const scopeOf = (attributes: Attributes): Scope => ({ settings: this.#settings, attributes });
     let planned = planObject(slots, prior, config, scopeOf({ ...prior, ...config }));
     if (!prior) planned = { ...planned, ...this.#places(type, scopeOf(planned), config) };
-    planned = { ...planned, ...planLabels(table, scopeOf(planned), prior) };
+    // Labels that are left to a template are unknown, but none of them is this object's to manage.
+    const own = table.inherits && !prior ? { labels: config['labels'] } : {};
+    planned = { ...planned, ...planLabels(table, scopeOf({ ...planned, ...own }), prior) };
     planned = { ...planned, ...(await table.plan?.(scopeOf(planned), prior, config)) };
     if (!prior)
       return { value: toValue(type.type, planned), private: encodeIntent(newIntent(table, config)), lenient: true };
@@ -206,8 +209,9 @@ export class GoogleProvider implements Provider {
     if (!this.#client) return undefined;
     const type = this.#type(name);
     const intent = decodeIntent(planned.private);
+    // Not under the create's own timeout, which may be the very one that was too short.
     const found = await recover(
-      this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) }),
+      this.#work({ type, action: 'read', signal, attributes: named(planned.value, intent) }),
       intent,
     );
     return { value: toValue(type.type, found?.attributes), private: found?.failure && encodeIntent({ failed: true }) };

@@ -6,7 +6,7 @@ import { services } from './client/endpoints.ts';
 import { textAt } from './client/request.ts';
 import { refuseUnimplemented, refuseValue } from './model/checking.ts';
 import { isZero, stringsOf, UNKNOWN, type Attributes } from './model/data.ts';
-import { lastSegment, regionOf } from './model/place.ts';
+import { lastSegment } from './model/place.ts';
 
 export interface Settings {
   /** Of the newest release that the version constraints admit. Some defaults follow it. */
@@ -74,7 +74,7 @@ export function readSettings(
   return {
     major,
     project: place('project', 'CORE_PROJECT', 'GOOGLE_CLOUD_PROJECT'),
-    region: place('region', 'COMPUTE_REGION') || regionOf(zone),
+    region: place('region', 'COMPUTE_REGION'),
     zone,
     labels: config['default_labels'],
     attribution: attributed ? (proactive ? 'PROACTIVE' : 'CREATION_ONLY') : undefined,

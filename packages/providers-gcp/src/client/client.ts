@@ -32,6 +32,8 @@ export interface Mutation extends ApiRequest {
 const DEFAULT_TIMEOUT = 20 * 60_000;
 const MAX_ATTEMPTS = { fault: 6, rate: 12, conflict: 12 };
 const LONGEST_PAUSE = 10_000;
+/** The Compute methods that take none have a fingerprint or an etag instead. */
+const withoutRequestId = /\/global\/[^/]+\/[^/]+\/setLabels$|\/setIamPolicy$/;
 const neverSent = new Set(['ECONNREFUSED', 'EAI_AGAIN', 'ENOTFOUND', 'ENETUNREACH', 'EHOSTUNREACH']);
 
 /** Speaks to Google's REST APIs. It reads no credential and loads no library until the first request. */
@@ -92,7 +94,8 @@ export class GoogleClient {
    * A Compute request gets a `requestId` unless it has one, which makes it safe to repeat.
    */
   async mutate(mutation: Mutation): Promise<ApiObject> {
-    const query = mutation.service === 'compute' ? { requestId: randomUUID(), ...mutation.query } : mutation.query;
+    const identified = mutation.service === 'compute' && !withoutRequestId.test(mutation.path);
+    const query = identified ? { requestId: randomUUID(), ...mutation.query } : mutation.query;
     const answer = await this.request({ method: 'POST', ...mutation, query });
     const operation = operationOf(mutation, answer);
     if (!operation) return answer;

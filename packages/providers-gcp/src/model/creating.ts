@@ -64,7 +64,7 @@ async function settled(work: Work): Promise<Outcome> {
   return work.until(`${work.type.name} to be ready`, async (attempt) => {
     const json = await work.fetch();
     if (!json && attempt >= MAX_LOOKS)
-      throw new GoogleApiError('uncertain', `${work.path()} was created, but cannot be found.`);
+      throw new GoogleApiError('uncertain', `The ${work.type.name} was created, but cannot be found.`);
     const phase = json ? (table.phase?.(json, work) ?? 'ready') : 'pending';
     if (!json || phase === 'pending') return undefined;
     const failure =

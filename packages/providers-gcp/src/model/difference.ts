@@ -98,7 +98,7 @@ export function replacedPaths(
     const [before, after] = [prior[name], planned[name]];
     if (!field || !differs(slot, before, after)) return [];
     const path = pathTo(name, parent);
-    if (field.replace?.(before as never, after as never)) return [path];
+    if (field.replace?.(before as never, after as never, prior, planned)) return [path];
     if (!isFixed(slot)) return [];
     if (block?.nesting !== 'list' || after === UNKNOWN) return [path];
     const [old, fresh] = [objectsIn(before), objectsIn(after)];

@@ -18,6 +18,7 @@ export function planLabels(table: Table, { attributes, settings }: Scope, prior:
   if (!table.labels) return {};
   const { managed, effective } = namesOf(table);
   const configured = attributes[table.labels];
+
   if (holdsUnknown(configured) || (managed !== table.labels && holdsUnknown(settings.labels))) {
     return { [managed]: UNKNOWN, [effective]: UNKNOWN, [table.labels]: configured };
   }
@@ -42,5 +43,6 @@ export function readLabels(table: Table, found: Attributes, prior: Attributes): 
     return Object.fromEntries(entriesOf(found[effective]).filter(([key]) => keys.has(key)));
   };
   const configured = prior[table.labels] ?? null;
+
   return { [managed]: among(prior[managed], configured), [table.labels]: configured && among(configured) };
 }

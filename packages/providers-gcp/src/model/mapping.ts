@@ -5,17 +5,19 @@ import { firstOf, isZero, listOf, numberOf, type Attributes } from './data.ts';
 import { camelCase, defaultOf, type Slot } from './slot.ts';
 import type { Scope } from './table.ts';
 
+function merge(under: unknown, over: unknown): unknown {
+  if (!isApiObject(under) || !isApiObject(over)) return over;
+  const members = Object.entries(over).map(([name, member]) => [name, merge(under[name], member)]);
+  return { ...under, ...Object.fromEntries(members) };
+}
+
 /** Lays `value` over what is at a dotted path, merging objects. */
 export function put(root: ApiObject, path: string, value: unknown): ApiObject {
-  if (path === '') {
-    let merged = root;
-    for (const [name, member] of isApiObject(value) ? Object.entries(value) : []) merged = put(merged, name, member);
-    return merged;
-  }
-  const [name = '', ...rest] = path.split('.');
-  const present = root[name];
-  if (rest.length > 0) return { ...root, [name]: put(isApiObject(present) ? present : {}, rest.join('.'), value) };
-  return { ...root, [name]: isApiObject(present) && isApiObject(value) ? { ...present, ...value } : value };
+  const names = path === '' ? [] : path.split('.');
+  return merge(
+    root,
+    names.reduceRight((inner, name) => ({ [name]: inner }), value ?? (path === '' ? {} : value)),
+  ) as ApiObject;
 }
 
 const isSequence = ({ kind }: Type): boolean => kind === 'list' || kind === 'set';
@@ -26,7 +28,8 @@ function expandSlot(slot: Slot, siblings: Attributes, prior: unknown, scope: Sco
   const convert = (item: unknown): unknown => (field.send ? field.send(item as never, scope, siblings) : item);
   if (isZero(value)) {
     if (field.absent !== undefined) return field.absent;
-    if (field.always && !block && !(slot.computed && value === null)) {
+    const unsaid = value === null && (slot.computed || type.kind === 'bool' || type.kind === 'number');
+    if (field.always && !block && !unsaid) {
       return isSequence(type) ? [] : convert(value ?? zeroOf(type));
     }
     // A patch leaves alone what it does not name, so a value that is taken away must be named.
@@ -85,7 +88,7 @@ function flattenSlot(slot: Slot, parent: ApiObject, prior: unknown, scope: Scope
       ? raw
       : convert(raw);
   if (block) {
-    const before = block.nesting === 'list' ? objectsIn(prior) : [];
+    const before = block.nesting === 'list' || block.maxItems === 1 ? objectsIn(prior) : [];
     return objectsIn(json).map((item, index) => flatten(block.slots, item, scope, before[index]));
   }
   if (json === undefined && field.default !== undefined && type.kind !== 'bool') return defaultOf(slot, scope.settings);

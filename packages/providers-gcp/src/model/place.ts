@@ -28,8 +28,8 @@ export function placeOf({ attributes, settings }: Scope, name: string): string {
   const own = (attribute: string): string => lastSegment(textAt(attributes, attribute));
   if (name === 'project') return own(name) || settings.project;
   if (name === 'zone') return own(name) || settings.zone;
-  if (name === 'location') return own(name) || settings.zone || settings.region;
-  return own('region') || regionOf(own('zone') || own('location')) || settings.region;
+  if (name === 'location') return own(name) || settings.region || settings.zone;
+  return own('region') || regionOf(own('zone') || own('location')) || settings.region || regionOf(settings.zone);
 }
 
 function valueFor(scope: Scope, name: string): string {

@@ -22,7 +22,7 @@ export interface Field {
   readonly choices?: readonly string[];
   /** Sent even when it is false or empty. */
   readonly always?: boolean;
-  /** Sent in place of a block that is not written. */
+  /** Sent in place of what is unset or empty. */
   readonly absent?: unknown;
   /** Keeps its last value when the API leaves it out. */
   readonly sticky?: boolean;
@@ -37,7 +37,7 @@ export interface Field {
   /** Whether a stored value will do for a configured one that differs. Either may be null. */
   same?(stored: never, configured: never, scope: Scope): boolean;
   /** Without this, a change replaces the object unless one of the table's updates covers it. */
-  replace?(stored: never, planned: never): boolean;
+  replace?(stored: never, planned: never, prior: Attributes, siblings: Attributes): boolean;
 }
 
 export type Fields = Readonly<Record<string, Field>>;

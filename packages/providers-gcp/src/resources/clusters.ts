@@ -1,6 +1,7 @@
 import { dig, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { uniqueName } from '../model/creating.ts';
 import { stringsOf, UNKNOWN, type Attributes } from '../model/data.ts';
+import { put } from '../model/mapping.ts';
 import { isZone, lastSegment, placeOf, relativeLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Update } from '../model/table.ts';
 import { applyUpdates, deleteAt } from '../model/updating.ts';
@@ -20,7 +21,7 @@ import {
 import { isRangeOfSize } from './machine.ts';
 import {
   CLUSTERS,
-  defaultNodeScopes,
+  defaultNodeConfig,
   nodeConfig,
   phaseOf,
   poolFields,
@@ -95,7 +96,7 @@ const fields: Fields = {
   default_max_pods_per_node: { at: 'defaultMaxPodsConstraint.maxPodsPerNode', ...int64 },
   datapath_provider: implied('DATAPATH_PROVIDER_UNSPECIFIED', { at: 'networkConfig.datapathProvider' }),
   enable_intranode_visibility: { at: 'networkConfig.enableIntraNodeVisibility' },
-  enable_autopilot: { at: 'autopilot.enabled', always: true },
+  enable_autopilot: { at: 'autopilot.enabled', absent: false },
   enable_legacy_abac: { at: 'legacyAbac.enabled', default: false, always: true },
   enable_shielded_nodes: { at: 'shieldedNodes.enabled', default: (major) => major >= 4, always: true },
   private_cluster_config: privateCluster,
@@ -199,23 +200,25 @@ function clusterToCreate(body: ApiObject, work: Work): ApiObject {
     return poolToCreate({ name: uniqueName(textAt(given, 'name_prefix') || 'terraform-', 14), ...pool }, given);
   });
   const nodes = pools.length > 0 ? { nodePools: pools } : {};
-  const config =
-    pools.length === 0 || body['nodeConfig']
-      ? { oauthScopes: defaultNodeScopes, ...(body['nodeConfig'] as ApiObject) }
-      : undefined;
   const cluster = {
     binaryAuthorization: { enabled: false },
     autoscaling: attributes['enable_autopilot'] ? undefined : { enableNodeAutoprovisioning: false },
     ...body,
     ...nodes,
-    nodeConfig: config,
+    nodeConfig: body['nodeConfig'] ?? (pools.length > 0 ? undefined : defaultNodeConfig),
     locations: body['locations'] && locationsOf(work),
     controlPlaneEndpointsConfig: endpointsOf(body),
     ipAllocationPolicy: routed
       ? { stackType: 'IPV4', ...policy, useIpAliases: false, useRoutes: true }
       : policy && { ...policy, useIpAliases: true },
   };
-  return { cluster };
+  const consequences = {
+    ...(attributes['enable_autopilot'] === true && { networkConfig: { enableIntraNodeVisibility: true } }),
+    ...(!!body['privateClusterConfig'] && {
+      privateClusterConfig: { enablePrivateNodes: dig(body, 'networkConfig.defaultEnablePrivateNodes') },
+    }),
+  };
+  return { cluster: put(cluster, '', consequences) };
 }
 
 /** GKE takes one change at a time. */

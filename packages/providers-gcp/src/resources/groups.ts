@@ -68,6 +68,7 @@ function managerFields(policy: Fields): Fields {
         name: {},
         instance_template: { ...url, send: (link: string) => link.replace(/[^/]+\?uniqueId=/, '') },
         target_size: {
+          absent: {},
           take: (json: ApiObject) => (json['fixed'] || json['percent'] ? json : undefined),
           fields: named('fixed percent'),
         },

@@ -21,7 +21,7 @@ import {
   ZONAL,
 } from './fields.ts';
 import { diskImage, templateImage } from './images.ts';
-import { checkStartupScript, machineFields, withResolvedImage } from './machine.ts';
+import { checkStartupScript, machineFields, startupScriptOf, withResolvedImage } from './machine.ts';
 
 const inProperties = (fields: Fields): Fields =>
   Object.fromEntries(
@@ -32,7 +32,7 @@ const inProperties = (fields: Fields): Fields =>
   );
 
 async function templateDisk(work: Work, disk: ApiObject, index: number): Promise<ApiObject> {
-  const made = { type: 'PERSISTENT', mode: 'READ_WRITE', ...(index === 0 && { boot: true }), ...disk };
+  const made = { ...(index === 0 && { boot: true }), ...disk };
   if (disk['source']) return made;
   const initializeParams = { diskType: 'pd-standard', ...(disk['initializeParams'] as ApiObject) };
   const size = dig(initializeParams, 'diskSizeGb');
@@ -261,7 +261,7 @@ const instanceUpdates: readonly Update[] = [
       ),
   },
   {
-    fields: ['metadata'],
+    fields: ['metadata', 'metadata_startup_script'],
     verb: '/setMetadata',
     body: member('metadata'),
     fingerprint: ['fingerprint', 'metadata.fingerprint'],
@@ -310,6 +310,11 @@ const instance: Table = {
     zone: place,
     machine_type: shortLink(`${ZONAL}/machineTypes`),
     min_cpu_platform: implied('Automatic'),
+    // A new script must run, so the machine is replaced; one that only moves to or from `metadata` has run already.
+    metadata_startup_script: {
+      ...machineFields['metadata_startup_script'],
+      replace: (_, __, prior, planned) => startupScriptOf(prior) !== startupScriptOf(planned),
+    },
     deletion_protection: { default: false, always: true },
     allow_stopping_for_update: stateOnly,
     desired_status: {
@@ -342,7 +347,7 @@ const instance: Table = {
 };
 
 /** A template names disks and their types without a zone. */
-function inZone(disk: ApiObject, work: Work): ApiObject {
+function inZone({ index: _, ...disk }: ApiObject, work: Work): ApiObject {
   const type = textAt(disk, 'initializeParams.diskType');
   if (!type) return { ...disk, source: linkIn(`${ZONAL}/disks`, textAt(disk, 'source'), work) };
   return put(disk, 'initializeParams.diskType', `zones/${placeOf(work, 'zone')}/diskTypes/${lastSegment(type)}`);

@@ -1,4 +1,4 @@
-import type { ApiObject } from '../client/request.ts';
+import { dig, type ApiObject } from '../client/request.ts';
 import { missingFrom, stringsOf } from '../model/data.ts';
 import { fill, lastSegment, relativeLink } from '../model/place.ts';
 import { camelCase } from '../model/slot.ts';
@@ -48,7 +48,11 @@ function withProbeType(body: ApiObject): ApiObject {
 }
 
 function healthCheck(parent: string, own: Fields): Table {
-  const logging: Field = { computed: true, fields: { enable: { default: false } } };
+  const logging: Field = {
+    computed: true,
+    fields: { enable: { default: false } },
+    same: (stored: unknown, configured: unknown) => !dig(stored, '0.enable') && !dig(configured, '0.enable'),
+  };
   const fields = { ...timing, ...probes, description: always, log_config: logging };
   return {
     service: 'compute',

@@ -32,12 +32,16 @@ const scopeAliases: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-const scopeUrl = (scope: string): string =>
+export const scopeUrl = (scope: string): string =>
   scope.includes('://') ? scope : SCOPE_URL + (scopeAliases.get(scope) ?? scope);
 
 export const oauthScopes: Field = { send: scopeUrl, key: scopeUrl };
 
 const STARTUP = 'startup-script';
+
+export function startupScriptOf(attributes: ApiObject): unknown {
+  return attributes['metadata_startup_script'] || dig(attributes['metadata'], STARTUP);
+}
 
 const metadata: Field = {
   always: true,

@@ -3,15 +3,13 @@ import { entriesOf, isZero, stringsOf, UNKNOWN, type Attributes } from '../model
 import { escapePath, matchTemplate, relativeLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Update } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
-import { always, anyCase, atMostOneOf, fixed, int64, place, switched, toggle } from './fields.ts';
-import { isRangeOfSize, oauthScopes } from './machine.ts';
+import { anyCase, atMostOneOf, fixed, int64, place, switched, toggle } from './fields.ts';
+import { isRangeOfSize, oauthScopes, scopeUrl } from './machine.ts';
 
 export const CLUSTERS = 'projects/{project}/locations/{location}/clusters';
 
-export const defaultNodeScopes: readonly string[] =
-  'devstorage.read_only logging.write monitoring service.management.readonly servicecontrol trace.append'
-    .split(' ')
-    .map((name) => `https://www.googleapis.com/auth/${name}`);
+const defaultScopes = 'storage-ro logging-write monitoring service-management service-control trace-append';
+export const defaultNodeConfig: ApiObject = { oauthScopes: defaultScopes.split(' ').map(scopeUrl) };
 
 /** GKE adds keys of its own to these maps. */
 const besideGke = (ownKey: RegExp): Field => ({
@@ -42,7 +40,7 @@ export const nodeConfig: Field = {
     resource_labels: besideGke(/^goog-gke/),
     metadata: besideGke(/^disable-legacy-endpoints$/),
     oauth_scopes: oauthScopes,
-    logging_variant: { at: 'loggingConfig.variantConfig.variant' },
+    logging_variant: { at: 'loggingConfig.variantConfig.variant', sticky: true },
     taint: {
       at: 'taints',
       fields: named('key value effect'),
@@ -69,7 +67,7 @@ export const poolFields: Fields = {
   max_pods_per_node: { at: 'maxPodsConstraint.maxPodsPerNode', ...int64 },
   node_config: { ...nodeConfig, at: 'config' },
   autoscaling: switched('enabled', {
-    ...named('min_node_count max_node_count total_min_node_count total_max_node_count', always),
+    ...named('min_node_count max_node_count total_min_node_count total_max_node_count', { absent: 0 }),
     location_policy: {},
   }),
   management: { computed: true, fields: named('auto_repair auto_upgrade', { default: true }) },
@@ -102,7 +100,7 @@ export async function withSize(work: Work, pool: ApiObject): Promise<ApiObject> 
 }
 
 export function poolToCreate(body: ApiObject, attributes: Attributes): ApiObject {
-  const config = { oauthScopes: defaultNodeScopes, ...(body['config'] as ApiObject) };
+  const config = body['config'] ?? defaultNodeConfig;
   return { ...body, initialNodeCount: attributes['node_count'] || body['initialNodeCount'], config };
 }
 

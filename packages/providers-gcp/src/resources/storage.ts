@@ -70,7 +70,7 @@ const bucket: Table = {
     ...bucketSettings,
     ...labelled(),
     name: {},
-    location: { ...anyCase, send: (location: string) => location.toUpperCase() },
+    location: anyCase,
     force_destroy: { only: 'state', default: false },
     url: { at: 'name', only: 'read', take: (name: string) => `gs://${name}` },
   },
@@ -123,7 +123,7 @@ async function upload(metadata: ApiObject, work: Work): Promise<void> {
       : 'application/octet-stream';
   const contentType = textAt(metadata, 'contentType') || guess;
   const boundary = randomUUID();
-  const json = JSON.stringify({ ...metadata, bucket: work.text('bucket'), contentType });
+  const json = JSON.stringify({ ...metadata, bucket: work.text('bucket'), name: undefined });
   const head = `--${boundary}\r\nContent-Type: application/json\r\n\r\n${json}\r\n--${boundary}\r\nContent-Type: ${contentType.replace(/[\r\n]/g, '')}\r\n\r\n`;
   const stored = await work.get({
     method: 'POST',
@@ -194,12 +194,13 @@ const containerRegistry: Table = {
   fetch: (work) => work.find({ path: `b/${escapeSegment(registryBucket(work))}` }),
   insert(_, work) {
     const location = work.text('location').toLowerCase();
+    const host = location && `${location}.`;
     const scope = `repository:${work.text('project').replace(':', '/')}/my-repo:push,pull`;
     return work.get({
       service: 'container_registry',
-      location: location && `${location}.`,
+      location: host,
       path: 'v2/token',
-      query: { scope },
+      query: { scope, service: `${host}gcr.io` },
     });
   },
   remove: async () => {},
