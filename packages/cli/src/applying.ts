@@ -4,6 +4,7 @@ import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import type { FlagTable } from './flags.ts';
 import { withProject } from './front-ends/table.ts';
+import { warnAcrossProviders } from './plan-warnings.ts';
 import { planChoices, type PlanChoices, refreshFlags, runFlags, runOptions, scopeFlags } from './planning.ts';
 import { requireFiles, type Project } from './project.ts';
 import { showSensitiveFlags, stateWriteFlags } from './shared-flags.ts';
@@ -75,6 +76,7 @@ export async function runProject(
       if (!(skipsChecks && isCheckWarning(event))) options.onEvent?.(event);
     };
     const planned = await plan({ ...options, ...choices, onEvent });
+    await warnAcrossProviders(planned, ui);
     view.plan(planned);
     if (!(await isApproved(invocation, planned))) {
       ui.line(`${choices.mode === 'destroy' ? 'Destroy' : 'Apply'} cancelled.`);

@@ -4,6 +4,7 @@ import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
+import { warnAcrossProviders } from '../plan-warnings.ts';
 import { modeFlags, planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from '../planning.ts';
 import { requireFiles } from '../project.ts';
 import { printable, quoted } from '../render/text.ts';
@@ -54,6 +55,7 @@ export const command: Command = {
             files: project.files,
             emulated: flags.on('emulate'),
           });
+        await warnAcrossProviders(planned, ui);
         view.plan(planned);
         if (out && !flags.on('json')) {
           ui.line(`\nSaved the plan to: ${printable(out)}`);

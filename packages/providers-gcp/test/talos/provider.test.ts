@@ -2,7 +2,7 @@
 import { createServer, type AddressInfo } from 'node:net';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { project } from '../../../../test/cli.ts';
+import { project, runInProcess } from '../../../../test/cli.ts';
 import { generateSecrets } from '../../src/talos/secrets.ts';
 import { parseDocuments, sameTree, treeOf, writeDocuments, type Data } from '../../src/talos/tree.ts';
 import { fakeNode } from './fake-node.ts';
@@ -176,4 +176,28 @@ test('what is written reads back the same', () => {
     return sameTree(parseDocuments(writeDocuments(documents)), documents);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test.each([
+  ['protocol = "tcp"\n ports = ["6443"]', true],
+  ['protocol = "udp"', true],
+  ['protocol = "tcp"\n ports = ["49000-50001"]', false],
+  ['protocol = "all"', false],
+])('with a firewall that allows %j, a warning about port 50000 is %s', async (allowed, warns) => {
+  const machines = `
+    resource "google_compute_instance_group" "a" {
+      name = "a"
+      zone = "us-central1-a"
+    }
+    resource "google_compute_firewall" "a" {
+      name          = "a"
+      network       = "default"
+      source_ranges = ["192.0.2.0/24"]
+      allow {
+        ${allowed}
+      }
+    }`;
+  const cwd = project({ 'main.tf': stack(onNode('machine_bootstrap', 'a', '127.0.0.1') + machines) });
+  const { code, stderr } = await runInProcess(['plan', '-emulate'], { cwd });
+  expect([code, stderr.includes('No firewall rule admits the Talos API')], stderr).toEqual([0, warns]);
 });

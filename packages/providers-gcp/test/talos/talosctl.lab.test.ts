@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { project, start, writeFiles } from '../../../../test/cli.ts';
+import { project, runInProcess, start, writeFiles } from '../../../../test/cli.ts';
 import { program } from '../../../../test/lab/programs.ts';
 import { generateSecrets, parseSecrets, type MachineSecrets } from '../../src/talos/secrets.ts';
 import { parseDocuments } from '../../src/talos/tree.ts';
@@ -159,4 +159,37 @@ test('secrets of talosctl are imported, and talosctl drives the fake node with o
     { name: 'Kubeconfig' },
     { name: 'Reset', request: { graceful: true, reboot: false, partitions: [{ label: 'STATE', wipe: true }] } },
   ]);
+});
+
+test('one apply takes the example from nothing to a bootstrapped cluster, on the emulator and fake nodes', async () => {
+  // The emulator leases public addresses from this range, from its third address on.
+  const cluster = {};
+  const nodes = await Promise.all([2, 3, 4, 5, 6, 7].map((last) => fakeNode(`127.77.0.${last}`, 50_000, cluster)));
+  const folder = project({
+    'image.tar.gz': 'a stand-in',
+    'terraform.tfvars': 'image_file = "image.tar.gz"\nadmin_ranges = ["192.0.2.0/24"]',
+  });
+  cpSync(join(import.meta.dirname, '../../../../examples/talos-gce'), folder, {
+    recursive: true,
+    filter: (path) => !/terraform/.test(basename(path)),
+  });
+  async function clusterkit(command: string) {
+    const words = [...command.split(' '), '-emulate', '-emulator-range=127.77.0.0/24'];
+    const { code, stdout, stderr } = await runInProcess(words, { cwd: folder });
+    expect([code, stderr], stdout).toEqual([0, '']);
+  }
+
+  await clusterkit('apply -auto-approve');
+  const configs = nodes.flatMap(({ config }) => config ?? []);
+  const names = configs.map((config) => `${/type: (\w+)/.exec(config)![1]} ${/hostname: (.*)/.exec(config)![1]}`);
+  expect(names.sort()).toEqual([
+    ...[0, 1, 2].map((index) => `controlplane talos-control-${index}`),
+    ...[0, 1].map((index) => `worker talos-worker-${index}`),
+  ]);
+  for (const config of configs) await validate(config);
+  const bootstrapped = nodes.filter((node) => node.isBootstrapped);
+  expect(bootstrapped.map(({ config }) => config)).toEqual([expect.stringContaining('talos-control-0')]);
+  expect(bootstrapped[0]!.calls.at(-1)).toMatchObject({ name: 'Kubeconfig', verified: true });
+  await clusterkit('plan -detailed-exitcode');
+  await clusterkit('destroy -auto-approve');
 });
