@@ -76,7 +76,8 @@ export class Python {
     const lines = createInterface(this.#child.stdio[3] as Readable);
     this.#replies = lines[Symbol.asyncIterator]();
     this.#child.on('error', (error) => {
-      this.#ending = `${program} could not be run (${error.message}). Check that Python 3 is on PATH.`;
+      if (signal?.aborted) this.#ending = 'It was interrupted.';
+      else this.#ending = `${program} could not be run (${error.message}). Check that Python 3 is on PATH.`;
       lines.close();
     });
     const texts = Object.fromEntries(Array.from(sources, ([name, { text }]) => [name, text]));

@@ -9,6 +9,8 @@ const FLOAT =
   /^(?:(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?|[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 /** Only text that starts like this can be anything but a string. */
 const RESOLVABLE = /^(?:$|[-+.\d~<]|(?:yes|no|true|false|on|off|null)$)/i;
+/** From this many pairs on, a mapping's lines are found through an index. */
+const INDEXED_PAIRS = 32;
 /** The key `<<`. */
 const MERGE = missing('<<');
 
@@ -85,10 +87,15 @@ export function loadYaml(text: string): YamlDocument {
       return mapping;
     },
   };
+  const indexes = new Map<Dict, Map<Py | undefined, number>>();
   const reader = new YamlReader(text, dialect);
   return {
     root: reader.isEmpty ? null : reader.document(),
-    lineOf: (mapping, key) =>
-      (written.get(mapping)?.findLast((pair) => pair.key === key) ?? written.get(mapping)?.[0])?.line,
+    lineOf(mapping, key) {
+      const pairs = written.get(mapping) ?? [];
+      if (pairs.length < INDEXED_PAIRS) return (pairs.findLast((pair) => pair.key === key) ?? pairs[0])?.line;
+      if (!indexes.has(mapping)) indexes.set(mapping, new Map(pairs.map((pair) => [pair.key, pair.line])));
+      return indexes.get(mapping)!.get(key) ?? pairs[0]!.line;
+    },
   };
 }

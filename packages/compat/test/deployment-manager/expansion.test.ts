@@ -1,7 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { position } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
 import { project, runInProcess } from '../../../../test/cli.ts';
 import { expandDeployment, resolveReferences, selectPath } from '../../src/deployment-manager/index.ts';
+import { resourceNames } from './readme-example.ts';
 
 type Files = Record<string, string | Uint8Array>;
 
@@ -225,4 +227,17 @@ test('a whole reference keeps its type, and one in text becomes text', () => {
     selectPath(live, path)!,
   );
   expect(resolved).toEqual([1, 'y-1']);
+});
+
+test("the README's example runs", async () => {
+  const read = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8');
+  expect(read('../../README.md')).toContain(read('readme-example.ts'));
+  expect(await resourceNames(project(nested))).toEqual(['net', 'web', 'dns']);
+});
+
+test('a key of a large mapping has its own line', async () => {
+  const keys = Array.from({ length: 40 }, (_, index) => `    k${index}: 1\n`).join('');
+  const { resources } = await expand({ 'a.yaml': `resources:\n- name: a\n  type: t\n  properties:\n${keys}` });
+  const { source, start } = resources[0]!.rangeOf(['k35']);
+  expect(position(source, start).line).toBe(40);
 });

@@ -213,6 +213,6 @@ export function generatedTemplates(seed: number, count: number): string[] {
 }
 
 export function generatedScalars(seed: number, count: number): string[] {
-  const unit = fc.constantFrom(...'00112789:._-+ebx~', 'yes', 'No', 'null', 'y', '.inf', ':30', 'e+');
+  const unit = fc.constantFrom(...'00112789:._-+ebx~'.split(''), 'yes', 'No', 'null', 'y', '.inf', ':30', 'e+');
   return fc.sample(fc.string({ unit, minLength: 1, maxLength: 5 }), { seed, numRuns: count });
 }

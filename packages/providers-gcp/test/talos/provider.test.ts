@@ -158,7 +158,10 @@ test.each([
 });
 
 test('what is written reads back the same', () => {
-  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...'a0 \n#:-."~<') }));
+  const text = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.string({ unit: fc.constantFrom(...'a0 \n#:-."~<'.split('')) }),
+  );
   const { data } = fc.letrec<{ data: Data }>((tie) => ({
     data: fc.oneof(
       { maxDepth: 4 },

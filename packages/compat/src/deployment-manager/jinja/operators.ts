@@ -27,9 +27,15 @@ function unsupported(operator: string, left: Py, right: Py): never {
   return fault(`${operator} cannot join ${typeName(defined(left))} and ${typeName(defined(right))}`);
 }
 
+function sameNumber(left: boolean | bigint | number, right: boolean | bigint | number): boolean {
+  return Number(left) === Number(right) && !(left < right) && !(left > right);
+}
+
+const zeroWithSignOf = (value: number): number => (value < 0 || Object.is(value, -0) ? -0 : 0);
+
 export function equal(left: Py, right: Py): boolean {
   if (left === right) return true;
-  if (isNumeric(left) && isNumeric(right)) return left <= right && left >= right;
+  if (isNumeric(left) && isNumeric(right)) return sameNumber(left, right);
   if (typeof left !== 'object' || typeName(left) !== typeName(right)) return false;
   if (isDict(left) && isDict(right)) {
     return left.size === right.size && [...left].every(([key, item]) => right.has(key) && equal(item, right.get(key)!));
@@ -104,8 +110,8 @@ function onFloats(operator: Arithmetic, left: number, right: number): number {
     return Number.isFinite(left ** right) ? left ** right : fault('the power has no finite real value');
   const truncated = left % right;
   const wraps = truncated !== 0 && truncated < 0 !== right < 0;
-  if (operator === '%') return wraps ? truncated + right : truncated || 0 * Math.sign(right);
-  return Math.round((left - truncated) / right - Number(wraps)) || 0 * (left / right);
+  if (operator === '%') return wraps ? truncated + right : truncated || zeroWithSignOf(right);
+  return Math.round((left - truncated) / right - Number(wraps)) || zeroWithSignOf(left / right);
 }
 
 function repeated(sequence: Py, times: Py): Py | undefined {
