@@ -64,6 +64,11 @@ export interface ApplyRequest {
   readonly config: Value;
   /** Makes progress durable, in base64. If no object comes back from a create, `recover` gets it as `private`. */
   journal?(bytes: string): Promise<void>;
+  /**
+   * Waits until no other change of the run can go on, and tells whether any has finished since the last call. For a
+   * request that was refused because of an object that the configuration names without depending on it.
+   */
+  awaitOthers?(): Promise<boolean>;
   /** Where `config` was marked sensitive, so that a provider can keep a secret from other users of the machine. */
   readonly sensitivePaths?: readonly Path[];
 }

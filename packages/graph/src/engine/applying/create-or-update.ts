@@ -127,6 +127,7 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
     planned: { value: unmarkDeep(planned.value), private: planned.private, identity: planned.identity },
     config: unmarkDeep(config),
     sensitivePaths: sensitivePaths(config),
+    awaitOthers: walk.run.slots.patience(),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

@@ -51,6 +51,7 @@ export async function deleteObject(
       prior: unmarkDeep(before),
       planned: { value: nothing, private: bytes, identity: identityOf(stored) },
       config: nothing,
+      awaitOthers: run.slots.patience(),
     };
     const left = await site.attempt('Cannot delete the object', () => provider.apply(request, site));
     if (left?.value.kind === 'object') {

@@ -11,6 +11,8 @@ export class Slots {
   private head: number = 0;
   private sliceEnd: number = Date.now() + TIME_SLICE_MS;
   private pause: Promise<void> | undefined;
+  private finished: number = 0;
+  private readonly aside: ((finished: number) => void)[] = [];
 
   constructor(size: number) {
     this.size = size;
@@ -21,11 +23,12 @@ export class Slots {
   async run<T>(work: () => Promise<T>, mutex?: string): Promise<T> {
     if (mutex !== undefined) return this.mutexes.hold(mutex, () => this.run(work));
     if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.queue.push(resolve));
+    else await this.turn();
     try {
       if (Date.now() > this.sliceEnd) await this.yieldToEventLoop();
       return await work();
     } finally {
+      this.finished++;
       this.release();
     }
   }
@@ -44,10 +47,39 @@ export class Slots {
     return succeeded;
   }
 
+  /**
+   * For work that holds a slot. Each call of the result gives the slot up until nothing else runs, and tells whether
+   * any other work has finished since the last call.
+   */
+  patience(): () => Promise<boolean> {
+    let seen = this.finished;
+    return async () => {
+      const finished = await new Promise<number>((resolve) => {
+        this.aside.push(resolve);
+        this.release();
+      });
+      if (this.free > 0) this.free--;
+      else await this.turn();
+      const progressed = finished > seen;
+      seen = finished;
+      return progressed;
+    };
+  }
+
+  private turn(): Promise<void> {
+    return new Promise((resolve) => this.queue.push(resolve));
+  }
+
+  private recallIfIdle(): void {
+    if (this.free === this.size) for (const recall of this.aside.splice(0)) recall(this.finished);
+  }
+
   private release(): void {
     const waiter = this.queue[this.head];
     if (!waiter) {
       this.free++;
+      // Later, so that work which has just become ready takes its slot first.
+      if (this.aside.length > 0) setImmediate(() => this.recallIfIdle());
       return;
     }
     this.queue[this.head++] = undefined;
