@@ -73,6 +73,19 @@ export interface ApplyRequest {
   readonly sensitivePaths?: readonly Path[];
 }
 
+export interface AdoptRequest {
+  readonly type: string;
+  /** May hold unknowns. */
+  readonly config: Value;
+  /** From an `import` block, if there is one. */
+  readonly id?: string;
+}
+
+export interface Adopted extends ProviderObject {
+  /** What the plan shows it as imported from. */
+  readonly id: string;
+}
+
 /** A stateless object as it is and as it should be. It needs `apply` when the two differ. */
 export interface Checked {
   readonly found: Value;
@@ -129,6 +142,11 @@ export interface Provider {
    * that it was never made, and undefined that there is no telling.
    */
   recover?(type: string, planned: ProviderObject, call: Call): Promise<ProviderObject | undefined>;
+  /**
+   * Looks for the object of an instance that is not in the state. The plan shows what it finds as an import. For
+   * `import` blocks it takes the place of `import`.
+   */
+  adopt?(request: AdoptRequest, call: Call): Promise<Adopted | undefined>;
   /** `read` follows, and completes the object. */
   import(type: string, id: string, call: Call): Promise<ProviderObject>;
   readData(type: string, config: Value, call: Call): Promise<Value>;

@@ -1,13 +1,22 @@
-import { failure, stringType, type Diagnostics, type Expression, type Range, type Scope } from '@clusterkit/hcl';
+import {
+  failure,
+  stringType,
+  unmarkDeep,
+  type Diagnostics,
+  type Expression,
+  type Range,
+  type Scope,
+} from '@clusterkit/hcl';
 import { instanceAddress, type InstanceAddress, type InstanceKey } from '../../address.ts';
-import type { ProviderObject } from '../../provider/provider.ts';
+import type { Adopted, ProviderObject } from '../../provider/provider.ts';
 import { evaluateAs } from '../evaluation/conversion.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { forEachMembers, SINGLE, unknownRepetition } from '../evaluation/repetition.ts';
+import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject, Walk } from '../evaluation/walk.ts';
 import type { ImportNode } from '../graph/nodes.ts';
 import type { CallSite } from '../providers/calls.ts';
-import { markSensitive, requireConforming } from '../providers/objects.ts';
+import { markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 
 export interface PendingImport {
@@ -59,6 +68,29 @@ export function evaluateInstanceKey(
   throw failure('invalid-instance-key', 'Invalid instance key', detail, expression.range);
 }
 
+function notFound(type: string, range: Range | undefined): Error {
+  const detail = `The provider found no ${type} with that id. Check the id and the provider's configuration.`;
+  return failure('import-not-found', 'Cannot import non-existent remote object', detail, range);
+}
+
+/** For a provider that finds an object by its configuration. */
+export async function adoptInstance(
+  walk: Walk,
+  subject: Subject,
+  { provider }: ProviderInstance,
+  pending: PendingImport | undefined,
+  site: CallSite,
+): Promise<Adopted | undefined> {
+  const { schema, resource } = subject.node;
+  const config = await configOf(walk, subject, provider, site);
+  const request = { type: resource.type, config: unmarkDeep(config), id: pending?.id };
+  const found = await site.ask('Cannot adopt the object', () => provider.adopt?.(request, site));
+  if (!found && pending) throw notFound(resource.type, pending.range);
+  if (!found) return undefined;
+  requireConforming(schema, found.value, site);
+  return { ...found, value: markSensitive(schema.block, found.value, sensitivePaths(config)) };
+}
+
 export function importInstance(
   walk: Walk,
   subject: Subject,
@@ -73,10 +105,7 @@ export function importInstance(
       sketch.value.kind === 'null'
         ? sketch
         : await site.ask('Cannot read the object', () => provider.read(resource.type, sketch, site));
-    if (found.value.kind === 'null') {
-      const detail = `The provider found no ${resource.type} with that id. Check the id and the provider's configuration.`;
-      throw failure('import-not-found', 'Cannot import non-existent remote object', detail, range);
-    }
+    if (found.value.kind === 'null') throw notFound(resource.type, range);
     requireConforming(schema, found.value, site);
     return { ...found, value: markSensitive(schema.block, found.value, []) };
   });

@@ -14,7 +14,7 @@ import type { CallSite } from '../providers/calls.ts';
 import { encodeObject } from '../providers/objects.ts';
 import { diffInstance } from './diff.ts';
 import { isAlteration, type Draft } from './draft.ts';
-import { evaluateInstanceKey, importInstance } from './imports.ts';
+import { adoptInstance, evaluateInstanceKey, importInstance } from './imports.ts';
 import { planRemoval, refuseIfProtected } from './orphans.ts';
 import { refreshObject, type CurrentObject } from './refresh.ts';
 
@@ -82,8 +82,12 @@ async function currentObject(
   const pending = draft.imports.get(address.text);
   draft.imports.delete(address.text);
   if (stored) return { current: await refreshObject(draft, stored, node.schema, provider, site) };
-  if (!pending) return {};
-  const imported = await importInstance(draft.inputs.walk, subject, provider, pending, site);
+  const { walk, mode } = draft.inputs;
+  const adopts = provider.provider.adopt !== undefined && (pending !== undefined || mode === 'normal');
+  const imported = adopts
+    ? await adoptInstance(walk, subject, provider, pending, site)
+    : pending && { ...(await importInstance(walk, subject, provider, pending, site)), id: pending.id };
+  if (!imported) return {};
   const object = {
     address,
     provider: provider.address,
@@ -95,7 +99,7 @@ async function currentObject(
     foreign: withIdentity(undefined, imported.identity),
   };
   draft.objects.set(address.text, object);
-  return { current: { ...imported, stored: object }, importId: pending.id };
+  return { current: { ...imported, stored: object }, importId: imported.id };
 }
 
 // An object that is not applied keeps its record, so the plan itself must bring its order of destruction up to date.
