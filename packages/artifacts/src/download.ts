@@ -40,12 +40,13 @@ async function receive(file: FileHandle, transfer: Transfer, options: DownloadOp
   try {
     if (response.statusCode !== 206) {
       const { etag, 'last-modified': modified } = response.headers;
+      // On ext4, a file that has been truncated is written out as it closes, which is slow.
+      if (transfer.received > 0) await file.truncate(0);
       Object.assign(transfer, {
         hash: createHash('sha256'),
         received: 0,
         validator: etag?.startsWith('"') ? etag : modified,
       });
-      await file.truncate(0);
     } else if (!response.headers['content-range']?.startsWith(`bytes ${transfer.received}-`)) {
       throw new Error('the server sent another part than was asked for');
     }

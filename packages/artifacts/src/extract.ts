@@ -1,4 +1,5 @@
-import { link, mkdir, mkdtemp, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { link, mkdir, mkdtemp, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { readArchive, type ArchiveEntry, type ArchiveFormat } from './archive.ts';
 import { ArtifactError, isArtifactError } from './error.ts';
@@ -46,6 +47,23 @@ function checkSymlink(path: string, { name, target }: ArchiveEntry): void {
   if (!inside) throw unsafe(name, 'is a link that leads out of the folder');
 }
 
+/** A write that waited for the thread pool would hold up the inflating, which runs there too. */
+async function writeEntry(
+  path: string,
+  { mode, content }: ArchiveEntry,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const file = openSync(path, 'wx', (mode & 0o755) | 0o600);
+  try {
+    for await (const chunk of content) {
+      signal?.throwIfAborted();
+      appendFileSync(file, chunk);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
 async function unpack(folder: string, options: ExtractOptions): Promise<string[]> {
   const { archive, format, include, signal, maxBytes = 4 * 1024 ** 3, maxEntries = 100_000 } = options;
   const written = new Set<string>();
@@ -77,7 +95,7 @@ async function unpack(folder: string, options: ExtractOptions): Promise<string[]
     written.add(path);
     if (kind === 'symlink') symlinks.set(place, entry.target);
     else if (kind === 'link') await link(join(folder, original), place);
-    else await writeFile(place, entry.content, { flag: 'wx', mode: (entry.mode & 0o755) | 0o600, signal });
+    else await writeEntry(place, entry, signal);
   });
   // Made last, so that nothing is ever written through one.
   for (const [place, target] of symlinks) await symlink(target, place);

@@ -30,11 +30,14 @@ async function place(directory: string, files: ReadonlyMap<string, Artifact>, si
   await mkdir(directory, { recursive: true, mode: 0o755 });
   const staging = await mkdtemp(join(directory, '.staging-'));
   try {
-    for (const [name, { path }] of files) {
-      signal?.throwIfAborted();
+    const copies = Array.from(files, async ([name, { path }]) => {
       await copyFile(path, join(staging, name), constants.COPYFILE_FICLONE);
       await chmod(join(staging, name), PLUGIN_MODE);
-    }
+    });
+    // All must have ended before a failure cleans up.
+    await Promise.allSettled(copies);
+    await Promise.all(copies);
+    signal?.throwIfAborted();
     for (const name of files.keys()) await rename(join(staging, name), join(directory, name));
   } finally {
     await rm(staging, { recursive: true, force: true });
