@@ -7,6 +7,7 @@ import { nullValue, type Value } from '@clusterkit/hcl';
 import { newestMajor } from '@clusterkit/providers-core';
 import { GoogleClient } from './client/client.ts';
 import type { Clock } from './client/clock.ts';
+import { isGoogleApiError } from './client/error.ts';
 import { isApiObject } from './client/request.ts';
 import { checkSlots, refuseUnimplemented, refuseValue } from './model/checking.ts';
 import { create, decodeIntent, encodeIntent, newIntent, recover, type Intent } from './model/creating.ts';
@@ -42,6 +43,23 @@ const named = (planned: Value, { name }: Intent): Attributes => ({
   ...attributesOf(planned, null),
   ...(name && { name }),
 });
+
+/** Configurations often name a network or a router as text, so the graph does not know what must come first. */
+async function inAnyOrder<T>(
+  request: ApplyRequest,
+  refusal: 'missing' | 'used',
+  attempt: () => Promise<T>,
+): Promise<T> {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      // The id of a create whose operation has failed would only give that failure again.
+      const repeatable = isGoogleApiError(error, refusal) && (refusal === 'used' || !error.ofOperation);
+      if (!repeatable || !(await request.awaitOthers?.())) throw error;
+    }
+  }
+}
 
 /** Stands in for `google` and `google-beta`. Like them it is lenient: the API may respell what was planned. */
 export class GoogleProvider implements Provider {
@@ -186,14 +204,19 @@ export class GoogleProvider implements Provider {
     const { signal } = call;
     const { planned, prior } = request;
     if (planned.value.kind === 'null') {
-      await destroy(this.#work({ type, action: 'delete', signal, attributes: attributesOf(prior) }));
+      await inAnyOrder(request, 'used', () =>
+        destroy(this.#work({ type, action: 'delete', signal, attributes: attributesOf(prior) })),
+      );
       return { value: nullValue(type.type) };
     }
     if (prior.kind === 'null') {
       const intent = decodeIntent(planned.private);
-      const work = this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) });
+
       const journal = async (progress: Intent): Promise<void> => request.journal?.(encodeIntent(progress));
-      const { attributes, failure } = await work.queued(() => create(work, intent, journal));
+      const { attributes, failure } = await inAnyOrder(request, 'missing', () => {
+        const work = this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) });
+        return work.queued(() => create(work, intent, journal));
+      });
       if (failure) call.report({ severity: 'error', summary: 'Cannot create the object', detail: failure.message });
       return { value: toValue(type.type, attributes), lenient: true };
     }

@@ -11,6 +11,7 @@ export type FailureKind =
   | 'stale'
   | 'exists'
   | 'missing'
+  | 'used'
   | 'unreachable'
   /** No answer, or one that does not say whether the request was carried out. */
   | 'uncertain'
@@ -44,6 +45,7 @@ const remedies: Readonly<Partial<Record<FailureKind, string>>> = {
   capacity: 'The zone has no room for this now. Try later, or use another zone or machine type.',
   rate: 'The API still limits the rate of requests. Try again later, or lower -parallelism.',
   busy: 'Another operation was still running when the time ran out. Try again, or raise the timeouts block.',
+  used: 'Delete what uses it first. If that is in this configuration, make it refer to this object.',
   exists: 'Choose another name, or bring the existing object under management with an import block.',
 };
 
@@ -55,6 +57,7 @@ function classify(status: number, reasons: string, message: string): FailureKind
   if (/RESOURCE_POOL_EXHAUSTED|STOCKOUT/.test(reasons + message)) return 'capacity';
   if (/rate_?Limit_?Exceeded/i.test(reasons) || /quota.* per (?:minute|second)/i.test(message)) return 'rate';
   if (/quota_?Exceeded/i.test(reasons) || /quota .*exceeded|insufficient .*quota/i.test(message)) return 'quota';
+  if (/resourceInUse|RESOURCE_IN_USE/.test(reasons)) return 'used';
   if (status === 429) return 'rate';
   if (status === 403) return 'denied';
   if (status === 404) return 'missing';

@@ -8,8 +8,8 @@ import type { Slot } from './slot.ts';
 export function refuseUnimplemented(owner: string, name: string, path: Path, call: Call): void {
   const detail =
     `The built-in Google provider does not implement ${name} of ${owner}, and will not ignore it. ` +
-    "Remove it, or run this configuration with Google's own provider.";
-  call.report({ severity: 'error', summary: 'Argument not implemented', detail, path });
+    "Remove it, or run clusterkit init to install Google's own provider.";
+  call.report({ severity: 'error', summary: 'Argument not implemented', detail, path, unimplemented: true });
 }
 
 export function refuseValue(detail: string, path: Path, call: Call): void {

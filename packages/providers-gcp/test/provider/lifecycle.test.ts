@@ -47,6 +47,7 @@ test('every type is created, imported, updated and destroyed', async () => {
   expect(changes.filter(({ change }: any) => change.importing)).toHaveLength(imports.length);
   // No API tells these, so an imported object needs ignore_changes for them, as with Google's provider.
   expect(causes).toEqual([
+    'google_compute_instance_template.node metadata_startup_script',
     'google_compute_instance_template.node name_prefix',
     'google_compute_instance_template.node region',
     'google_storage_bucket_object.image source',
@@ -184,4 +185,30 @@ test.each([
   const emulator = await emulated();
   expect((await stack(emulator, project(configured(source))).attempt('apply', ...approved)).text).toContain(message);
   expect(emulator.objects()).toEqual([]);
+});
+
+test('objects that name others as text are made and deleted in an order that works, unless none does', async () => {
+  const emulator = await emulated();
+  const source = (network: string) => `
+    resource "google_compute_address" "a" {
+      count        = 5
+      name         = "a\${count.index}"
+      address_type = "INTERNAL"
+      subnetwork   = "core"
+    }
+    resource "google_compute_subnetwork" "core" {
+      name          = "core"
+      network       = "${network}"
+      ip_cidr_range = "10.0.0.0/24"
+    }
+    resource "google_compute_network" "main" {
+      name                    = "main"
+      auto_create_subnetworks = false
+    }`;
+  const site = stack(emulator, project(configured(source('main'))));
+  expect((await site.apply('-parallelism=2')).text).toContain('7 added');
+  await site.destroy('-parallelism=2');
+  expect(emulator.objects()).toEqual([]);
+  writeFiles(site.cwd, configured(source('mian')));
+  expect((await site.attempt('apply', ...approved)).text).toContain("networks/mian' was not found");
 });

@@ -73,7 +73,16 @@ test('objects have the same ids', () => {
   expect(ids(ours)).toEqual(ids(theirs));
 });
 
-test('updates in place with the same requests', () => applyBoth(2, [/deleteBgpAlwaysCompareMed/]));
+test('updates in place with the same requests', () =>
+  applyBoth(2, [
+    /deleteBgpAlwaysCompareMed/,
+    // It sends back fields that only the API may set.
+    /body\.(region|fleet\.membership): .*\| undefined$/,
+    // It asks for nothing to be added or removed.
+    /^compute\.targetPools\.\w+ \w+ : \[\{\}\] \| undefined$/,
+    // Zero and absent are one to GKE.
+    /totalMaxNodeCount: undefined \| "0"$/,
+  ]));
 
 test('neither plans a change to what the other has updated', () => planEachOther(2));
 

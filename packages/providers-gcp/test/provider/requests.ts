@@ -7,6 +7,7 @@ const incidental = /^(?:etag|resourceVersion|.*[fF]ingerprint|requestId|alt|pret
 /** The APIs read a number and its text alike, ignore what is null or empty, and keep no order in most lists. */
 function normal(value: unknown, name = ''): unknown {
   if (incidental.test(name) || value === null || value === '') return undefined;
+  if (name === 'updateMask') return String(value).split(',').sort().join();
   if (typeof value !== 'object')
     return String(value)
       .replace(/^https?:.*\/compute\/v1\//, '')
@@ -27,7 +28,7 @@ export function changesSince(emulator: Emulator, mark: number) {
   for (const { id, method, path, query, body, status } of emulator.requests.slice(mark) as any[]) {
     if (method === 'GET' || status >= 400 || /getIamPolicy|\.list[A-Z]/.test(id)) continue;
     const created = /insert|create/.test(id) ? (body?.name ?? body?.cluster?.name ?? body?.nodePool?.name ?? '') : '';
-    const key = normal(`${id} ${path.split('/').at(-1)} ${created}`) as string;
+    const key = normal(`${id} ${path.split('/').findLast(Boolean)} ${created}`) as string;
     (changes[key] ??= []).push(normal({ query, body }) ?? {});
   }
   return changes;

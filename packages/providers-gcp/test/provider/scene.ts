@@ -19,6 +19,7 @@ export function environmentOf(emulator: Emulator, extra: Record<string, string |
   return {
     ...Object.fromEntries(inherited.map((name) => [name, undefined])),
     ...emulator.env,
+    CLUSTERKIT_BUILT_IN: 'google',
     CLOUDSDK_CONFIG: project(),
     GCE_METADATA_HOST: new URL(emulator.url).host,
     HTTPS_PROXY: emulator.url,
