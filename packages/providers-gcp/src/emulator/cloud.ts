@@ -44,7 +44,7 @@ export interface Call extends Route {
 }
 
 /** Gives the answer's body, or nothing for an empty one. Whatever it changed is undone if it throws. */
-export type Handler = (call: Call) => Fields | undefined;
+export type Handler = (call: Call) => Fields | void;
 
 /** An API: the handler for each method that it implements. */
 export type Service = (call: Call) => Handler | undefined;

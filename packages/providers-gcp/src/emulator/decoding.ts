@@ -8,7 +8,11 @@ import type { Fields } from './fields.ts';
 const MAX_DEPTH = 32;
 
 /** Fields that Google's own provider sends although the documents lack them. Google ignores them, and so do we. */
-const IGNORED_FIELDS = new Set(['NetworkRoutingConfig.deleteBgpAlwaysCompareMed', 'RouterNat.initialNatIps']);
+const IGNORED_FIELDS = new Set([
+  'NetworkRoutingConfig.deleteBgpAlwaysCompareMed',
+  'Network.fingerprint',
+  'RouterNat.initialNatIps',
+]);
 
 /** The documents call these output only, yet clients set them and Google keeps them. */
 const SETTABLE_FIELDS = new Set([

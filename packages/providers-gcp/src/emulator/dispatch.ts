@@ -147,7 +147,7 @@ export class Dispatcher {
     const run = (): Fields | undefined => {
       const handler = service(call);
       if (!handler) throw unimplemented(call.id);
-      return handler(call);
+      return handler(call) ?? undefined;
     };
     let body = this.#transact(run);
     for (let waited = 0; call.verb === 'wait' && body?.status !== 'DONE' && waited < WAIT_MS; waited += WAIT_STEP_MS) {

@@ -65,10 +65,10 @@ export class Operations {
   }
 
   /** Does the work at once. A refusal that it throws is the answer, and then there is no operation. */
-  start(request: Struck, { style, key, target, fields, ms }: OperationSpec, work: () => Fields | undefined): Fields {
+  start(request: Struck, { style, key, target, fields, ms }: OperationSpec, work: () => Fields | void): Fields {
     const store = this.#store;
     const mark = store.mark;
-    const result = work();
+    const result = work() ?? undefined;
     const failure = this.#faults.take(request, 'failed-operation');
     if (failure && !failure.keepObject) store.rollBack(mark);
     const slow = this.#faults.take(request, 'slow-operation');

@@ -95,5 +95,7 @@ export const balancingQuirks: Readonly<Record<string, Quirk>> = {
   targetInstances: { required: ['instance'], defaults: { natPolicy: 'NO_NAT' } },
   targetHttpProxies: { required: ['urlMap'] },
   targetHttpsProxies: { required: ['urlMap'] },
-  sslCertificates: quirk<compute.SslCertificate>({ complete: (certificate) => void delete certificate.privateKey }),
+  sslCertificates: quirk<compute.SslCertificate>({
+    complete: (certificate) => void (certificate.privateKey = undefined),
+  }),
 };

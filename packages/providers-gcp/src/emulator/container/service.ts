@@ -45,7 +45,7 @@ function operate(
   const key = `#container/${place.parent}/operations/${name}`;
   const links = { selfLink: selfLinkOf(place, key), targetLink: selfLinkOf(place, subject) };
   const fields = { name, operationType, zone: place.location, location: place.location, ...links };
-  const answer = operations.start(call, { style: 'container', key, target: place.key, fields }, () => void work());
+  const answer = operations.start(call, { style: 'container', key, target: place.key, fields }, work);
   const { error } = store.get(key);
   if (error && operationType?.startsWith('CREATE') && store.has(subject)) {
     store.put(subject, { ...store.get(subject), status: 'ERROR', statusMessage: error });

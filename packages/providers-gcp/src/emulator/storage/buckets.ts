@@ -124,7 +124,7 @@ export const bucketHandlers: Readonly<Record<string, Handler>> = {
     checkConditions(call, store.get(key));
     if (store.usersOf(key).length > 0)
       throw new ApiError(409, 'conflict', 'The bucket you tried to delete is not empty.');
-    return void store.delete(key);
+    store.delete(key);
   },
   'buckets.getIamPolicy': (call) => policyAnswer(call, getPolicy(call, bucketOf(call))),
   'buckets.setIamPolicy': (call) => policyAnswer(call, setPolicy(call, bucketOf(call))),

@@ -81,7 +81,7 @@ function insert(call: Call): Fields {
   return object;
 }
 
-function download(call: Call, object: StoredObject): undefined {
+function download(call: Call, object: StoredObject): void {
   const { reply, cloud, headers } = call;
   if (headers.range !== undefined) throw unimplemented('downloads of a range');
   reply.bytes = Buffer.from(cloud.store.get<{ base64: string }>(`#content:${keyOf(call)}`).base64, 'base64');
@@ -136,6 +136,6 @@ export const objectHandlers: Readonly<Record<string, Handler>> = {
   'objects.update': rewrite,
   'objects.delete'(call) {
     existing(call);
-    return void call.cloud.store.delete(keyOf(call));
+    call.cloud.store.delete(keyOf(call));
   },
 };

@@ -36,7 +36,7 @@ const ACCESS_CONTROLS: Readonly<Record<string, Handler>> = {
   update: grant,
   get: (call) => call.cloud.store.get(entryOf(call)),
   list: (call) => listing(call, 'items', listOf(call)),
-  delete: (call) => void call.cloud.store.delete(entryOf(call)),
+  delete: (call) => call.cloud.store.delete(entryOf(call)),
 };
 
 export const service: Service = (call) =>
