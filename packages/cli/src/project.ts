@@ -19,6 +19,7 @@ import { resolve } from 'node:path';
 import type { K3sProviderOptions } from '@clusterkit/providers-k3s';
 import type { Emulation, Invocation } from './command.ts';
 import { k3sSources } from './commands/k3s/provider.ts';
+import { withPlugins } from './plugins.ts';
 import { printable } from './render/text.ts';
 
 export interface Project extends TerraformConfiguration {
@@ -169,13 +170,14 @@ function provisioners(statePath: string): ProvisionersFactory {
 }
 
 export function engineOptions(
-  { context, startDirectory, ui, emulation }: Invocation,
+  invocation: Invocation,
   configuration: Configuration & Pick<Project, 'providers'>,
   { workspace, path }: { readonly workspace: string; readonly path: string },
 ): ValidateOptions {
+  const { context, startDirectory, ui, emulation } = invocation;
   return {
     configuration,
-    providers: configuration.providers ?? builtInProviders(emulation, path),
+    providers: withPlugins(invocation, configuration.providers ?? builtInProviders(emulation, path)),
     provisioners: provisioners(path),
     env: context.env,
     workingDirectory: startDirectory,

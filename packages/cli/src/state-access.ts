@@ -3,6 +3,7 @@ import { localStore, memoryStore, stateSchemas } from '@clusterkit/graph';
 import type { LocalStore, ResourceSchema, Settings, State, StateStore, Workspaces } from '@clusterkit/graph';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
+import { withPlugins } from './plugins.ts';
 import { loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
 
 export interface StateAccess {
@@ -52,8 +53,9 @@ export async function loadState({ ui }: Invocation, store: StateStore): Promise<
   return state;
 }
 
-export function schemasOf({ context }: Invocation, state: State): Promise<ReadonlyMap<string, ResourceSchema>> {
-  return stateSchemas(state, { providers, directory: context.directory, env: context.env });
+export function schemasOf(invocation: Invocation, state: State): Promise<ReadonlyMap<string, ResourceSchema>> {
+  const { directory, env } = invocation.context;
+  return stateSchemas(state, { providers: withPlugins(invocation, providers), directory, env });
 }
 
 /** Honours `-lock` and `-lock-timeout`. `operation` is what others are told, such as `OperationTypeApply`. */

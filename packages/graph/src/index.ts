@@ -1,4 +1,5 @@
 export * from './address.ts';
+export { ProviderChoice, providerNeeds, type Choice, type ChoiceOptions } from './choice/provider-choice.ts';
 export type * from './module.ts';
 export * from './engine/index.ts';
 export * from './plan/index.ts';

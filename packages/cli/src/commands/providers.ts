@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
-import { providerSource, wholeSource } from '@clusterkit/graph';
+import { parseProviderAddress, providerNeeds, providerSource, wholeSource } from '@clusterkit/graph';
 import type { Module } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
+import { choiceText, withPlugins } from '../plugins.ts';
 import { loadProject, providers, requireFiles } from '../project.ts';
 import { printable } from '../render/text.ts';
 import { variableFlags } from '../shared-flags.ts';
@@ -10,17 +11,17 @@ import { loadState, openState } from '../state-access.ts';
 
 const PLUGIN_SUBCOMMANDS = new Set(['lock', 'mirror', 'schema']);
 
-function treeOf(module: Module, margin: string): string {
+function treeOf(module: Module, margin: string, choices: ReadonlyMap<string, string>): string {
   const required = Array.from(module.requiredProviders.values(), ({ source, constraints }) => {
     const address = wholeSource(source);
     const versions = constraints.map(({ text }) => ` ${text}`).join(',');
-    return { label: `provider[${address}]${versions} (${providers.get(source) ? 'built in' : 'not available'})` };
+    return { label: `provider[${address}]${versions} (${choices.get(source)})` };
   });
   const calls = Array.from(module.calls.values(), (call) => ({ label: `module.${call.name}`, child: call.module }));
   const rows: { label: string; child?: Module }[] = [...required, ...calls];
   const lines = rows.map(({ label, child }, index) => {
     const [branch, below] = index === rows.length - 1 ? ['└── ', '    '] : ['├── ', '│   '];
-    return `${margin}${branch}${label}\n${child ? treeOf(child, margin + below) : ''}`;
+    return `${margin}${branch}${label}\n${child ? treeOf(child, margin + below, choices) : ''}`;
   });
   return lines.join('');
 }
@@ -39,15 +40,24 @@ export const command: Command = {
     if (PLUGIN_SUBCOMMANDS.has(folder)) {
       throw usageError(
         `The command "providers ${folder}" is not supported`,
-        'It is for plugins, and providers are built in.',
+        "Use OpenTofu's: clusterkit reads the lock files and mirrors that it writes.",
       );
     }
-    const project = await loadProject(invocation, { directory: resolve(context.directory, folder) });
+    const directory = resolve(context.directory, folder);
+    const project = await loadProject(invocation, { directory });
     requireFiles(project);
-    const { objects } = await loadState(invocation, (await openState(invocation, project.settings)).store);
-    ui.line(printable(`\nProviders required by configuration:\n.\n${treeOf(project.root, '')}`));
-    const stored = new Set(Array.from(objects.values(), ({ provider }) => providerSource(provider)));
+    const state = await loadState(invocation, (await openState(invocation, project.settings)).store);
+    const demand = { configuration: project, state };
+    const table = withPlugins({ ...invocation, context: { ...context, directory } }, providers);
+    const choices = new Map<string, string>();
+    for (const [source, need] of providerNeeds(demand))
+      choices.set(source, choiceText(await table.choose(source, demand), table.lockOf(need)?.version));
+    ui.line(printable(`\nProviders required by configuration:\n.\n${treeOf(project.root, '', choices)}`));
+    const stored = new Set(Array.from(state.objects.values(), ({ provider }) => providerSource(provider)));
     if (stored.size > 0) ui.line('Providers required by state:\n');
-    for (const source of [...stored].sort()) ui.line(`    provider[${printable(source)}]\n`);
+    for (const source of [...stored].sort()) {
+      const choice = choices.get(parseProviderAddress(`provider["${source}"]`)?.source ?? source);
+      ui.line(printable(`    provider[${source}] (${choice ?? 'not available'})\n`));
+    }
   },
 };

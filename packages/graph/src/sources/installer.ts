@@ -10,8 +10,10 @@ import { installedLocation, manifestFile, modulesFolder, parseManifest, stalenes
 import type { ManifestRecord, PackageLocation, PackageRequest } from '../terraform/manifest.ts';
 import { sourceText, type LocalSource, type RemoteSource } from '../terraform/module-source.ts';
 import type { ModuleLocator } from '../terraform/module-tree.ts';
+import { readCliConfig } from './cli-config.ts';
 import { fetchPackage, type FetchContext } from './package.ts';
-import { RegistryClient } from './registry.ts';
+import { resolveInRegistry } from './registry.ts';
+import { ServiceClient } from './services.ts';
 
 export interface InstallEvent {
   /** `local` needs no installing. `download` is followed by `installed`. A module that is up to date has no event. */
@@ -25,7 +27,7 @@ export interface InstallEvent {
 }
 
 export interface InstallOptions extends Omit<LoadOptions, 'files'> {
-  /** For git, proxies and `TF_TOKEN_*`. */
+  /** For git, proxies, `TF_TOKEN_*` and `TF_CLI_CONFIG_FILE`. */
   readonly env?: Environment;
   /** Fetches every module again, at the newest version allowed. */
   readonly upgrade?: boolean;
@@ -52,18 +54,17 @@ class Installer implements ModuleLocator {
   readonly #options: InstallOptions;
   readonly #folder: string;
   readonly #records: Map<string, ManifestRecord>;
-  readonly #registry: RegistryClient;
   /** By address: each package is fetched once, and copied for each call. */
   readonly #fetched = new Map<string, { readonly path: string; readonly subdirectory: string }>();
   /** The keys installed by this run. What lies below one must be installed again too. */
   readonly #renewed = new Set<string>();
   #scratch: string | undefined;
+  #client: ServiceClient | undefined;
 
   constructor(options: InstallOptions, folder: string, records: Map<string, ManifestRecord>) {
     this.#options = options;
     this.#folder = folder;
     this.#records = records;
-    this.#registry = new RegistryClient(options);
   }
 
   noteLocal(key: string, source: LocalSource, directory: string): void {
@@ -101,7 +102,7 @@ class Installer implements ModuleLocator {
     const { directory, onEvent } = this.#options;
     const { version, remote } =
       source.kind === 'registry'
-        ? await this.#registry.resolve(source, constraints)
+        ? await resolveInRegistry(this.#registries(), source, constraints)
         : { version: undefined, remote: source };
     const top = posix.join(this.#folder, key);
     const event = { key, source: redactUrls(sourceText(source)), version };
@@ -124,6 +125,11 @@ class Installer implements ModuleLocator {
     this.#renewed.add(key);
     onEvent?.({ type: 'installed', ...event, directory: record.Dir });
     return record;
+  }
+
+  #registries(): ServiceClient {
+    const { directory, env, signal } = this.#options;
+    return (this.#client ??= new ServiceClient({ env, signal, tokens: readCliConfig({ directory, env }).tokens }));
   }
 
   async #fetch(source: RemoteSource): Promise<{ readonly path: string; readonly subdirectory: string }> {
