@@ -56,7 +56,9 @@ export async function planAndApply(invocation: Invocation, view: RunView, fixedM
   const { flags } = invocation;
   if (flags.on('json') && !flags.on('auto-approve')) approvalNeeded();
   const choices = planChoices(invocation, fixedMode);
-  return withProject(invocation, 'run', (project) => runProject(invocation, view, project, choices));
+  return withProject(invocation, choices.mode === 'destroy' ? 'destroy' : 'run', (project) =>
+    runProject(invocation, view, project, choices),
+  );
 }
 
 export async function runProject(

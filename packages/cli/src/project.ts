@@ -135,10 +135,18 @@ const cni: ProviderFactory = async (context) => {
   return cniProvider({ openHosts: () => sshHosts(context.env) })(context);
 };
 
+function apiProvider(emulation?: Emulation): ProviderFactory {
+  return async (context) =>
+    new (await import('@clusterkit/providers-gcp/deployment-manager')).ApiProvider(context, {
+      emulator: emulation?.env,
+    });
+}
+
 export const providers: ReadonlyMap<string, ProviderFactory> = new Map([
   ...coreProviders,
   ...k3sSources(),
   ...googleProviders(),
+  ['clusterkit/gcp', apiProvider()],
   // The type cni_plugins implies the first source, so it needs no required_providers.
   ['hashicorp/cni', cni],
   ['clusterkit/cni', cni],
@@ -158,6 +166,7 @@ export function builtInProviders(
   return new Map([
     ...providers,
     ...googleProviders({ emulator: emulation?.env }),
+    ['clusterkit/gcp', apiProvider(emulation)],
     ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders }),
   ]);
 }

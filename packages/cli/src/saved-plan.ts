@@ -3,6 +3,7 @@ import type { InputValue, Plan, Variable } from '@clusterkit/graph';
 import { applyConstraint, failure, identical } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
+import { SAVED_DEPLOYMENT } from './deployment.ts';
 import { askForMissing, givenInputs, loadProject } from './project.ts';
 import type { Project } from './project.ts';
 import { refuseEncryption } from './state-access.ts';
@@ -50,6 +51,9 @@ export async function loadSavedPlan(
     const detail = `It was made ${emulated ? 'with' : 'without'} -emulate, and can be shown or applied only ${emulated ? 'with' : 'without'} it.`;
     throw failure('plan-emulation', `The saved plan is for ${emulated ? 'the emulator' : 'real objects'}`, detail);
   }
+  const deployment = files.get(SAVED_DEPLOYMENT);
+  if (deployment !== undefined)
+    return { plan, project: (await import('./front-ends/deployment-manager.ts')).reopen(invocation, deployment) };
   const project = await loadProject(invocation, {
     files,
     workspace: plan.workspace,

@@ -1,7 +1,9 @@
 import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
+import { deploymentNamed, deploymentNameFlags, deploymentSettings } from '../deployment.ts';
 import { usageError } from '../flags.ts';
+import { frontEndOf } from '../front-ends/table.ts';
 import { renderLiteral, renderOutputs } from '../render/literal.ts';
 import { outputsJson } from '../render/output-json.ts';
 import { printable, quoted } from '../render/text.ts';
@@ -16,7 +18,7 @@ function rawText(name: string, value: Value): string {
 }
 
 export const command: Command = {
-  arguments: '[NAME]',
+  arguments: '[FILE] [NAME]',
   example: 'clusterkit output -raw kubeconfig > kubeconfig.yaml',
   flags: {
     json: { help: 'Print JSON, sensitive values included.' },
@@ -24,13 +26,18 @@ export const command: Command = {
     ...showSensitiveFlags,
     ...stateFlags,
     ...variableFlags,
+    ...deploymentNameFlags,
   },
   async run(invocation) {
     const { args, context, flags, ui } = invocation;
-    const [name] = args;
+    const hasFile = frontEndOf(args[0])?.flags['deployment'] !== undefined;
+    const [name, stray] = args.slice(hasFile ? 1 : 0);
+    if (stray !== undefined) throw usageError(`Unexpected argument ${quoted(stray)}`, 'Name one output, or none.');
+    const named = hasFile || flags.all('deployment', 'project').length > 0 ? deploymentNamed(invocation) : undefined;
+    const settings = named && deploymentSettings(named.project, named.deployment);
     if (flags.on('raw') && flags.on('json')) throw usageError('Cannot combine -raw and -json', 'Leave one out.');
     if (flags.on('raw') && name === undefined) throw usageError('Missing argument NAME', '-raw prints one output.');
-    const { outputs } = await loadState(invocation, (await openState(invocation)).store);
+    const { outputs } = await loadState(invocation, (await openState(invocation, settings)).store);
     if (name === undefined) {
       if (flags.on('json')) return ui.line(printable(htmlSafeJson(stringifyJson(outputsJson(outputs, true), '  '))));
       if (outputs.size > 0) return ui.write(renderOutputs(outputs, flags.on('show-sensitive')));

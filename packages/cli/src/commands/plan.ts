@@ -42,7 +42,7 @@ export const command: Command = {
     withRunView(invocation, (view) => {
       const { context, flags, ui } = invocation;
       const choices = planChoices(invocation);
-      return withProject(invocation, 'run', async (project) => {
+      return withProject(invocation, choices.mode === 'destroy' ? 'destroy' : 'run', async (project) => {
         if (choices.mode !== 'destroy') requireFiles(project);
         const access = await openRunState(invocation, project);
         const out = flags.text('out');

@@ -15,6 +15,7 @@ export const commands: CommandTable = {
   output: lazy("Show the root module's outputs", () => import('./output.ts')),
   show: lazy('Show the state or a saved plan', () => import('./show.ts')),
   console: lazy('Evaluate expressions against the state', () => import('./console.ts')),
+  convert: lazy('Write a Deployment Manager deployment as HCL with import blocks', () => import('./convert.ts')),
   emulate: lazy('Serve an emulator of Google Cloud on loopback', () => import('./emulate.ts')),
   fmt: lazy('Rewrite files in the standard style', () => import('./fmt.ts')),
   get: lazy('Install modules, and check nothing else', () => import('./get.ts')),

@@ -1,12 +1,13 @@
 // The languages beside Terraform's. A command's FILE argument picks one by the end of its name.
 import { extname } from 'node:path';
 import type { Invocation } from '../command.ts';
+import { deploymentFlags, policyFlags } from '../deployment.ts';
 import { usageError, type FlagTable } from '../flags.ts';
 import { loadProject, loadProjectAsking, type Project } from '../project.ts';
 import { sshFlags } from '../shared-flags.ts';
 
 /** To `check` a project needs neither values for its inputs nor any machine. */
-export type Purpose = 'check' | 'run';
+export type Purpose = 'check' | 'run' | 'destroy';
 
 export interface FrontEnd {
   /** Such as `Converge`. */
@@ -34,6 +35,13 @@ const frontEnds: readonly FrontEnd[] = [
       ),
     load: () => import('./converge.ts'),
   },
+  {
+    name: 'Deployment Manager',
+    extensions: ['.yaml', '.yml', '.jinja', '.py'],
+    flags: { ...deploymentFlags, ...policyFlags },
+    refusedFlags: ['var', 'var-file', 'test-directory', 'no-tests'],
+    load: () => import('./deployment-manager.ts'),
+  },
 ];
 
 export const frontEndFlags: FlagTable = Object.fromEntries(frontEnds.flatMap(({ flags }) => Object.entries(flags)));
@@ -59,7 +67,7 @@ export async function withProject<T>(
   invocation: Invocation,
   purpose: Purpose,
   work: (project: Project) => Promise<T>,
-  loadFolder: (invocation: Invocation) => Promise<Project> = purpose === 'run' ? loadProjectAsking : loadProject,
+  loadFolder: (invocation: Invocation) => Promise<Project> = purpose === 'check' ? loadProject : loadProjectAsking,
 ): Promise<T> {
   const [file] = invocation.args;
   const language = frontEndOf(file);
@@ -71,6 +79,8 @@ export async function withProject<T>(
     );
   }
   refuseForeignFlags(invocation, language);
+  if (purpose === 'destroy' && language?.refusedFlags.includes('destroy'))
+    throw usageError(`Cannot destroy a ${language.name} file`, 'It keeps no state, so nothing says what to delete.');
   const project = language
     ? await (await language.load()).open(invocation, file!, purpose)
     : await loadFolder(invocation);

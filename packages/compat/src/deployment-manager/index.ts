@@ -3,3 +3,6 @@ export type { Deployment, DeploymentOutput, DeploymentResource, ExpandOptions, R
 export { expandDeployment } from './expansion.ts';
 export { selectPath } from './json-path.ts';
 export { findReferences, resolveReferences } from './references.ts';
+export { deploymentHcl, type ExistingObject } from './hcl-text.ts';
+export { labelOf, lowerDeployment, PROVIDER_SOURCE, typeProviderOf, type LoweringOptions } from './lowering.ts';
+export { restoreDeployment, snapshotOf } from './snapshot.ts';

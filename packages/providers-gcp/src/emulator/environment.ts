@@ -5,6 +5,8 @@ const ENDPOINTS = {
   CONTAINER: 'container/v1/',
   CONTAINER_ATTACHED: 'gkemulticloud/v1/',
   CONTAINER_REGISTRY: 'registry/',
+  // It serves no document, so an API that it lacks is never looked up at Google.
+  DISCOVERY: 'discovery/v1/',
   IAM: 'iam/v1/',
   IAM_BETA: 'iam/v1/',
   IAM_CREDENTIALS: 'iamcredentials/v1/',

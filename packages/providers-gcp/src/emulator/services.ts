@@ -16,6 +16,7 @@ const SERVICES = new Map<string, readonly [ApiId, Service]>([
   ['cloudbilling/v1', ['cloudbilling.v1', billing]],
   ['cloudresourcemanager/v1', ['cloudresourcemanager.v1', resourceManager]],
   ['compute/v1', ['compute.v1', compute]],
+  ['compute/alpha', ['compute.v1', compute]],
   ['compute/beta', ['compute.v1', compute]],
   ['container/v1', ['container.v1', container]],
   ['container/v1beta1', ['container.v1beta1', container]],

@@ -1,0 +1,71 @@
+import type { Environment } from '@clusterkit/graph/provider';
+import type { GoogleClient } from '../client/client.ts';
+import type { Operation } from '../client/operation.ts';
+import type { ApiObject, Limits } from '../client/request.ts';
+
+/** One resource of a deployment. While planning, `properties` may hold `UNKNOWN`. */
+export interface Spec {
+  readonly name: string;
+  readonly type: string;
+  readonly project: string;
+  readonly properties: ApiObject;
+  /** When an action runs. Undefined for all but actions. */
+  readonly runsOn?: readonly string[];
+  /** The properties of the type provider that `type` names. */
+  readonly typeProvider?: ApiObject;
+}
+
+export interface Connection {
+  readonly client: GoogleClient;
+  readonly env: Environment;
+  /** Nothing may leave this machine. */
+  readonly emulated: boolean;
+  readonly limits: Limits;
+}
+
+export interface Found {
+  readonly id: string;
+  /** The object as its API describes it. */
+  readonly live: ApiObject;
+}
+
+/** One request of an update. It gets the object as it is just then, with its fingerprints. */
+export type Step = (current: Found) => Promise<unknown>;
+
+export interface UpdatePlan {
+  readonly steps: Step[];
+  /** The dotted names of changed properties that no method can change. */
+  readonly stuck: string[];
+}
+
+/** The IAM policies of a collection's objects. */
+export interface Policies {
+  holds(id: string, grants: readonly Grant[]): Promise<boolean>;
+  edit(id: string, add: readonly Grant[], remove: readonly Grant[]): Promise<unknown>;
+}
+
+export interface Grant {
+  readonly role: string;
+  readonly member: string;
+  readonly condition?: unknown;
+}
+
+/** Works on the object of one `Spec`. */
+export interface Driver {
+  /** There is nothing outside the state to find. */
+  readonly unobservable?: boolean;
+  /** Creating what is already there does no harm. */
+  readonly idempotent?: boolean;
+  readonly policies?: Policies;
+  /** Sentences about properties that are not sent. */
+  warnings?(): string[];
+  /** The id that the object has or will have. Undefined when the server picks it, or it is not known yet. */
+  locate(): string | undefined;
+  /** Undefined when there is no such object. */
+  fetch(id: string, last?: ApiObject): Promise<ApiObject | undefined>;
+  create(onOperation: (operation: Operation) => Promise<void>): Promise<Found>;
+  /** The object in the form of its properties. Without this, nothing is compared with the object. */
+  asProperties?(live: ApiObject): ApiObject;
+  planUpdate(from: ApiObject, to: ApiObject): UpdatePlan;
+  remove(current: Found): Promise<unknown>;
+}

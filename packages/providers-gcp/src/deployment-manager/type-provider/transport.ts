@@ -1,0 +1,103 @@
+// Requests to the API behind a type provider. Google's token goes only where a mapping puts it, over verified TLS.
+import { createHttpClient, redactUrls } from '@clusterkit/artifacts';
+import { GoogleApiError, type FailureKind } from '../../client/error.ts';
+import { parseObject, textAt, type ApiObject, type ApiRequest } from '../../client/request.ts';
+import { withValue } from '../comparison.ts';
+import type { Connection } from '../driver.ts';
+import type { Definition, Mapping } from './definition.ts';
+
+export interface Outgoing {
+  readonly url: URL;
+  readonly http: string;
+  readonly body?: ApiObject;
+  readonly contentType?: string;
+  /** Those that apply to this request, and what their `$` is. */
+  readonly mappings: readonly Mapping[];
+  readonly root: unknown;
+}
+
+/** How long a new cluster may refuse connections or tokens. */
+const PATIENCE = 120_000;
+const KINDS: Readonly<Record<number, FailureKind>> = { 401: 'credential', 403: 'denied', 404: 'missing', 429: 'rate' };
+const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$/;
+const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|localhost)$/;
+
+function refuseUnsafe({ url, mappings }: Outgoing, { basicAuth }: Definition, { emulated }: Connection): void {
+  if (emulated && !LOOPBACK.test(url.hostname)) {
+    const remedy = 'To give emulated clusters an API server, add -emulator-kubeconfig=FILE.';
+    throw new Error(`Under -emulate a type provider may call only this machine, and not ${url.host}. ${remedy}`);
+  }
+  if (url.protocol !== 'https:' && (basicAuth || mappings.some(({ value }) => value.needsToken)))
+    throw new Error(`A credential would go to ${url.host} without TLS. Use an https:// address.`);
+}
+
+async function attempt(outgoing: Outgoing, definition: Definition, connection: Connection): Promise<ApiObject> {
+  const { client, env, limits } = connection;
+  const { mappings, root, http: method, contentType = 'application/json' } = outgoing;
+  const token = mappings.some(({ value }) => value.needsToken) ? await client.accessToken() : undefined;
+  const url = new URL(outgoing.url);
+  const subject = `${method} ${url.origin}${url.pathname}`;
+  let { body } = outgoing;
+  const headers = new Map([['accept', 'application/json']]);
+  if (definition.basicAuth) headers.set('authorization', definition.basicAuth);
+  if (body) headers.set('content-type', contentType);
+  for (const { location, fieldName, value: expression } of mappings) {
+    const value = expression.evaluate({ root, token }) ?? undefined;
+    if (value === undefined) continue;
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    if (location === 'HEADER') headers.set(fieldName.toLowerCase(), text.trim());
+    if (location === 'QUERY') url.searchParams.set(fieldName, text);
+    if (location === 'BODY' && body) body = withValue(body, fieldName.split('.'), value);
+  }
+  const send = await createHttpClient({ env });
+  const response = await send(url, {
+    method: method as ApiRequest['method'],
+    signal: limits.signal && AbortSignal.any([limits.signal]),
+    headers: Object.fromEntries(headers),
+    body: body && JSON.stringify(body),
+    throwHttpErrors: false,
+    followRedirect: false,
+    https: { rejectUnauthorized: true, ...(definition.roots && { certificateAuthority: [...definition.roots] }) },
+  }).catch((error: unknown) => {
+    limits.signal?.throwIfAborted();
+    // got's error holds the request's headers, so only its sentence leaves here.
+    const [code, cause] = [textAt(error, 'code'), redactUrls(textAt(error, 'message'))];
+    if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
+      throw new GoogleApiError('refused', `${subject} failed (${cause}). Check customCertificateAuthorityRoots.`);
+    const kind = NEVER_SENT.test(code)
+      ? 'unreachable'
+      : /^E(CONNRESET|TIMEDOUT|PIPE)$/.test(code)
+        ? 'uncertain'
+        : 'refused';
+    throw new GoogleApiError(kind, `${subject} got no answer (${cause}).`);
+  });
+  const { statusCode: status } = response;
+  const answer = response.body === '' ? {} : parseObject(response.body);
+  if (status < 300 && (answer || method === 'DELETE')) return answer ?? {};
+  const words =
+    status < 300 ? 'it is not a JSON object.' : textAt(answer, 'message') || textAt(answer, 'error.message');
+  const conflict = method === 'POST' ? 'exists' : 'stale';
+  const kind = KINDS[status] ?? (status === 409 ? conflict : status >= 500 ? 'uncertain' : 'refused');
+  const message = `${subject} answered ${status}: ${words || 'no reason was given.'}`;
+  throw new GoogleApiError(kind, token ? message.replaceAll(token, '(token)') : message, status);
+}
+
+/** Tries again for two minutes while the server is not up, or does not know the token yet. */
+export async function exchange(outgoing: Outgoing, definition: Definition, connection: Connection): Promise<ApiObject> {
+  const { client, limits } = connection;
+  refuseUnsafe(outgoing, definition, connection);
+  const deadline = client.clock.now() + PATIENCE;
+  for (let attempts = 0; ; attempts++) {
+    try {
+      return await attempt(outgoing, definition, connection);
+    } catch (error) {
+      const { kind, status, message } = error as GoogleApiError;
+      const passes = kind === 'unreachable' || status === 401 || status === 429;
+      if (!passes && (kind !== 'uncertain' || outgoing.http === 'POST')) throw error;
+      const remedy = status === 401 ? "Check the type provider's Authorization mapping." : 'Check its descriptorUrl.';
+      if (client.clock.now() >= deadline)
+        throw new GoogleApiError(kind, `${message} This went on for ${PATIENCE / 1000} seconds. ${remedy}`, status);
+    }
+    await client.pause(attempts, limits.signal);
+  }
+}
