@@ -47,8 +47,7 @@ export function newIntent({ longestPrefix }: Table, config: Attributes): Intent 
   return { requestId: randomUUID(), since: Date.now(), name };
 }
 
-const hasRequestIds = ({ service, insert }: Pick<Table, 'service'> & { insert?: unknown }): boolean =>
-  service === 'compute' && !insert;
+const hasRequestIds = (table: Table): boolean => table.service === 'compute' && table.insert === undefined;
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf('/'));
 
 async function insert(work: Work): Promise<unknown> {
@@ -77,7 +76,8 @@ async function settled(work: Work): Promise<Outcome> {
 async function insertOnce(work: Work, isUnderWay: () => boolean): Promise<void> {
   for (let sends = 1; ; sends++) {
     try {
-      return void (await insert(work));
+      await insert(work);
+      return;
     } catch (error) {
       if (sends > 1 && isGoogleApiError(error, 'exists')) return;
       if (!isGoogleApiError(error, 'uncertain') || hasRequestIds(work.type.table) || isUnderWay()) throw error;

@@ -77,6 +77,10 @@ export function entriesOf(data: unknown): [string, unknown][] {
   return isApiObject(data) ? Object.entries(data) : [];
 }
 
+export function without(object: ApiObject, ...names: string[]): ApiObject {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
+}
+
 export function firstOf(blocks: unknown): Attributes | undefined {
   return objectsIn(blocks)[0];
 }

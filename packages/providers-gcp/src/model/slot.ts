@@ -3,6 +3,7 @@ import { impliedType, type BlockSchema, type NestedBlockSchema, type ResourceSch
 import type { ObjectType, Type } from '@clusterkit/hcl';
 import type { Settings } from '../settings.ts';
 import { readSchema } from './notation.ts';
+import { lastSegment } from './place.ts';
 import type { Field, Fields, Table } from './table.ts';
 
 export interface Slot {
@@ -30,7 +31,7 @@ export interface ResourceType {
 const stateOnly: Field = { only: 'state' };
 const common: Fields = {
   id: stateOnly,
-  project: stateOnly,
+  project: { only: 'state', key: lastSegment },
   deletion_policy: { only: 'state', choices: ['DELETE', 'ABANDON', 'PREVENT'] },
   timeouts: { only: 'state', fields: { create: stateOnly, read: stateOnly, update: stateOnly, delete: stateOnly } },
 };

@@ -1,3 +1,4 @@
+import { without } from '../model/data.ts';
 import { named, type Field, type Table } from '../model/table.ts';
 import { textAt, type ApiObject } from '../client/request.ts';
 import { always, place, stateOnly } from './fields.ts';
@@ -53,7 +54,7 @@ export const attachedCluster: Table = {
   updates: [
     {
       fields: Object.keys(masks),
-      body: ({ name: _, distribution: __, ...settings }) => settings,
+      body: (whole) => without(whole, 'name', 'distribution'),
       query: (work) => ({
         updateMask: Object.keys(masks)
           .filter((name) => work.changed(name))

@@ -23,6 +23,7 @@ import {
   CLUSTERS,
   defaultNodeConfig,
   nodeConfig,
+  nodeScopes,
   phaseOf,
   poolFields,
   poolToCreate,
@@ -148,7 +149,7 @@ const fields: Fields = {
         at: 'autoprovisioningNodePoolDefaults',
         computed: true,
         fields: {
-          oauth_scopes: {},
+          oauth_scopes: nodeScopes,
           service_account: { default: 'default' },
           disk_size: { at: 'diskSizeGb', default: 100 },
           disk_type: { default: 'pd-standard' },

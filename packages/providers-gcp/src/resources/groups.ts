@@ -1,4 +1,5 @@
 import { dig, textAt, type ApiObject } from '../client/request.ts';
+import { without } from '../model/data.ts';
 import { expand } from '../model/mapping.ts';
 import { lastSegment, relativeLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Tables, type Update } from '../model/table.ts';
@@ -19,7 +20,7 @@ const instanceGroup: Table = {
     named_port: namedPort,
     instances: { ...url, send: (link: string) => COMPUTE_LINK + relativeLink(link) },
   },
-  creation: ({ instances: _, ...body }) => ({ body }),
+  creation: (body) => ({ body: without(body, 'instances') }),
   async fetch(work) {
     const json = await work.find();
     if (!json) return undefined;

@@ -107,7 +107,9 @@ const computeDisk: Table = {
   path: `${ZONAL}/disks/{name}`,
   labels: 'labels',
   fields: {
-    ...named('name description physical_block_size_bytes architecture'),
+    ...named('name description physical_block_size_bytes'),
+    // The API fills it in from the image, which must not look like a change.
+    architecture: { only: 'send' },
     ...labelled(),
     zone: place,
     type: shortLink(`${ZONAL}/diskTypes`, { default: 'pd-standard' }),

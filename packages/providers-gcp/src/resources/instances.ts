@@ -1,5 +1,5 @@
 import { dig, isApiObject, objectsIn, textAt, type ApiObject } from '../client/request.ts';
-import { firstOf, missingFrom } from '../model/data.ts';
+import { firstOf, missingFrom, without } from '../model/data.ts';
 import { put } from '../model/mapping.ts';
 import { escapePath, lastSegment, placeOf, relativeLink } from '../model/place.ts';
 import { camelCase } from '../model/slot.ts';
@@ -247,8 +247,8 @@ async function updateStopped(work: Work): Promise<void> {
     await applyUpdates(work, whileStopped);
   }
   if (desired === status) return;
-  if (desired === 'TERMINATED') return void (await work.call('/stop'));
-  if (status !== 'RUNNING') await work.call(status === 'SUSPENDED' ? '/resume' : '/start');
+  if (desired === 'TERMINATED') await work.call('/stop');
+  else if (status !== 'RUNNING') await work.call(status === 'SUSPENDED' ? '/resume' : '/start');
   if (desired === 'SUSPENDED') await work.call('/suspend');
 }
 
@@ -332,6 +332,8 @@ const instance: Table = {
     'subnetwork_project',
     'ipv6_address',
     'internal_ipv6_prefix_length',
+    'ipv6_access_config.network_tier',
+    'ipv6_access_config.public_ptr_domain_name',
   ].map((name) => `network_interface.${name}`),
   check: checkStartupScript,
   fetch: fetchInstance,
@@ -347,7 +349,7 @@ const instance: Table = {
 };
 
 /** A template names disks and their types without a zone. */
-function inZone({ index: _, ...disk }: ApiObject, work: Work): ApiObject {
+function inZone(disk: ApiObject, work: Work): ApiObject {
   const type = textAt(disk, 'initializeParams.diskType');
   if (!type) return { ...disk, source: linkIn(`${ZONAL}/disks`, textAt(disk, 'source'), work) };
   return put(disk, 'initializeParams.diskType', `zones/${placeOf(work, 'zone')}/diskTypes/${lastSegment(type)}`);
@@ -363,7 +365,7 @@ const instanceFromTemplate: Table = {
     const template = uniqueId ? byName.replace(/[^/]+$/, () => uniqueId) : byName;
     const { properties } = await work.get({ path: escapePath(template) });
     const inherited = objectsIn(dig(properties, 'disks')).map((disk) =>
-      disk['initializeParams'] || disk['source'] ? inZone(disk, work) : disk,
+      disk['initializeParams'] || disk['source'] ? inZone(without(disk, 'index'), work) : disk,
     );
     return {
       query: { sourceInstanceTemplate: template },

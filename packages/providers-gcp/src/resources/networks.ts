@@ -1,6 +1,6 @@
 import { objectsIn, textAt, type ApiObject } from '../client/request.ts';
-import { isZero, missingFrom, UNKNOWN } from '../model/data.ts';
-import { escapePath, fill, relativeLink } from '../model/place.ts';
+import { isZero, missingFrom, UNKNOWN, without } from '../model/data.ts';
+import { escapePath, fill, lastSegment, relativeLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Tables } from '../model/table.ts';
 import { deleteAt } from '../model/updating.ts';
 import type { Work } from '../model/work.ts';
@@ -56,7 +56,7 @@ const computeSubnetwork: Table = {
     ...named('private_ip_google_access private_ipv6_google_access'),
     region: place,
     network,
-    ip_cidr_range: { replace: (stored: string, planned: unknown) => !widens(stored, planned) },
+    ip_cidr_range: { replace: (stored: string, planned: unknown) => planned !== UNKNOWN && !widens(stored, planned) },
     secondary_ip_range: {
       at: 'secondaryIpRanges',
       computed: true,
@@ -85,8 +85,8 @@ const computeSubnetwork: Table = {
       : {},
   creation(body) {
     // The API refuses any word about flow logs for a subnetwork that is set aside for proxies.
-    const { logConfig: _, ...unlogged } = body;
-    return /PROXY|LOAD_BALANCER/.test(textAt(body, 'purpose')) ? { body: unlogged } : {};
+
+    return /PROXY|LOAD_BALANCER/.test(textAt(body, 'purpose')) ? { body: without(body, 'logConfig') } : {};
   },
   updates: [
     { fields: ['ip_cidr_range'], verb: '/expandIpCidrRange' },
@@ -186,7 +186,7 @@ const natFields: Fields = {
   ...named(
     'nat_ip_allocate_option source_subnetwork_ip_ranges_to_nat min_ports_per_vm max_ports_per_vm auto_network_tier',
   ),
-  ...named('nat_ips drain_nat_ips', link(`${REGIONAL}/addresses`, { key: relativeLink })),
+  ...named('nat_ips drain_nat_ips', link(`${REGIONAL}/addresses`, { key: lastSegment })),
   enable_dynamic_port_allocation: always,
   enable_endpoint_independent_mapping: { always: true, default: (major) => (major < 5 ? true : null) },
   ...named('udp_idle_timeout_sec icmp_idle_timeout_sec tcp_transitory_idle_timeout_sec', { default: 30 }),

@@ -28,6 +28,16 @@ export const version: Field = {
     (configured === 'latest' || stored.startsWith(`${configured}.`) || stored.startsWith(`${configured}-`)),
 };
 
+/** GKE adds the scope for writing metrics. */
+export const nodeScopes: Field = {
+  ...oauthScopes,
+  same(stored: unknown, configured: unknown): boolean {
+    const listed = (scopes: unknown): string =>
+      [...new Set([...stringsOf(scopes), 'monitoring-write'].map(scopeUrl))].sort().join();
+    return stringsOf(stored).includes(scopeUrl('monitoring-write')) && listed(stored) === listed(configured);
+  },
+};
+
 export const nodeConfig: Field = {
   computed: true,
   fields: {
@@ -39,7 +49,7 @@ export const nodeConfig: Field = {
     labels: besideGke(/^(?:sandbox\.gke\.io|cloud\.google\.com)\//),
     resource_labels: besideGke(/^goog-gke/),
     metadata: besideGke(/^disable-legacy-endpoints$/),
-    oauth_scopes: oauthScopes,
+    oauth_scopes: nodeScopes,
     logging_variant: { at: 'loggingConfig.variantConfig.variant', sticky: true },
     taint: {
       at: 'taints',

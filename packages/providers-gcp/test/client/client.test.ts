@@ -17,7 +17,7 @@ async function scripted(answers: Answer[], options: Partial<ClientOptions> = {})
     response.writeHead(status, headers).end(JSON.stringify(body));
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   const endpoints = Object.fromEntries(
     ['compute', 'container', 'iam_credentials'].map((name) => [name, `http://${host}/`]),

@@ -2,7 +2,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { project, startCli } from '../../../../test/cli.ts';
-import { approved, configured, emulated, managedIn, stack, type Emulator } from './scene.ts';
+import { approved, configured, emulated, stack, type Emulator } from './scene.ts';
 
 const network = 'resource "google_compute_network" "a" {\n name = "a"\n auto_create_subnetworks = false\n}';
 const template = `resource "google_compute_instance_template" "a" {

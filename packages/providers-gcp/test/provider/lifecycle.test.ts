@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { GoogleClient } from '../../src/client/index.ts';
+import { dig } from '../../src/client/request.ts';
 import { readSchema } from '../../src/model/notation.ts';
 import { schemas } from '../../src/model/schemas.ts';
 import { tables } from '../../src/resources/tables.ts';
@@ -134,6 +135,34 @@ test.each([
   const site = stack(await emulated(), project(configured(`${pin}\n${address()}`)));
   await site.apply();
   expect(managedIn(site.cwd)['google_compute_address.a'].effective_labels).toEqual(labels);
+});
+
+test.each([
+  [
+    'a scope that GKE has added',
+    'google_container_node_pool',
+    {
+      node_config: [
+        { oauth_scopes: ['a', 'monitoring.write'].map((name) => `https://www.googleapis.com/auth/${name}`) },
+      ],
+    },
+    'node_config.0.oauth_scopes',
+    ['a'],
+  ],
+  [
+    'the newest image of a family',
+    'google_compute_disk',
+    { image: 'https://www.googleapis.com/compute/v1/projects/debian-cloud/global/images/debian-12-bookworm-v1' },
+    'image',
+    'debian-cloud/debian-12',
+  ],
+])('%s is no change', (_, type, stored, path, configured) => {
+  const field = path
+    .split('.')
+    .filter((name) => name !== '0')
+    .reduce((parent: any, name) => parent.fields[name], tables[type]);
+  expect(field.same(dig(stored, path), configured)).toBe(true);
+  expect(field.same(dig(stored, path), typeof configured === 'string' ? 'debian-cloud/debian-11' : ['b'])).toBe(false);
 });
 
 test('protected objects are not deleted, and abandoned ones stay', async () => {

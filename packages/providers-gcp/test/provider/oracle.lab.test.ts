@@ -89,7 +89,7 @@ test('neither plans a change to what the other has updated', () => planEachOther
 test('the same edits replace', async () => {
   const verdicts = (json: string) =>
     JSON.parse(json).resource_changes.flatMap(({ address, mode, change }: any) => {
-      const causes = new Set(change.replace_paths?.map(([name]: string[]) => name));
+      const causes = new Set<string>(change.replace_paths?.map(([name]: string[]) => name));
       return mode === 'managed'
         ? [`${address} ${change.actions.includes('delete') ? [...causes].sort().join() : 'stays'}`]
         : [];

@@ -5,7 +5,7 @@ import type { Emulator } from './scene.ts';
 const incidental = /^(?:etag|resourceVersion|.*[fF]ingerprint|requestId|alt|prettyPrint)$/;
 
 /** The APIs read a number and its text alike, ignore what is null or empty, and keep no order in most lists. */
-function normal(value: unknown, name = ''): unknown {
+function normal(value: any, name = ''): unknown {
   if (incidental.test(name) || value === null || value === '') return undefined;
   if (name === 'updateMask') return String(value).split(',').sort().join();
   if (typeof value !== 'object')
@@ -19,7 +19,7 @@ function normal(value: unknown, name = ''): unknown {
   const members = Object.entries(value).flatMap(([key, member]) =>
     normal(member, key) === undefined ? [] : [[key.replace('admin_users', 'adminUsers'), normal(member, key)]],
   );
-  return members.length > 0 ? Object.fromEntries(members.sort()) : undefined;
+  return members.length > 0 ? Object.fromEntries(members.sort(([a], [b]) => (a! < b! ? -1 : 1))) : undefined;
 }
 
 /** The requests that changed something, by method, path and the name of what they created. */
