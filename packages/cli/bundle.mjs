@@ -27,8 +27,11 @@ const common = {
   define: { 'import.meta.url': 'chunkUrl' },
   // With a package marked free of side effects, esbuild can skip the set-up of modules behind a lazy import.
   ignoreAnnotations: true,
-  // The addon's own search for its binary loads a dozen modules on every run.
-  alias: { 'require-addon': './src/launch/addon.cjs' },
+  alias: {
+    // The addon's own search for its binary loads a dozen modules on every run.
+    'require-addon': './src/launch/addon.cjs',
+    'http2-wrapper': './src/launch/no-http2.cjs',
+  },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
