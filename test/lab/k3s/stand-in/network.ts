@@ -1,7 +1,6 @@
 // A bridge that joins the test's process to its machines, each of which has a network stack of its own.
 import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import type { Server } from 'node:net';
+import type { Server, Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { promisify } from 'node:util';
 import { program } from '../../programs.ts';
@@ -54,13 +53,19 @@ const LISTENER = `const server = require('net').createServer().listen(+process.a
   process.send('listening', server, () => process.kill(process.pid)))`;
 
 /** A socket that listens in the network namespace of a process, and whose connections come to this one. */
-export async function listenInside(pid: number, address: string, port: number): Promise<Server> {
+export function listenInside(
+  pid: number,
+  address: string,
+  port: number,
+  onConnection: (socket: Socket) => void,
+): Promise<Server> {
   const args = [`--target=${pid}`, '--net', process.execPath, '-e', LISTENER, address, String(port)];
   const child = spawn(program('nsenter'), args, { stdio: ['ignore', 'ignore', 'ignore', 'ipc'], env: {} });
-  const [[, server]] = await Promise.all([
-    Promise.race([once(child, 'message'), once(child, 'close')]),
-    once(child, 'close'),
-  ]);
-  if (!server) throw new Error(`listen tcp ${address}:${port}: bind: cannot assign requested address`);
-  return server;
+  let server: Server;
+  // At once: a connection that came before its listener would hang.
+  child.on('message', (_, received: Server) => (server = received.on('connection', onConnection)));
+  return new Promise((resolve, reject) => {
+    const failure = new Error(`listen tcp ${address}:${port}: bind: cannot assign requested address`);
+    child.on('error', reject).on('close', () => (server ? resolve(server) : reject(failure)));
+  });
 }

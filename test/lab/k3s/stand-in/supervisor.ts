@@ -116,9 +116,8 @@ export async function startSupervisor(daemon: Daemon, datastore: Datastore, port
   const server = createServer({ ...tls, requestCert: true, rejectUnauthorized: false, keepAliveTimeout: 0 });
   server.on('request', (request, response) => void supervisor.handle(request, response));
 
-  const listener = await listenInside(machine.host.pid, settings.one('bind-address') ?? '::', port);
   const sockets = new Set<Socket>();
-  listener.on('connection', (socket) => {
+  const listener = await listenInside(machine.host.pid, settings.one('bind-address') ?? '::', port, (socket) => {
     sockets.add(socket.setNoDelay().on('close', () => sockets.delete(socket)));
     server.emit('connection', socket);
   });
