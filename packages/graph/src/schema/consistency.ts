@@ -14,7 +14,8 @@ import {
 import type { Value } from '@clusterkit/hcl';
 import type { BlockSchema } from '../provider/schema.ts';
 import { sensitivePathsOf } from './flagged.ts';
-import { elementAt, elementsOf, groupBy, memberOf } from './nesting.ts';
+import { groupBy } from '../grouping.ts';
+import { elementAt, elementsOf, memberOf } from './nesting.ts';
 import { collectViolations, type Report } from './plan-validity.ts';
 
 function isConsistent(planned: Value, actual: Value): boolean {

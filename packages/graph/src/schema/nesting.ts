@@ -79,14 +79,3 @@ export function mapElements(collection: Value, change: (element: Value, key: num
 export function mapObjects(nested: Nested, value: Value, change: (object: Value) => Value): Value {
   return holdsOne(nested) ? change(value) : mapElements(value, change);
 }
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

@@ -13,7 +13,8 @@ import {
 import type { Value } from '@clusterkit/hcl';
 import type { AttributeSchema, BlockSchema } from '../provider/schema.ts';
 import { impliedType } from './implied-type.ts';
-import { elementAt, elementsOf, groupBy, holdsOne, mapElements, memberOf, nestedOf, type Nested } from './nesting.ts';
+import { groupBy } from '../grouping.ts';
+import { elementAt, elementsOf, holdsOne, mapElements, memberOf, nestedOf, type Nested } from './nesting.ts';
 
 /** Whether a nested value holds something that only a configuration can have set. */
 function wasConfigured(nested: Nested, value: Value): boolean {

@@ -7,7 +7,7 @@ const maxFileBytes = 64 * 1024 * 1024;
 
 /** Where a configuration is read from. Paths start at the root module and have forward slashes. */
 export interface FileTree {
-  /** The names in a folder that are not folders themselves. Undefined when it cannot be listed. */
+  /** The files in a folder. Undefined when it cannot be listed. */
   list(folder: string): readonly string[] | undefined;
   /** Undefined after an error. */
   read(path: string, diagnostics: Diagnostics, range?: Range): Source | undefined;
@@ -24,7 +24,8 @@ export function diskTree(directory: string): FileTree {
     list(folder) {
       try {
         const entries = readdirSync(resolve(directory, folder), { withFileTypes: true });
-        return entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name);
+        // Reading a named pipe that lies in the folder would wait for ever.
+        return entries.filter((entry) => entry.isFile() || entry.isSymbolicLink()).map(({ name }) => name);
       } catch {
         return undefined;
       }

@@ -1,7 +1,7 @@
 // Creation follows the configuration. These rules place each delete among the creates and the other deletes.
 import { declaredText, type InstanceAddress } from '../../address.ts';
 import { modulePrefix } from '../evaluation/expansion.ts';
-import { groupBy } from '../grouping.ts';
+import { groupBy } from '../../grouping.ts';
 import type { TaskGraph } from '../scheduling/task-graph.ts';
 
 /** Where the rules contradict one another, the lightest gives way. */

@@ -7,7 +7,7 @@ import { evaluateDeclaration } from '../evaluation/declarations.ts';
 import { withNeeds } from '../graph/ancestry.ts';
 import { resourceOf } from '../graph/graph.ts';
 import { isPartOfCheck, type Node, type ResourceNode } from '../graph/nodes.ts';
-import { groupBy } from '../grouping.ts';
+import { groupBy } from '../../grouping.ts';
 import { isReplacement } from '../planning/draft.ts';
 import { select } from '../planning/selection.ts';
 import { TaskGraph } from '../scheduling/task-graph.ts';

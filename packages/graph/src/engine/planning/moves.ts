@@ -2,7 +2,7 @@ import type { Diagnostics, Range } from '@clusterkit/hcl';
 import { declaredText, instanceAddress, moduleText, resourceText } from '../../address.ts';
 import type { InstanceAddress, InstanceKey, ResourceName, Selector } from '../../address.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
-import { groupBy } from '../grouping.ts';
+import { groupBy } from '../../grouping.ts';
 import type { Graph } from '../graph/graph.ts';
 import { placeAt, type Place } from '../graph/nodes.ts';
 import { sortTopologically } from '../scheduling/topology.ts';

@@ -6,7 +6,7 @@ import type { Subject } from '../evaluation/walk.ts';
 import { withNeeds } from '../graph/ancestry.ts';
 import { reportMissingImportTarget } from '../graph/link.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
-import { groupBy } from '../grouping.ts';
+import { groupBy } from '../../grouping.ts';
 import { planStateless } from '../stateless.ts';
 import type { Draft } from './draft.ts';
 import { resolveImport } from './imports.ts';

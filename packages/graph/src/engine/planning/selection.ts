@@ -4,7 +4,7 @@ import type { StoredObject } from '../../state/state.ts';
 import { resourcesAmong, withNeeds, type Ancestry } from '../graph/ancestry.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Node, ResourceNode } from '../graph/nodes.ts';
-import { groupBy } from '../grouping.ts';
+import { groupBy } from '../../grouping.ts';
 import { reachable } from '../scheduling/topology.ts';
 
 export interface Targeting {
