@@ -1,4 +1,8 @@
-import { configurationJson, configurationYaml, expandDeployment } from '@clusterkit/compat/deployment-manager';
+import {
+  configurationJson,
+  configurationYaml,
+  expandDeployment,
+} from '@clusterkit/compat/deployment-manager/rendering';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
 import { deploymentFlags, expandOptions } from '../deployment.ts';

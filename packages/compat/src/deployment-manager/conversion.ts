@@ -1,4 +1,4 @@
-import { isJsonNumber, isJsonObject, JsonNumber, type Json, type Range } from '@clusterkit/hcl';
+import { isJsonNumber, isJsonObject, JsonNumber, setProperty, type Json, type Range } from '@clusterkit/hcl';
 import { writeYaml, type Tree } from '@clusterkit/hcl/yaml';
 import type { Deployment } from './deployment.ts';
 import { invalid } from './document.ts';
@@ -12,10 +12,11 @@ export function toJson(value: Py, range: Range): Json {
     invalid('Invalid number', 'No API takes .inf or .nan. Put it in quotes if it is text.', range);
   if (Array.isArray(value)) return value.map((item) => toJson(item, range));
   if (!isDict(value)) return value as Json;
-  const object: Record<string, Json> = Object.create(null);
-  for (const [key, item] of value)
-    object[String(key as string | bigint | number | boolean | null)] = toJson(item, range);
-  return { ...object };
+  const object: Record<string, Json> = {};
+  value.forEach((item, key) =>
+    setProperty(object, String(key as string | bigint | number | boolean | null), toJson(item, range)),
+  );
+  return object;
 }
 
 /** The key of an object that stands for a float, since JSON does not tell 1.0 from 1. */

@@ -7,18 +7,13 @@ import type { Dict } from './jinja/values.ts';
 import { InvalidReference, selectPath } from './json-path.ts';
 import type { Entry, Level } from './level.ts';
 import { MAX_LENGTH, MAX_OUTPUT_CHAIN } from './limits.ts';
-import { findReferences, resolveReferences } from './references.ts';
+import { findReferences, holdsReference, resolveReferences } from './references.ts';
 
 interface Settled {
   readonly value: Json;
   /** The resources that its references name. */
   readonly names: ReadonlySet<string>;
 }
-
-const holdsReference = (json: Json): boolean =>
-  typeof json === 'string'
-    ? json.includes('$(ref.')
-    : typeof json === 'object' && json !== null && Object.values(json).some(holdsReference);
 
 class Linker {
   readonly resources = new Map<string, Entry>();

@@ -1,4 +1,4 @@
-import { isJsonObject, stringifyJson, type Json } from '@clusterkit/hcl';
+import { isJsonObject, setProperty, stringifyJson, type Json, type JsonObject } from '@clusterkit/hcl';
 import type { Reference } from './deployment.ts';
 import { InvalidReference, parsePath } from './json-path.ts';
 
@@ -27,6 +27,11 @@ export function findReferences(text: string): Reference[] {
   return references;
 }
 
+export function holdsReference(json: Json): boolean {
+  if (typeof json === 'string') return json.includes(OPENING);
+  return typeof json === 'object' && json !== null && Object.values(json).some(holdsReference);
+}
+
 /** Where a string lies in the data that is walked. */
 export type Place = readonly (string | number)[];
 
@@ -36,11 +41,13 @@ export function resolveReferences(
   valueOf: (reference: Reference, place: Place) => Json,
   place: Place = [],
 ): Json {
-  if (Array.isArray(json)) return json.map((item, index) => resolveReferences(item, valueOf, [...place, index]));
+  const inside = (item: Json, step: string | number): Json =>
+    holdsReference(item) ? resolveReferences(item, valueOf, [...place, step]) : item;
+  if (Array.isArray(json)) return json.map(inside);
   if (isJsonObject(json)) {
-    return Object.fromEntries(
-      Object.entries(json).map(([key, item]) => [key, resolveReferences(item, valueOf, [...place, key])]),
-    );
+    const object: JsonObject = {};
+    for (const key of Object.keys(json)) setProperty(object, key, inside(json[key]!, key));
+    return object;
   }
   if (typeof json !== 'string') return json;
   let text = '';

@@ -1,0 +1,3 @@
+// The part that needs no engine, and so starts faster.
+export { configurationJson, configurationYaml } from './conversion.ts';
+export { expandDeployment } from './expansion.ts';
