@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { pathTo } from '@clusterkit/graph/provider';
 import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/provider';
 import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/provider';
@@ -151,7 +152,8 @@ export class GoogleProvider implements Provider {
     const type = this.#type(name);
     const work = this.#work({ type, action: 'read', signal, attributes: attributesOf(current.value) });
     const json = await work.fetch();
-    return { ...current, value: toValue(type.type, json && work.attributesOf(json)) };
+    const found = json && work.attributesOf(json);
+    return isDeepStrictEqual(found, work.attributes) ? current : { ...current, value: toValue(type.type, found) };
   }
 
   /** The project, region, zone or location of a new object, where its configuration leaves them to the provider. */
@@ -184,13 +186,14 @@ export class GoogleProvider implements Provider {
     planned = { ...planned, ...(await table.plan?.(scopeOf(planned), prior, config)) };
     if (!prior)
       return { value: toValue(type.type, planned), private: encodeIntent(newIntent(table, config)), lenient: true };
+    const broken = decodeIntent(request.prior.private).failed === true;
+    if (!broken && isDeepStrictEqual(prior, planned)) return { ...request.prior, lenient: true };
     const stuck = table.unimplementedUpdates?.find((name) => differsAt(slots, name, prior, planned));
     const replaced = replacedPaths(slots, prior, planned);
     if (stuck && replaced.length === 0 && request.config.whollyKnown) {
       const remedy = "Taint the object to replace it, or make the change with Google's own provider.";
       throw new Error(`The built-in Google provider cannot change ${stuck} in place. ${remedy}`);
     }
-    const broken = decodeIntent(request.prior.private).failed === true;
     return {
       value: toValue(type.type, broken ? { ...planned, id: UNKNOWN } : planned),
       private: request.prior.private,

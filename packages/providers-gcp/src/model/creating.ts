@@ -32,7 +32,8 @@ const MAX_SENDS = 3;
 const MAX_LOOKS = 8;
 
 export const encodeIntent = (intent: Intent): string => Buffer.from(JSON.stringify(intent)).toString('base64');
-export const decodeIntent = (bytes: string = ''): Intent => parseObject(Buffer.from(bytes, 'base64').toString()) ?? {};
+export const decodeIntent = (bytes: string | undefined): Intent =>
+  (bytes ? parseObject(Buffer.from(bytes, 'base64').toString()) : undefined) ?? {};
 
 /** As long as the names of Google's provider, and likewise in order of time. */
 export function uniqueName(prefix: string, longestPrefix: number): string {

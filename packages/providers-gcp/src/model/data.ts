@@ -18,8 +18,13 @@ export function toData(value: Value, unknown: unknown = UNKNOWN): unknown {
     case 'tuple':
       return value.items.map((item) => toData(item, unknown));
     case 'map':
-    case 'object':
       return Object.fromEntries(Array.from(value.entries, ([key, item]) => [key, toData(item, unknown)]));
+    case 'object': {
+      // Its keys come from the schema, so they are safe to assign.
+      const object: Record<string, unknown> = {};
+      value.entries.forEach((item, name) => (object[name] = toData(item, unknown)));
+      return object;
+    }
     default:
       return toNative(value);
   }

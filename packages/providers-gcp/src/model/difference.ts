@@ -76,9 +76,9 @@ export function planObject(
   config: Attributes,
   scope: Scope,
 ): Attributes {
-  return Object.fromEntries(
-    slots.map((slot) => [slot.name, planSlot(slot, prior?.[slot.name], config[slot.name], scope)]),
-  );
+  const planned: Record<string, unknown> = {};
+  for (const slot of slots) planned[slot.name] = planSlot(slot, prior?.[slot.name], config[slot.name], scope);
+  return planned;
 }
 
 function isFixed({ updatable, field, settable, block }: Slot): boolean {

@@ -99,7 +99,9 @@ function flattenSlot(slot: Slot, parent: ApiObject, prior: unknown, scope: Scope
 
 /** The attributes of an object. What is not read from the API, implemented or not, stays as `prior` has it. */
 export function flatten(slots: readonly Slot[], json: ApiObject, scope: Scope, prior: Attributes = {}): Attributes {
-  return Object.fromEntries(slots.map((slot) => [slot.name, flattenSlot(slot, json, prior[slot.name], scope)]));
+  const attributes: Record<string, unknown> = {};
+  for (const slot of slots) attributes[slot.name] = flattenSlot(slot, json, prior[slot.name], scope);
+  return attributes;
 }
 
 /** Attributes of any schema version, with an empty list for each block that they lack. */

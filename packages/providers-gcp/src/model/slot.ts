@@ -29,6 +29,7 @@ export interface ResourceType {
 }
 
 const stateOnly: Field = { only: 'state' };
+const readOnly: Field = { only: 'read' };
 const common: Fields = {
   id: stateOnly,
   project: { only: 'state', key: lastSegment },
@@ -40,45 +41,52 @@ export function camelCase(name: string): string {
   return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 }
 
-function slotsOf(schema: BlockSchema, fields: Fields, table: Table, parent: Slot | undefined): Slot[] {
-  const updated = new Set([
-    ...(table.updates ?? []).flatMap((update) => update.fields),
-    ...(table.unimplementedUpdates ?? []),
-  ]);
+interface Rules {
+  readonly table: Table;
+  /** The full names that some update covers. */
+  readonly updated: ReadonlySet<string>;
+}
+
+function slotsOf(schema: BlockSchema, fields: Fields, rules: Rules, parent: Slot | undefined): Slot[] {
+  const { table, updated } = rules;
   return Array.from(impliedType(schema).attributes, ([name, type]): Slot => {
     const attribute = schema.attributes.get(name);
     const nested = schema.blocks.get(name);
     const settable = !attribute || attribute.required === true || attribute.optional === true;
     // What only the API decides needs no entry when its name follows the rule.
-    const field = fields[name] ?? (parent ? undefined : common[name]) ?? (settable ? undefined : { only: 'read' });
+    const field = fields[name] ?? (parent ? undefined : common[name]) ?? (settable ? undefined : readOnly);
     const fullName = parent ? `${parent.fullName}.${name}` : name;
-    const identifies = !parent && (name === 'project' || new RegExp(`\\{\\+?${name}\\}`).test(table.path));
+    const identifies = !parent && (name === 'project' || table.path.includes(`{${name}}`));
+    const inherited = table.inherits === true && field !== undefined && field.only !== 'state';
     const slot: Slot = {
       name,
       fullName,
       type,
       settable,
-      computed:
-        attribute?.computed ?? (field?.computed === true || (table.inherits === true && field?.only !== 'state')),
-      field: table.inherits && field && field.only !== 'state' ? { ...field, default: undefined } : field,
-      at: field?.at ?? camelCase(name),
+      computed: attribute?.computed ?? (field?.computed === true || inherited),
+      field: inherited ? { ...field, default: undefined } : field,
+      at: field ? (field.at ?? camelCase(name)) : '',
       updatable: !identifies && (field?.only === 'state' || updated.has(fullName) || parent?.updatable === true),
     };
-    return nested
-      ? { ...slot, block: { ...nested, slots: slotsOf(nested.block, field?.fields ?? {}, table, slot) } }
-      : slot;
+    if (!nested) return slot;
+    // Most of a large schema is not implemented, and is looked into only when state holds some of it.
+    let slots: Slot[] | undefined;
+    const block = {
+      ...nested,
+      get slots(): Slot[] {
+        return (slots ??= slotsOf(nested.block, field?.fields ?? {}, rules, slot));
+      },
+    };
+    return { ...slot, block };
   });
 }
 
 export function resourceType(name: string, notation: string, table: Table): ResourceType {
   const schema = readSchema(notation);
-  return {
-    name,
-    table,
-    schema,
-    type: impliedType(schema.block),
-    slots: slotsOf(schema.block, table.fields, table, undefined),
-  };
+  const { fields, updates = [], unimplementedUpdates = [] } = table;
+  const updated = new Set([...updates.flatMap((update) => update.fields), ...unimplementedUpdates]);
+  const slots = slotsOf(schema.block, fields, { table, updated }, undefined);
+  return { name, table, schema, type: impliedType(schema.block), slots };
 }
 
 export function defaultOf({ name, field }: Slot, settings: Settings): unknown {
