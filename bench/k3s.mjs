@@ -75,7 +75,10 @@ const preparations = {
     const nodes = (machines) => machines.map((machine) => ({ ...nodeOn(machine), ...MARKS }));
     const settings = { ...labSettings(lab), channel: 'latest' };
     writeFileSync(join(cwd, 'main.tf'), clusterText(settings, nodes(servers), nodes(agents)));
-    return (...args) => promisify(execFile)(process.execPath, [cli, ...args], { cwd, env: { HOME: cwd } });
+    const run = (...args) => promisify(execFile)(process.execPath, [cli, ...args], { cwd, env: { HOME: cwd } });
+    // As tofu has had its init. This fills the cache of compiled code, and downloads nothing.
+    await run('validate');
+    return run;
   },
   async tofu({ prepareModule, runTofu }, { cwd, module, servers, agents }) {
     await prepareModule(cwd, module, servers, agents);
