@@ -45,7 +45,7 @@ const remedies: Readonly<Partial<Record<FailureKind, string>>> = {
   capacity: 'The zone has no room for this now. Try later, or use another zone or machine type.',
   rate: 'The API still limits the rate of requests. Try again later, or lower -parallelism.',
   busy: 'Another operation was still running when the time ran out. Try again, or raise the timeouts block.',
-  used: 'Delete what uses it first. If that is in this configuration, make it refer to this object.',
+  used: 'Delete what uses it first. If that is in this configuration, make it refer to this object, and for a replacement set create_before_destroy.',
   exists: 'Choose another name, or bring the existing object under management with an import block.',
 };
 

@@ -60,6 +60,17 @@ test('every type is created, imported, updated and destroyed', async () => {
   expect(emulator.objects().filter((name) => !name.includes('artifacts'))).toEqual([]);
 });
 
+test('less common arguments are set and taken away', async () => {
+  const emulator = await emulated();
+  const site = stack(emulator, project({ 'main.tf': readFileSync(join(import.meta.dirname, 'less-common.tf')) }));
+  await site.apply();
+  await site.planClean();
+  expect((await site.apply('-var=edited=true')).text).toContain('1 added, 8 changed, 1 destroyed');
+  await site.planClean('-var=edited=true');
+  await site.destroy('-var=edited=true');
+  expect(emulator.objects()).toEqual([]);
+});
+
 test('each field and update of the tables names something in the real schema', () => {
   const namesIn = (block: any, prefix = ''): string[] => [
     ...[...block.attributes.keys()].map((name) => prefix + name),
