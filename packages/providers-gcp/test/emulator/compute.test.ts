@@ -158,7 +158,7 @@ test.each([
 
 test('a managed group makes and deletes its instances, and holds its template', async () => {
   const { ok, refusal, emulator } = await cloud();
-  await ok(`POST ${COMPUTE}/global/instanceTemplates`, {
+  const { targetId } = await ok(`POST ${COMPUTE}/global/instanceTemplates`, {
     name: 'base',
     properties: machine({ machineType: 'e2-small' }),
   });
@@ -166,14 +166,18 @@ test('a managed group makes and deletes its instances, and holds its template', 
   const manager = `${REGION}/instanceGroupManagers/web`;
   await ok(`POST ${REGION}/instanceGroupManagers`, {
     name: 'web',
-    instanceTemplate: 'global/instanceTemplates/base',
+    instanceTemplate: `global/instanceTemplates/${targetId}`,
     targetSize: 4,
     namedPorts,
   });
   expect((await ok(`GET ${ZONE}/instances`)).items).toHaveLength(2);
   await ok(`POST ${manager}/resize?size=1`);
   expect((await ok(`POST ${manager}/listManagedInstances`)).managedInstances).toHaveLength(1);
-  expect(await ok(`GET ${manager}`)).toMatchObject({ targetSize: 1, namedPorts });
+  expect(await ok(`GET ${manager}`)).toMatchObject({
+    targetSize: 1,
+    namedPorts,
+    instanceTemplate: `${LINK}/global/instanceTemplates/base`,
+  });
   expect(await refusal(`DELETE ${COMPUTE}/global/instanceTemplates/base`)).toContain('already being used');
   await ok(`DELETE ${manager}`);
   expect(emulator.objects()).toEqual(['compute/projects/demo/global/instanceTemplates/base']);

@@ -23,7 +23,13 @@ const TARGET_KINDS = new Map([
 /** Links that only say where an object came from, or that lead to what it owns. */
 const LOOSE = /^(selfLink.*|source(Image|Snapshot|Disk)|instances|instanceGroup|peerings)$/;
 
-export function findObject(site: Site): Fields | undefined {
+/** The same site by name, if it was given by numeric id. */
+export function byName(site: Site): Site {
+  const name = site.cloud.store.find<{ name: string }>(`#id:${site.link}`)?.name;
+  return name === undefined ? site : siblingOf(site, site.kind, name);
+}
+
+function findObject(site: Site): Fields | undefined {
   return site.cloud.store.find(site.link) ?? catalogued(site);
 }
 
@@ -84,16 +90,15 @@ export function checkTarget(cloud: Cloud, link: string): void {
   if (verb === 'insert' || verb === 'delete') throw notReady(link);
 }
 
-/** A request's body with its links written in full. `check` sees each of them. */
-export function withFullLinks(body: Fields, project: string, check: (link: string) => void): Fields {
+/** A request's body with its links written in full. `resolve` checks each of them, and may respell it. */
+export function withFullLinks(body: Fields, project: string, resolve: (link: string) => string): Fields {
   return mapLinks(body, '', (text, field) => {
     const link = fullLink(text, project);
     const kind = TARGET_KINDS.get(field);
     if (kind && text !== '' && !link?.includes(`/${kind}/`)) {
       throw invalidField(`resource.${field}`, text, `The URL is malformed: it must lead to one of the ${kind}.`);
     }
-    if (link !== undefined) check(link);
-    return link ?? text;
+    return link === undefined ? text : resolve(link);
   }) as Fields;
 }
 

@@ -9,7 +9,7 @@ import type { Fields } from '../fields.ts';
 import { pageOf } from '../paging.ts';
 import { getPolicy, setPolicy } from '../policy.ts';
 import { USER_EMAIL } from '../tokens.ts';
-import { checkScope, checkTarget, familyImage, linksIn, withFullLinks } from './links.ts';
+import { byName, checkScope, checkTarget, familyImage, linksIn, withFullLinks } from './links.ts';
 import { ensureProject } from './networks.ts';
 import { createObject, declaredField, deleteObject, identityOf, saveObject, schemaOf, viewObject } from './objects.ts';
 import { quirkOf } from './quirks.ts';
@@ -25,16 +25,17 @@ type Edit = (object: Fields, body: Fields) => Fields;
 function siteFor({ cloud, path }: Call): Site {
   const site = siteOf(cloud, path);
   checkScope(site);
-  const name = cloud.store.find<{ name: string }>(`#id:${site.link}`)?.name;
-  return name === undefined ? site : siblingOf(site, site.kind, name);
+  return byName(site);
 }
 
 function bodyOf({ cloud, body, verb }: Call, { project, kind }: Site): Fields {
-  return withFullLinks(body, project, (link) => {
+  return withFullLinks(body, project, (given) => {
+    const link = /\/\d+$/.test(given) ? byName(siteOf(cloud, given)).link : given;
     // A target pool may list instances that do not exist.
-    if (verb.startsWith('remove') || (kind === 'targetPools' && link.includes('/instances/'))) return;
+    if (verb.startsWith('remove') || (kind === 'targetPools' && link.includes('/instances/'))) return link;
     if (!link.includes('/images/')) ensureProject(cloud, siteOf(cloud, link).project);
     checkTarget(cloud, link);
+    return link;
   });
 }
 
