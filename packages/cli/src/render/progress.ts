@@ -1,5 +1,5 @@
 import { objectKey } from '@clusterkit/graph';
-import type { ApplyResult, OperationEvent, PlanMode, ProvisionerEvent } from '@clusterkit/graph';
+import type { ApplyResult, OperationEvent, PlanMode, ProvisionerEvent, StepEvent } from '@clusterkit/graph';
 
 const WORDS: Readonly<Record<OperationEvent['operation'], { readonly doing: string; readonly noun: string }>> = {
   refresh: { doing: 'Refreshing state', noun: 'Refresh' },
@@ -49,6 +49,10 @@ export function provisionerLine({ address, provisioner, status, line = '' }: Pro
   if (status === 'started') return `${address.text}: Provisioning with '${provisioner}'...`;
   if (status === 'output') return `${address.text} (${provisioner}): ${line.trimEnd()}`;
   return `${address.text}: (${provisioner}) Provisioning ${status === 'complete' ? 'complete' : 'errored'}`;
+}
+
+export function stepLine({ address, line }: StepEvent): string {
+  return `${address.text}: ${line}`;
 }
 
 export function appliedLine({ imported, added, changed, destroyed, forgotten }: ApplyResult, mode: PlanMode): string {

@@ -10,7 +10,14 @@ import type {
 import type { JsonObject } from '@clusterkit/hcl';
 import type { Invocation } from '../command.ts';
 import { outputsJson } from '../render/output-json.ts';
-import { appliedLine, elapsedSeconds, operationLine, provisionerLine, stillRunningLine } from '../render/progress.ts';
+import {
+  appliedLine,
+  elapsedSeconds,
+  operationLine,
+  provisionerLine,
+  stepLine,
+  stillRunningLine,
+} from '../render/progress.ts';
 import { isShown, tally, tallyText } from '../render/tally.ts';
 import { startJsonLog } from './json-log.ts';
 import type { JsonLog } from './json-log.ts';
@@ -103,7 +110,11 @@ export function jsonView({ ui, flags }: Invocation): RunView {
   const logOutputs = (outputs: JsonObject): void =>
     log('outputs', `Outputs: ${Object.keys(outputs).length}`, { outputs });
   return {
-    progress: (event) => (event.type === 'operation' ? logOperation(log, event) : logProvisioner(log, event)),
+    progress(event) {
+      if (event.type === 'operation') logOperation(log, event);
+      else if (event.type === 'step') log('log', stepLine(event));
+      else logProvisioner(log, event);
+    },
     stillRunning(started, seconds) {
       const hook = { resource: resourceJson(started.address), action: started.operation, elapsed_seconds: seconds };
       log('apply_progress', stillRunningLine(started, seconds), { hook });

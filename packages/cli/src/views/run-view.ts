@@ -1,8 +1,16 @@
-import type { ApplyResult, OperationEvent, Plan, PlanMode, ProvisionerEvent, State } from '@clusterkit/graph';
+import type {
+  ApplyResult,
+  OperationEvent,
+  Plan,
+  PlanMode,
+  ProvisionerEvent,
+  State,
+  StepEvent,
+} from '@clusterkit/graph';
 import type { Invocation } from '../command.ts';
 import { Heartbeat } from './heartbeat.ts';
 
-export type ProgressEvent = OperationEvent | ProvisionerEvent;
+export type ProgressEvent = OperationEvent | ProvisionerEvent | StepEvent;
 
 /** How a run is told: as text for people, or as JSON events. */
 export interface RunView {

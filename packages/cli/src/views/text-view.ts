@@ -1,7 +1,7 @@
 import type { Invocation } from '../command.ts';
 import { renderOutputs } from '../render/literal.ts';
 import { renderPlan } from '../render/plan.ts';
-import { appliedLine, operationLine, provisionerLine, stillRunningLine } from '../render/progress.ts';
+import { appliedLine, operationLine, provisionerLine, stepLine, stillRunningLine } from '../render/progress.ts';
 import { printable } from '../render/text.ts';
 import type { RunView } from './run-view.ts';
 
@@ -13,7 +13,8 @@ export function textView({ ui, flags }: Invocation): RunView {
     progress(event) {
       if (event.type === 'operation') {
         if (event.operation !== 'refresh' || event.status === 'started') announce(operationLine(event));
-      } else if (event.status === 'started') announce(provisionerLine(event));
+      } else if (event.type === 'step') ui.line(printable(stepLine(event)));
+      else if (event.status === 'started') announce(provisionerLine(event));
       else if (event.status === 'output') ui.line(printable(provisionerLine(event)));
     },
     stillRunning: (started, seconds) => announce(stillRunningLine(started, seconds)),

@@ -23,6 +23,13 @@ export interface ProvisionerEvent {
   readonly line?: string;
 }
 
+/** What a provider says of a long change that is under way. */
+export interface StepEvent {
+  readonly type: 'step';
+  readonly address: InstanceAddress;
+  readonly line: string;
+}
+
 /** Errors are not events: the call rejects with them. */
 export interface WarningEvent {
   readonly type: 'warning';
@@ -30,4 +37,4 @@ export interface WarningEvent {
 }
 
 /** No event holds a sensitive value. */
-export type EngineEvent = OperationEvent | ProvisionerEvent | WarningEvent;
+export type EngineEvent = OperationEvent | ProvisionerEvent | StepEvent | WarningEvent;

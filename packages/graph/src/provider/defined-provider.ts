@@ -76,6 +76,10 @@ class SessionOperation implements Change {
     return paths.some(([step]) => step?.kind === 'attribute' && step.name === name);
   }
 
+  progress(line: string): void {
+    this.#request?.progress?.(line);
+  }
+
   async journal(note: string): Promise<void> {
     await this.#request?.journal?.(Buffer.from(note).toString('base64'));
   }

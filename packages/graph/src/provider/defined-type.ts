@@ -40,11 +40,12 @@ export class DefinedType {
     this.name = name;
     this.#definition = definition;
     this.#fields = listFields(definition.schema);
-    const { version = 0, residence, resumable } = this.#resource;
+    const { version = 0, residence, resumable, precious } = this.#resource;
     this.schema = {
       version,
       residence,
       ...(resumable && { resumable }),
+      ...(precious && { precious }),
       block: blockSchema(this.#fields),
       ...('check' in definition && { stateless: true }),
     };

@@ -22,6 +22,8 @@ export interface Change<Client = unknown> extends Operation<Client> {
   isSensitive(name: string): boolean;
   /** Makes a note of progress durable, such as a request's id. If the create then ends without an object, `recover` gets the last one. */
   journal(note: string): Promise<void>;
+  /** Tells the user what a long change is doing now. */
+  progress(line: string): void;
 }
 
 export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<keyof F & string>> {
@@ -37,7 +39,7 @@ export interface BlockDefinition<F extends Fields> extends Combinations<NoInfer<
  * touch only state. To keep a half-made object, report an error from `create` and return what there is.
  */
 export interface ResourceDefinition<F extends Fields, Client = unknown>
-  extends BlockDefinition<F>, Pick<ResourceSchema, 'residence' | 'resumable'> {
+  extends BlockDefinition<F>, Pick<ResourceSchema, 'residence' | 'resumable' | 'precious'> {
   /** Raise it when stored objects need `upgrade`. The default is 0. */
   readonly version?: number;
   plan?(draft: NoInfer<Draft<F>>, operation: Operation<Client>): Awaitable<void>;

@@ -64,6 +64,8 @@ export interface ApplyRequest {
   readonly config: Value;
   /** Makes progress durable, in base64. If no object comes back from a create, `recover` gets it as `private`. */
   journal?(bytes: string): Promise<void>;
+  /** Tells the user what a long create or update is doing now. */
+  progress?(line: string): void;
   /**
    * Waits until no other change of the run can go on, and tells whether any has finished since the last call. For a
    * request that was refused because of an object that the configuration names without depending on it.

@@ -44,6 +44,8 @@ export interface ResourceSchema {
   readonly residence?: 'state' | 'local' | 'remote';
   /** An update can finish what a failed create left, so that object is not tainted. */
   readonly resumable?: boolean;
+  /** It holds data that no apply can make again, so only a destroy, `-replace` or a `removed` block deletes it. */
+  readonly precious?: boolean;
   /** No record is kept. `check` takes the place of `read` and `plan`, and runs again just before `apply`. */
   readonly stateless?: boolean;
 }

@@ -101,6 +101,7 @@ export async function awaitHealthy(session: Session, machine: Machine, stoppedAt
     session.objects.set(name, object);
   });
   machine.serving = isServer;
+  session.announce(`${name} is ready`);
 }
 
 /** Refuses to take a working server away if etcd would be left without a majority. */

@@ -106,6 +106,7 @@ export class Installer {
       'trap - HUP TERM PIPE',
       service.start,
     ];
+    this.session.announce(`${facts.active ? 'Restarting' : 'Starting'} the ${place.role} ${machine.name}`);
     machine.serving = false;
     const output = await machine.run('install k3s on', script.join('\n'));
     machine.learn({
@@ -127,6 +128,7 @@ export class Installer {
   /** Undoes an `install` that had `backUp`. */
   async putBack(machine: Machine, before: Facts): Promise<number> {
     const { service, place } = machine;
+    this.session.announce(`Putting back the configuration of ${machine.name}`);
     const restore = (path: string, index: number): string => {
       const copy = `${workDirectory(place)}/previous/${index}-${path.split('/').pop()}`;
       return `if [ -e ${copy} ]; then cp -p ${copy} ${path}; else rm -f ${path}; fi`;
@@ -182,6 +184,7 @@ export class Installer {
 
   private async transfer(machine: Machine, kind: Kind): Promise<void> {
     const asset = await this.release.asset(kind, architectureOf(machine.facts.machine)!);
+    this.session.announce(`Bringing ${asset.name} ${this.session.version} to ${machine.name}`);
     const path = stagedPath(machine, kind);
     const file = this.session.cluster.download === 'push' ? await this.release.file(asset) : undefined;
     const url = quoteShell(asset.url);

@@ -17,6 +17,7 @@ const SMALLEST_FREE_BYTES = 256 * 1024 ** 2;
 /** The lock comes first, so that what is read stays true. */
 export async function lockAndObserve(session: Session): Promise<void> {
   const servers = new Set(session.servers.map(({ machine }) => machine));
+  session.announce('Checking the hosts');
   await observe(session, async (machine) => (servers.has(machine) ? machine.lock() : undefined));
   // A host that only has a new address is not leaving.
   const placed = new Set(

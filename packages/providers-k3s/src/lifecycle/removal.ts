@@ -60,6 +60,7 @@ async function remove(session: Session, machine: Machine): Promise<void> {
   // Pods on a dead node never exit. They go with its Node.
   const stopped = machine.reachable && !(installed && machine.facts.active);
   if (!stopped && isReady(session.objects.get(name))) await drain(session, machine);
+  session.announce(`Removing the ${place.role} ${name}`);
   if (isServer) {
     // It runs until etcd has let it go, as it may be needed for that majority, but must not come back after a reboot.
     if (installed && machine.facts.enabled) await machine.run('disable k3s on', machine.service.disable);

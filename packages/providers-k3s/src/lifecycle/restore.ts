@@ -102,6 +102,7 @@ export async function restoreSnapshot(session: Session, installer: Installer, or
   const { machine: first } = node;
   const path = `${workDirectory(first.place)}/restore.db`;
   await inParallel(session.nodes, ({ machine }) => installer.stage(machine));
+  session.announce(`Restoring the snapshot on ${first.name}`);
   await upload(first, snapshot, path);
 
   const running = session.allMachines.filter((machine) =>

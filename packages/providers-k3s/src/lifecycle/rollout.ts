@@ -16,6 +16,7 @@ export interface Rollout {
 }
 
 export async function drain(session: Session, { name }: Machine): Promise<void> {
+  session.announce(`Draining ${name}`);
   const timeoutMs = milliseconds(session.cluster.drainTimeout);
   await drainNode(await session.kubernetes(), name, { timeoutMs, signal: session.signal });
 }

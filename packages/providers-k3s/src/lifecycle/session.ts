@@ -22,6 +22,8 @@ export interface ClusterOptions extends Surroundings {
   /** Hears each new record before the step that depends on it. Keep the last, also when the run fails. */
   readonly onRecord?: (record: ClusterRecord) => void | Promise<void>;
   readonly onWarning?: (summary: string, detail: string) => void;
+  /** Hears of each step that may take long, as it begins. */
+  readonly onProgress?: (line: string) => void;
 }
 
 /** A node of the spec, with its host. */
@@ -138,6 +140,10 @@ export class Session {
   async remember(changes: Partial<ClusterRecord>): Promise<void> {
     this.record = { ...this.record, places: this.allMachines.map(({ place }) => place), ...changes };
     await this.options.onRecord?.(this.record);
+  }
+
+  announce(line: string): void {
+    this.options.onProgress?.(line);
   }
 
   /** Logs may quote a token. */

@@ -48,6 +48,7 @@ async function copyFrom(machine: Machine, folder: string, bytes: number, path: s
 async function saveSnapshot(session: Session, path: string): Promise<string> {
   if (existsSync(path)) throw new Error(`${path} exists. Choose another name.`);
   const machine = session.leader;
+  session.announce(`Saving a snapshot of ${machine.name} to ${path}`);
   const folder = `${workDirectory(machine.place)}/snapshot`;
   const output = await machine.run(
     'take a snapshot on',

@@ -81,6 +81,7 @@ async function converge(
       ...optionsOf(change),
       ...ordersFor(change.client, prior),
       record: prior && parseRecord(prior.record),
+      onProgress: (line) => change.progress(line),
       async onRecord(next) {
         latest = next;
         if (!prior) await change.journal(stringifyRecord(next));
@@ -119,6 +120,7 @@ async function blaming<T>(operation: Operation, work: Promise<T>): Promise<T> {
 export const cluster = defineResource<ClusterSchema, K3sClient>({
   schema: clusterSchema,
   resumable: true,
+  precious: true,
   validate: (inputs, call) => reportAll(checkCluster(specOf(inputs)), call),
   plan: (draft, operation) => blaming(operation, planCluster(draft, operation)),
   create: (inputs, change) => blaming(change, converge(inputs, undefined, change)),

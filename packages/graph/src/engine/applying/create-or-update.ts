@@ -17,7 +17,7 @@ import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
 import { diffInstance, type Diff } from '../planning/diff.ts';
-import type { CallSite } from '../providers/calls.ts';
+import { redact, type CallSite } from '../providers/calls.ts';
 import { encodeObject, markSensitive, requireConforming, sameValue, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { Application } from './application.ts';
@@ -128,6 +128,7 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
     config: unmarkDeep(config),
     sensitivePaths: sensitivePaths(config),
     awaitOthers: walk.run.slots.patience(),
+    progress: (line: string): void => walk.run.emit({ type: 'step', address, line: redact(line, [config]) }),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

@@ -16,6 +16,7 @@ import { diffInstance } from './diff.ts';
 import { isAlteration, type Draft } from './draft.ts';
 import { adoptInstance, evaluateInstanceKey, importInstance } from './imports.ts';
 import { planRemoval, refuseIfProtected } from './orphans.ts';
+import { unaskedReplacement } from './precious.ts';
 import { refreshObject, type CurrentObject } from './refresh.ts';
 
 /** Plans one declared instance of a managed resource. */
@@ -55,6 +56,8 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
   const replaces = tainted || diff.action === 'replace';
   if (replaces) refuseIfProtected(node, address);
   const cause = tainted ? 'replace_because_tainted' : (forced ?? 'replace_because_cannot_update');
+  if (replaces && node.schema.precious && !draft.inputs.replace.has(address.text))
+    throw unaskedReplacement(address, cause, node.range);
   const replacement = node.createBeforeDestroy ? 'create-then-delete' : 'delete-then-create';
   draft.add(subject, provider, node.schema, {
     action: tainted || diff.action === 'replace' ? replacement : diff.action,

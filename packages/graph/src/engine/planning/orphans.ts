@@ -9,6 +9,7 @@ import { removalOf } from '../graph/graph.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
 import type { CallSite } from '../providers/calls.ts';
 import type { Draft } from './draft.ts';
+import { unaskedDelete } from './precious.ts';
 import { refreshObject, type CurrentObject } from './refresh.ts';
 
 /** Plans a stored object that no declared instance claims. `node` is its resource, if that is still declared. */
@@ -48,6 +49,7 @@ export async function planRemoval(
     site.diagnostics.warning('forgotten', 'Resource going to be removed from the state', detail, removed.range);
   } else if (deposed === undefined) {
     refuseIfProtected(node, address);
+    if (schema.precious && !removed && draft.inputs.mode === 'normal') throw unaskedDelete(address, node?.range);
   }
   const planned =
     forget || !provider.provider.planDelete
