@@ -4,6 +4,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
+import { pluginEnvironment } from './lab/plugins.ts';
 
 export interface RunOptions {
   readonly cwd: string;
@@ -41,7 +42,13 @@ export function cliPath(): string {
 export function testEnvironment(extra: RunOptions['env'] = {}): Record<string, string | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(TF_|TOFU_|NO_COLOR|NODE_EXTRA_CA)/.test(name));
   const cache = join(inject('scratch'), 'cache');
-  return { ...Object.fromEntries(inherited), CHECKPOINT_DISABLE: '1', XDG_CACHE_HOME: cache, ...extra };
+  return {
+    ...Object.fromEntries(inherited),
+    CHECKPOINT_DISABLE: '1',
+    XDG_CACHE_HOME: cache,
+    ...pluginEnvironment(),
+    ...extra,
+  };
 }
 
 /** Null deletes a file. */

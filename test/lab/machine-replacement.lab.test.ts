@@ -1,10 +1,10 @@
 import { apply, loadTerraform, memoryStore, parseInstanceAddress, plan } from '@clusterkit/graph';
 import { computed, defineProvider, defineResource, shape } from '@clusterkit/graph/provider';
-import { coreProviders } from '@clusterkit/providers-core';
 import { coreProvisioners } from '@clusterkit/providers-core/provisioners';
 import { expect, test } from 'vitest';
 import { project } from '../cli.ts';
 import { LAB_PASSWORD, LabHost, newKeyPair, SSH_PORT } from './hosts.ts';
+import { labProviders } from './providers.ts';
 
 const configuration = `
   resource "lab_machine" "a" {}
@@ -26,15 +26,21 @@ const configuration = `
   }
 `;
 
-test('replacing a machine forgets its host key, and replacing a null_resource does not', async () => {
-  const host = new LabHost('machine', '127.4.0.1', newKeyPair().publicKey);
+test.each([
+  ['built-in', undefined, '127.4.0.1'],
+  ['real', ['null'], '127.4.0.2'],
+])('replacing a machine forgets its host key, and replacing a %s null_resource does not', async (_, real, address) => {
+  const host = new LabHost('machine', address, newKeyPair().publicKey);
   const machine = defineResource({
     schema: { id: computed(shape.string), ip: computed(shape.string) },
     create: async () => ({ id: (await host.start()).hostKey(), ip: host.address }),
   });
   const options = {
     configuration: await loadTerraform({ directory: project({ 'main.tf': configuration }) }),
-    providers: new Map([...coreProviders, ['hashicorp/lab', defineProvider({ resources: { lab_machine: machine } })]]),
+    providers: new Map([
+      ...labProviders(real),
+      ['hashicorp/lab', defineProvider({ resources: { lab_machine: machine } })],
+    ]),
     provisioners: coreProvisioners({ knownHostsFile: 'known_hosts' }),
     store: memoryStore(),
   };

@@ -9,7 +9,8 @@ test.each([
   ['echo SECRET >&2; echo "panic: oh no" >&2; exit 2', /ended with exit status 2.\n\npanic: oh no$/],
   ['echo hello; exec sleep 60', /did not answer as a provider plugin does/],
   ['echo "1|4|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /protocol 4/],
-  ['echo "1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 60', /dropped its connection/],
+  ['echo "1|5|unix|$PWD/s|grpc|"; exec sleep 60', /outside its private folder/],
+  ['echo "1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/s|grpc|"; exec sleep 1.5', /dropped its connection/],
 ])('a plugin that does `%s` is one error, and leaves no folder', async (script, message) => {
   const directory = temporaryFolder();
   const program = join(directory, 'plugin');
