@@ -7,7 +7,7 @@ import { Language } from './expression.ts';
 import { readFacts } from './facts.ts';
 import { FileReader, type ConvergeFile } from './files.ts';
 import { lowerFile, type Lowering } from './lowering.ts';
-import { moduleOf } from './module-form.ts';
+import { moduleOf } from '../module-form.ts';
 import { convergeProvider } from './provider.ts';
 
 export interface ConvergeOptions {

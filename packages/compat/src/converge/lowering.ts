@@ -19,7 +19,7 @@ import {
   referenceExpression,
   variableOf,
   waitingFor,
-} from './module-form.ts';
+} from '../module-form.ts';
 import { TemplateError } from './template/datum.ts';
 
 /** What all the modules for one machine share. */

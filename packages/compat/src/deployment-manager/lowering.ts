@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { parseSelector, type Module, type Output, type Resource } from '@clusterkit/graph';
 import { constantExpression, fromNative, isName } from '@clusterkit/hcl';
 import type { Attribute, Diagnostics, Expression, Json } from '@clusterkit/hcl';
-import { bodyOf, moduleOf, NO_LIFECYCLE, reference } from '../converge/module-form.ts';
+import { bodyOf, moduleOf, NO_LIFECYCLE, reference } from '../module-form.ts';
 import type { Deployment, DeploymentResource } from './deployment.ts';
 import { holdsSecret, LiveObjects } from './live-values.ts';
 

@@ -4,7 +4,7 @@ import type { Operation } from '../client/operation.ts';
 import { isApiObject, textAt, type ApiObject } from '../client/request.ts';
 import { fieldOf, type Method } from '../discovery/index.ts';
 import { lastSegment, relativeLink } from '../model/place.ts';
-import { conform, fieldNames, PLACEHOLDER, queryFrom, segmentsIn, templateOf } from './collection.ts';
+import { conform, echoed, fieldNames, PLACEHOLDER, queryFrom, segmentsIn, templateOf } from './collection.ts';
 import { unlessMissing, type Collection } from './collection.ts';
 import { changedNames, member, objectOr, without } from './comparison.ts';
 import type { Driver, Found, Policies, Spec, UpdatePlan } from './driver.ts';
@@ -180,14 +180,12 @@ export class ApiObjectDriver implements Driver {
     return sibling.replace(/-$/, () => encodeURIComponent(own));
   }
 
-  asProperties(live: ApiObject): ApiObject {
+  get comparison(): Driver['comparison'] {
     const { properties } = this.#spec;
-    const { api } = this.#collection;
-    const wrapped = this.#isWrapped(properties);
-    const given = wrapped ? objectOr(properties[this.#wrapper!]) : properties;
-    const isRead = (name: string): boolean => this.#has(name) && !fieldOf(api, this.#schema, name)?.inputOnly;
-    const object = { ...live, ...without(given, Object.keys(given).filter(isRead)) };
-    return wrapped ? { ...properties, [this.#wrapper!]: object } : object;
+    const placed = (object: ApiObject): ApiObject =>
+      this.#isWrapped(properties) ? { [this.#wrapper!]: object } : object;
+    const wanted = (): unknown => echoed(this.#collection.api, this.#schema, this.#part(properties).resource);
+    return { wanted: () => placed(objectOr(wanted())), found: placed };
   }
 
   planUpdate(from: ApiObject, to: ApiObject): UpdatePlan {

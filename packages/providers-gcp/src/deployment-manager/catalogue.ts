@@ -135,7 +135,8 @@ export class Catalogue {
       const problem = `Cannot read the description of ${api} ${version} at ${redactUrls(url)}`;
       try {
         const { statusCode, body } = await http(url, { throwHttpErrors: false, followRedirect: false });
-        if (statusCode === 404 || statusCode === 501) continue;
+        // Google asks for a login where there is no public API.
+        if ([401, 403, 404].includes(statusCode)) continue;
         if (statusCode !== 200) throw new Error(`the answer was ${statusCode}`);
         const found = readDiscovery(parseObject(body));
         // A cache that cannot be written costs only time.

@@ -8,7 +8,7 @@ import { fieldOf, methodOf, shapeOf, type Api, type Field, type Method } from '.
 import { UNKNOWN } from '../model/data.ts';
 import { camelCase } from '../model/slot.ts';
 import { VERSION_PREFIX, type Target } from './catalogue.ts';
-import { member } from './comparison.ts';
+import { mapMembers, member } from './comparison.ts';
 import type { Connection } from './driver.ts';
 
 export const PLACEHOLDER: RegExp = /\{\+?[^}]+\}/g;
@@ -69,6 +69,17 @@ export function conform(
     return [];
   });
   return Object.fromEntries(members);
+}
+
+/** A conforming value without the fields that the API only takes, or only gives. */
+export function echoed(api: Api, from: string | Field, value: unknown): unknown {
+  const shape = shapeOf(api, from);
+  if (shape.type === 'array' && Array.isArray(value)) return value.map((item) => echoed(api, shape.items, item));
+  if (shape.type !== 'object' || !isApiObject(value)) return value;
+  return mapMembers(value, (item, name) => {
+    const field = fieldOf(api, from, name)!;
+    return field.inputOnly || field.outputOnly ? undefined : echoed(api, field, item);
+  });
 }
 
 /** What is gone already needs no delete. */

@@ -72,8 +72,9 @@ export function assumeUnchanged(from: unknown, to: unknown): unknown {
 function isSpelling(wanted: string, found: string): boolean {
   const tail = wanted.replace(/^https:\/\/[^/]+\/(?:.*?\/)?(?=projects\/)|^\/+/, '');
   if (found === tail || found.endsWith(`/${tail}`) || tail.endsWith(`/${found}`)) return true;
-  // Enums come back in capitals.
-  return found === wanted.toUpperCase() || found === wanted;
+  if (wanted === 'default' && found.endsWith('-compute@developer.gserviceaccount.com')) return true;
+  // Enums come back in capitals, and one port as a range.
+  return found === wanted || found === wanted.toUpperCase() || found === `${wanted}-${wanted}`;
 }
 
 /** Whether the API's value says all that the wanted one says. */

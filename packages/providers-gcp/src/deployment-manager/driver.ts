@@ -64,8 +64,13 @@ export interface Driver {
   /** Undefined when there is no such object. */
   fetch(id: string, last?: ApiObject): Promise<ApiObject | undefined>;
   create(onOperation: (operation: Operation) => Promise<void>): Promise<Found>;
-  /** The object in the form of its properties. Without this, nothing is compared with the object. */
-  asProperties?(live: ApiObject): ApiObject;
+  /** Without this, the properties are never compared with the object. */
+  readonly comparison?: {
+    /** The properties that the API gives back. */
+    wanted(): ApiObject;
+    /** The object in the form of its properties. */
+    found(live: ApiObject): ApiObject;
+  };
   planUpdate(from: ApiObject, to: ApiObject): UpdatePlan;
   remove(current: Found): Promise<unknown>;
 }

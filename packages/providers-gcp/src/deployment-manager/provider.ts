@@ -108,11 +108,13 @@ export class ApiProvider implements Provider {
     last?: ApiObject,
   ): Promise<[Value, fixed: string[]]> {
     const wanted = spec.properties;
-    const before = last && { value: driver.asProperties?.(last) };
-    const seen = driver.asProperties ? objectOr(observed(wanted, driver.asProperties(found.live), before)) : wanted;
+    const { comparison } = driver;
+    const compared = comparison?.wanted() ?? {};
+    const before = last && { value: comparison?.found(last) };
+    const seen = objectOr(observed(compared, comparison?.found(found.live), before));
     const fixed: string[] = [];
     let properties = wanted;
-    for (const path of changedPaths(seen, wanted)) {
+    for (const path of changedPaths(seen, compared)) {
       const actual = valueIn(seen, path);
       const { stuck } = driver.planUpdate(withValue(wanted, path, actual), wanted);
       if (stuck.length === 0) properties = withValue(properties, path, actual);

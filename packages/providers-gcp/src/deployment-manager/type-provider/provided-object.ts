@@ -173,10 +173,11 @@ export class ProvidedObjectDriver implements Driver {
     return { id, live: (await this.fetch(id, self)) ?? self };
   }
 
-  asProperties(live: ApiObject): ApiObject {
+  get comparison(): Driver['comparison'] {
     const { properties } = this.#spec;
     // Kubernetes never gives a secret's stringData back.
-    return { ...live, ...without(properties, Object.keys(without(this.#body(properties), ['stringData']))) };
+    const unread = ['stringData', ...this.#undeclared(properties)];
+    return { wanted: () => without(this.#body(properties), unread), found: (live) => live };
   }
 
   planUpdate(from: ApiObject, to: ApiObject): UpdatePlan {

@@ -31,8 +31,9 @@ function siteFor({ cloud, path }: Call): Site {
 function bodyOf({ cloud, body, verb }: Call, { project, kind }: Site): Fields {
   return withFullLinks(body, project, (given) => {
     const link = /\/\d+$/.test(given) ? byName(siteOf(cloud, given)).link : given;
-    // A target pool may list instances that do not exist.
-    if (verb.startsWith('remove') || (kind === 'targetPools' && link.includes('/instances/'))) return link;
+    // These may name instances that do not exist, as Google's own samples do.
+    const isLoose = ['routes', 'targetInstances', 'targetPools'].includes(kind) && link.includes('/instances/');
+    if (verb.startsWith('remove') || isLoose) return link;
     if (!link.includes('/images/')) ensureProject(cloud, siteOf(cloud, link).project);
     checkTarget(cloud, link);
     return link;

@@ -1,4 +1,4 @@
-// The parts of the engine's module form that Converge leaves empty or always fills the same way.
+// The parts of the engine's module form that other languages leave empty or always fill the same way.
 import type { Lifecycle, Module, Variable } from '@clusterkit/graph';
 import type { Attribute, Body, BodyShape, Expression, Range, Traversal } from '@clusterkit/hcl';
 
