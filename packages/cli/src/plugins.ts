@@ -1,6 +1,5 @@
 // Puts real providers beside the built-in ones, and installs them for `init`.
 import { resolve } from 'node:path';
-import { cacheDirectoryFor } from '@clusterkit/artifacts';
 import { installProviders, ProviderChoice, providerNeeds } from '@clusterkit/graph';
 import type { Choice, Demand, ProviderEvent, ProviderNeed, ProviderTable } from '@clusterkit/graph';
 import { pluginProvider, residenceOf } from '@clusterkit/providers-core/plugin';
@@ -22,14 +21,13 @@ export const pluginFlags: FlagTable = {
 
 export function withPlugins(invocation: Invocation, builtIn: ProviderTable): ProviderChoice {
   const { directory, env, stderr } = invocation.context;
-  const cacheDirectory = cacheDirectoryFor(env);
   return new ProviderChoice({
     builtIn,
     isExclusive: (source) => OUR_OWN.test(source) || (invocation.emulation !== undefined && EMULATED.test(source)),
-    plugin: (program, source) => pluginProvider({ program, residence: residenceOf(source), cacheDirectory }),
+    plugin: (program, source, cacheDirectory) =>
+      pluginProvider({ program, residence: residenceOf(source), cacheDirectory }),
     directory,
     dataDirectory: dataDirectoryOf(invocation),
-    cacheDirectory,
     env,
     onNotice: (line) => stderr.write(`${printable(line)}\n`),
   });
@@ -73,7 +71,6 @@ export async function installPlugins(
   const changed = await installProviders({
     directory,
     dataDirectory: dataDirectoryOf(invocation),
-    cacheDirectory: cacheDirectoryFor(env),
     env,
     needs,
     keeps: (source) => demand.state === undefined || all.has(source),

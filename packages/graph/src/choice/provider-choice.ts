@@ -14,12 +14,11 @@ export interface ChoiceOptions {
   /** Built-in providers in whose place no plugin may run. */
   isExclusive(source: string): boolean;
   /** Runs a provider's program. */
-  plugin(program: string, source: string): ProviderFactory;
+  plugin(program: string, source: string, cacheDirectory: string): ProviderFactory;
   readonly directory: string;
   /** Absolute. */
   readonly dataDirectory: string;
-  readonly cacheDirectory: string;
-  /** `CLUSTERKIT_PLUGINS` and `CLUSTERKIT_BUILT_IN` list sources for which the choice is forced. */
+  /** `CLUSTERKIT_PLUGINS` and `CLUSTERKIT_BUILT_IN` list sources for which the choice is forced. Also locates the cache. */
   readonly env: Environment;
   /** Hears when a run passes over a built-in provider, or takes a plugin that nothing vouches for. */
   readonly onNotice?: (line: string) => void;
@@ -171,15 +170,17 @@ export class ProviderChoice implements ProviderTable {
     const { kind, reason, forced } = settled ?? (await this.choose(source, demand));
     if (kind === 'built-in') return builtIn!;
     const line = `${source} runs as a plugin, because ${reason}.`;
-    const program = await this.programOf(this.needOf(source, demand)).catch((error: unknown) => {
+    // Loaded only now, as a run without plugins has no use for it.
+    const cacheDirectory = (await import('@clusterkit/artifacts')).cacheDirectoryFor(this.options.env);
+    const program = await this.programOf(this.needOf(source, demand), cacheDirectory).catch((error: unknown) => {
       throw reason ? new Error(`${line} ${messageOf(error)}`) : error;
     });
     if (reason && !forced) this.options.onNotice?.(line);
-    return this.options.plugin(program, source);
+    return this.options.plugin(program, source, cacheDirectory);
   }
 
-  private async programOf(need: ProviderNeed): Promise<string> {
-    const { directory, dataDirectory, cacheDirectory, env, onNotice } = this.options;
+  private async programOf(need: ProviderNeed, cacheDirectory: string): Promise<string> {
+    const { directory, dataDirectory, env, onNotice } = this.options;
     const [{ readCliConfig }, { admits, contentHash, findProgram, packageFolder }] = await Promise.all([
       import('../sources/cli-config.ts'),
       import('../sources/providers/package.ts'),

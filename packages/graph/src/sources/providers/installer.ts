@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { redactUrls } from '@clusterkit/artifacts';
+import { cacheDirectoryFor, redactUrls } from '@clusterkit/artifacts';
 import { Diagnostics, failure, type Diagnostic, type Range } from '@clusterkit/hcl';
 import type { ProviderRequirement } from '../../module.ts';
 import { parseProviderSource, sourceText } from '../../provider-address.ts';
@@ -40,11 +40,10 @@ export interface ProviderInstallOptions {
   readonly directory: string;
   /** Absolute. */
   readonly dataDirectory: string;
-  /** Keeps downloads for all projects. */
-  readonly cacheDirectory: string;
   readonly needs: readonly ProviderNeed[];
   /** Whether the lock file keeps its entry for a source that is not in `needs`. */
   keeps(source: string): boolean;
+  /** For the CLI configuration, tokens, proxies, and the cache that keeps downloads for all projects. */
   readonly env?: Environment;
   /** Takes the newest version allowed, whatever is locked. */
   readonly upgrade?: boolean;
@@ -135,7 +134,8 @@ async function writeLockFile(directory: string, file: LockFile): Promise<void> {
 
 /** Resolves to whether the lock file changed. After a failure it stays as it was. */
 export async function install(options: ProviderInstallOptions): Promise<boolean> {
-  const { directory, dataDirectory, cacheDirectory, env = {}, signal, needs, pluginDirectories = [] } = options;
+  const { directory, dataDirectory, env = {}, signal, needs, pluginDirectories = [] } = options;
+  const cacheDirectory = cacheDirectoryFor(env);
   const before = readLockFile(directory);
   const locks = new Map([...before.locks].filter(([address]) => options.keeps(parseProviderSource(address)!.source)));
   const diagnostics = new Diagnostics();
