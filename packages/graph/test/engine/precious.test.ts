@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { parseSelector } from '../../src/index.ts';
 import { defineProvider, defineResource, optional, shape } from '../../src/provider/index.ts';
 import { codesOf, Workbench } from './workbench.ts';
 
@@ -49,9 +48,7 @@ test.each([
   const bench = benchWith(store());
   await bench.apply();
   expect(await codesOf(bench.write(after).plan())).toEqual(['precious']);
-  expect(actionsOn(await bench.plan({ mode: 'destroy', targets: [parseSelector('cloud_store.a')] }))).toEqual([
-    'delete',
-  ]);
+  expect(actionsOn(await bench.plan({ mode: 'destroy', targets: ['cloud_store.a'] }))).toEqual(['delete']);
 });
 
 test.each([
