@@ -6,7 +6,7 @@ import { Diagnostics, isDiagnosticsError, stringifyJson } from '@clusterkit/hcl'
 import { expect, test } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { peerOutput, runPeer } from '../../../../test/lab/programs.ts';
-import { labProviders } from '../../../../test/lab/providers.ts';
+import { coreProviders } from '../../../providers-core/src/index.ts';
 import {
   apply,
   loadTerraform,
@@ -81,8 +81,8 @@ async function ourOptions({ files, flags }: Revision, store: StateStore, seed: n
   const selectors = (flag: string) =>
     flags.filter((each) => each.startsWith(flag)).map((each) => parseSelector(each.slice(flag.length)));
   return {
-    configuration: await loadTerraform({ directory: import.meta.dirname, files: new Map(Object.entries(files)) }),
-    providers: { get: (source) => async (context) => unevenlySlow(await labProviders().get(source)!(context), seed) },
+    configuration: await loadTerraform({ directory: '/project', files: new Map(Object.entries(files)) }),
+    providers: { get: (source) => async (context) => unevenlySlow(await coreProviders.get(source)!(context), seed) },
     store,
     parallelism: 100,
     mode: flags.includes('-destroy') ? 'destroy' : flags.includes('-refresh-only') ? 'refresh-only' : 'normal',

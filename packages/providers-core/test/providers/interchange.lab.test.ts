@@ -13,8 +13,10 @@ import { applyArgs, attributesIn, planArgs, serve, serveSecurely, stateIn, state
 
 type Tool = (cwd: string, args: readonly string[]) => Promise<string>;
 const tofu: Tool = (cwd, args) => peerOutput('tofu', args, { cwd });
+// The real providers are installed in these folders, and must not be compared with themselves.
+const BUILT_IN = { CLUSTERKIT_BUILT_IN: 'cloudinit,http,local,null,random,time,tls', CLUSTERKIT_PLUGINS: undefined };
 const ours: Tool = async (cwd, args) => {
-  const { code, stdout, stderr } = await runCli(args, { cwd });
+  const { code, stdout, stderr } = await runCli(args, { cwd, env: BUILT_IN });
   expect(code, stdout + stderr).toBe(0);
   return stdout;
 };
