@@ -12,7 +12,10 @@ const NETWORKS = 'compute/v1/projects/p/global/networks';
 
 describe('a deployment', () => {
   it('is applied, updated by the methods of each API, and destroyed', async () => {
-    const { cwd, emulator, converge, succeed, byHand } = await scene({ 'a.yaml': stack, 'other.tf': 'not HCL {' });
+    const { cwd, emulator, converge, succeed, byHand } = await scene({
+      'a.yaml': stack,
+      'other.tf': 'resource "terraform_data" "other" {}',
+    });
     await converge();
     expect(await succeed('output', 'a.yaml', '-raw', 'ip')).toMatch(/^10\.1\.0\.\d+$/);
     expect(existsSync(join(cwd, 'deployments.tfstate.d/p/demo.tfstate'))).toBe(true);
@@ -101,6 +104,33 @@ describe('a deployment', () => {
     const secret = await succeed('output', 'a.yaml', '-raw', 'key');
     expect(secret.length).toBeGreaterThan(100);
     expect((await succeed('output')) + (await succeed('destroy'))).not.toContain(secret.slice(20, 60));
+  });
+
+  it('moves a grant to another member, and brings a deleted role back', async () => {
+    const { declare, converge, succeed, byHand } = await scene();
+    const resources = (member: string, role: object) => [
+      {
+        name: 'role',
+        type: 'gcp-types/iam-v1:projects.roles',
+        properties: { parent: 'projects/p', roleId: 'reader', role },
+      },
+      {
+        name: 'grant',
+        type: 'gcp-types/cloudresourcemanager-v1:virtual.projects.iamMemberBinding',
+        properties: { resource: 'p', role: '$(ref.role.name)', member },
+      },
+    ];
+    declare(...resources('user:a@example.com', { title: 'One', includedPermissions: ['compute.disks.get'] }));
+    await converge();
+    await succeed('destroy');
+    const role = { includedPermissions: ['compute.disks.list'] };
+    declare(...resources('user:a@example.com', role));
+    expect(verbs(await converge())).toEqual(['roles.undelete', 'roles.patch', 'projects.setIamPolicy']);
+    expect(await byHand('GET', 'iam/v1/projects/p/roles/reader')).toMatchObject(role);
+    declare(...resources('user:b@example.com', role));
+    await converge();
+    const { bindings } = await byHand('POST', 'cloudresourcemanager/v1/projects/p:getIamPolicy', {});
+    expect(bindings).toContainEqual({ role: 'projects/p/roles/reader', members: ['user:b@example.com'] });
   });
 
   it('runs each action when its policy says', async () => {
@@ -210,6 +240,8 @@ describe('adoption', () => {
     expect(hcl).toMatch(/resource "google_compute_subnetwork" "subnet" {[^}]+= google_compute_network\.net\.self_link/);
     expect(hcl).toContain('resource "gcp_resource" "robot"');
     expect((await run('convert')).text).toContain('exists already');
+    expect(hcl).toContain('resource "google_storage_bucket"');
+    expect((await cli('init')).code).toBe(0);
     emulator.requests.length = 0;
     expect((await cli('apply', '-auto-approve')).text).toContain('7 to import, 0 to add, 0 to change, 0 to destroy');
     expect(emulator.requests.filter(({ method, id }) => method !== 'GET' && !id.endsWith('getIamPolicy'))).toEqual([]);

@@ -41,7 +41,7 @@ export async function scene(files: Record<string, string> = {}, options: Emulato
     /** JSON is YAML. */
     declare: (...resources: object[]) => writeFiles(cwd, { 'a.yaml': JSON.stringify({ resources }) }),
     /** Applies, checks that the next plan is empty, and gives the requests that changed something. */
-    async converge(...args: string[]) {
+    converge: async (...args: string[]) => {
       const start = emulator.requests.length;
       await succeed('apply', ...args);
       await succeed('plan', '-detailed-exitcode', ...args);
@@ -50,7 +50,7 @@ export async function scene(files: Record<string, string> = {}, options: Emulato
         .filter(({ method, id }) => method !== 'GET' && !id.endsWith('getIamPolicy'));
     },
     /** A request by someone else. */
-    async byHand(method: string, path: string, body?: object) {
+    byHand: async (method: string, path: string, body?: object) => {
       const headers = { authorization: `Bearer ${emulator.token}`, 'content-type': 'application/json' };
       const response = await fetch(`${emulator.url}/${path}`, { method, headers, body: JSON.stringify(body) });
       expect(response.status).toBe(200);

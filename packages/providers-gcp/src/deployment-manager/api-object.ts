@@ -150,6 +150,19 @@ export class ApiObjectDriver implements Driver {
     return { ...objectOr(conform(api, this.#insert.request!, beside)), [this.#wrapper]: object };
   }
 
+  /** IAM keeps the name of a deleted role taken for weeks, so that role is brought back. */
+  async #revived(id: string): Promise<ApiObject | undefined> {
+    const collection = this.#collection;
+    if (!collection.name.endsWith('.roles') || collection.api.name !== 'iam') return undefined;
+    const old = await collection.connection.client.find(collection.request(collection.required('get'), id));
+    if (old?.['deleted'] !== true) return undefined;
+    const live = await collection.change(collection.required('undelete'), id, { body: { etag: old['etag'] } });
+    const { resource } = this.#part(this.#spec.properties);
+    const { steps } = planApiUpdate(collection, without(live, ['name', 'etag', 'deleted']), resource);
+    for (const step of steps) await step({ id, live });
+    return live;
+  }
+
   async create(onOperation: (operation: Operation) => Promise<void>): Promise<Found> {
     const collection = this.#collection;
     const { client, limits } = collection.connection;
@@ -157,7 +170,8 @@ export class ApiObjectDriver implements Driver {
     const located = this.locate();
     const path = located ?? pathOf(this.#template, this.#spec, '-')!;
     const query = queryFrom(this.#insert, { project, ...properties, [this.#idField() ?? '']: this.#name() });
-    const answer = await collection.change(this.#insert, path, { body: this.#body(path), query, onOperation });
+    const parts = { body: this.#body(path), query, onOperation };
+    const answer = (await this.#revived(path)) ?? (await collection.change(this.#insert, path, parts));
     const made = isApiObject(answer['response']) ? answer['response'] : answer;
     const id = located ?? this.#idIn(made, path);
     for (let looks = 0; looks < MAX_LOOKS; looks++) {

@@ -54,7 +54,7 @@ export interface Grant {
 export interface Driver {
   /** There is nothing outside the state to find. */
   readonly unobservable?: boolean;
-  /** Creating what is already there does no harm. */
+  /** Creating what is already there does no harm. An update creates the new one, and then removes the old. */
   readonly idempotent?: boolean;
   readonly policies?: Policies;
   /** Sentences about properties that are not sent. */

@@ -5,7 +5,7 @@ import { holdsUnknown, missingFrom, stringsOf } from '../model/data.ts';
 import { escapePath, escapeSegment, relativeLink } from '../model/place.ts';
 import { singular } from './catalogue.ts';
 import { fillInOrder, PLACEHOLDER, templateOf, unlessMissing, type Collection } from './collection.ts';
-import { changedNames, member } from './comparison.ts';
+import { member } from './comparison.ts';
 import type { Driver, Grant, Policies, Spec } from './driver.ts';
 
 /** The version that shows conditional bindings as they are. */
@@ -90,7 +90,7 @@ export function memberBinding(collection: Collection, { properties, type }: Spec
     locate: () => (holdsUnknown(properties) ? undefined : id),
     fetch: async () => ((await policies.holds(holder, [grant])) ? properties : undefined),
     create: () => policies.edit(holder, [grant], []).then(() => ({ id, live: properties })),
-    planUpdate: (from, to) => ({ steps: [], stuck: changedNames(from, to) }),
+    planUpdate: () => ({ steps: [], stuck: [] }),
     remove: () => unlessMissing(policies.edit(holder, [], [grant])),
   };
 }

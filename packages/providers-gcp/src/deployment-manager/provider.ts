@@ -199,7 +199,11 @@ export class ApiProvider implements Provider {
     }
     const paths = changedPaths(specOf(prior.value)!.properties, objectOr(dataOf(config, 'properties')));
     const moves =
-      !bound || bound.driver.unobservable || changed.includes('type_provider') || MOVES_ENDPOINT.test(paths.join());
+      !bound ||
+      bound.driver.unobservable ||
+      bound.driver.idempotent ||
+      changed.includes('type_provider') ||
+      MOVES_ENDPOINT.test(paths.join());
     return { value: moves ? fresh : withUnknown(proposed, 'live_json'), private: prior.private };
   }
 
@@ -226,6 +230,11 @@ export class ApiProvider implements Provider {
     const { id, live: last } = foundIn(prior);
     const keeps = spec.runsOn?.some((policy) => policy.startsWith('UPDATE')) === false;
     if (driver.unobservable && !keeps) return this.#create(request, bound, call);
+    if (driver.idempotent) {
+      const made = await this.#create(request, bound, call);
+      if (driver.locate() !== id) await (await this.#bind(prior, call))!.driver.remove({ id, live: last });
+      return made;
+    }
     let live = await driver.fetch(id, last);
     // The type provider now points at another server, such as a cluster that was replaced.
     if (!live && differs(prior, planned.value, 'type_provider')) return this.#create(request, bound, call);

@@ -82,7 +82,9 @@ describe('a type provider', () => {
     const { seen, state, create, server, listen, port } = await scene();
     await new Promise((resolve) => server.close(resolve));
     state.refusals = 2;
-    state.onSleep = async () => void (state.time > 1000 && !server.listening && (await listen(port)));
+    state.onSleep = async () => {
+      if (state.time > 1000 && !server.listening) await listen(port);
+    };
     expect((await create(authorized)).id).toBe('things/a');
     expect(seen.map(({ line }) => line)).toEqual([...Array(3).fill('GET /openapi'), 'POST /things', 'GET /things/a']);
     expect(new Set(seen.map(({ authorization }) => authorization))).toEqual(new Set([`Bearer ${TOKEN}`]));
