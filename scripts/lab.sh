@@ -13,6 +13,7 @@ conda_packages=(
   kubernetes-helm=4.2.0
   kubernetes-server=1.34.3
   opentofu=1.11.5
+  seaweedfs=4.18
   talosctl=1.12.6
   terraform=1.15.5
   terraform-provider-archive=2.8.0

@@ -42,7 +42,10 @@ export function deploymentSettings(project: string, deployment: string): Setting
     throw invalidValue('deployment', deployment, 'up to 63 small letters, digits and dashes, with a letter first');
   if (!/^[a-z0-9][-a-z0-9.:]*$/.test(project)) throw invalidValue('project', project, 'the id of a project');
   const base = `deployments.tfstate.d/${project}/${deployment}`;
-  return { backend: { path: base + STATE_SUFFIX, workspaceDirectory: `${base}.d` } };
+  return {
+    backend: { path: base + STATE_SUFFIX, workspaceDirectory: `${base}.d` },
+    remoteName: `${project}.${deployment}`,
+  };
 }
 
 export function expandOptions(invocation: Invocation, file: string): ExpandOptions {

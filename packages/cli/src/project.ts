@@ -21,6 +21,7 @@ import type { Emulation, Invocation } from './command.ts';
 import { k3sSources } from './commands/k3s/provider.ts';
 import { withPlugins } from './plugins.ts';
 import { printable } from './render/text.ts';
+import { withOtherStates } from './state-home.ts';
 
 export interface Project extends TerraformConfiguration {
   /** In place of the built-in table. */
@@ -36,13 +37,18 @@ export function dataDirectoryOf({ context: { directory, env } }: Invocation): st
   return resolve(directory, env.TF_DATA_DIR || '.terraform');
 }
 
-export function openWorkspaces(invocation: Invocation, settings?: Settings): Workspaces {
+export function openWorkspaces(
+  invocation: Invocation,
+  settings?: Settings,
+  remoteNames?: readonly string[],
+): Workspaces {
   const { directory, env } = invocation.context;
   const { path, workspaceDirectory } = settings?.backend ?? {};
   return localWorkspaces({
     directory,
     env,
     dataDirectory: dataDirectoryOf(invocation),
+    remoteNames,
     defaultStatePath: path && resolve(directory, path),
     workspaceDirectory: workspaceDirectory && resolve(directory, workspaceDirectory),
   });
@@ -180,13 +186,16 @@ function provisioners(statePath: string): ProvisionersFactory {
 
 export function engineOptions(
   invocation: Invocation,
-  configuration: Configuration & Pick<Project, 'providers'>,
+  configuration: Configuration & Partial<Pick<Project, 'providers' | 'settings'>>,
   { workspace, path }: { readonly workspace: string; readonly path: string },
 ): ValidateOptions {
   const { context, startDirectory, ui, emulation } = invocation;
   return {
     configuration,
-    providers: withPlugins(invocation, configuration.providers ?? builtInProviders(emulation, path)),
+    providers: withPlugins(
+      invocation,
+      configuration.providers ?? withOtherStates(invocation, builtInProviders(emulation, path), configuration.settings),
+    ),
     provisioners: provisioners(path),
     env: context.env,
     workingDirectory: startDirectory,

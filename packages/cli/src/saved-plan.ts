@@ -1,12 +1,13 @@
-import { readPlanFile } from '@clusterkit/graph';
-import type { InputValue, Plan, Variable } from '@clusterkit/graph';
+import { existsSync, readFileSync } from 'node:fs';
+import { envelopeOf, noCipher, readPlanFile } from '@clusterkit/graph';
+import type { Cipher, InputValue, Plan, Variable } from '@clusterkit/graph';
 import { applyConstraint, failure, identical } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { SAVED_DEPLOYMENT } from './deployment.ts';
-import { askForMissing, givenInputs, loadProject } from './project.ts';
+import { askForMissing, givenInputs, loadProject, loadProjectSettings } from './project.ts';
 import type { Project } from './project.ts';
-import { refuseEncryption } from './state-access.ts';
+import { encryptionOf } from './state-home.ts';
 
 type Variables = ReadonlyMap<string, Variable>;
 
@@ -39,14 +40,21 @@ async function inputsForApply(
   return askForMissing(invocation, ephemeral, given);
 }
 
+/** The folder tells how to decrypt, since the plan's own copy of it is inside. A plain plan needs no sound folder. */
+async function planCipher(invocation: Invocation, path: string): Promise<Cipher> {
+  const settings = await loadProjectSettings(invocation).catch((error: unknown) => {
+    if (existsSync(path) && envelopeOf(readFileSync(path))) throw error;
+  });
+  return settings ? (await encryptionOf(invocation, settings)).plan : noCipher;
+}
+
 /** The configuration comes from the file too, whatever the folder holds by now. */
 export async function loadSavedPlan(
   invocation: Invocation,
   path: string,
   purpose: 'apply' | 'show',
 ): Promise<{ plan: Plan; project: Project }> {
-  refuseEncryption(invocation);
-  const { plan, files, emulated = false } = await readPlanFile(path);
+  const { plan, files, emulated = false } = await readPlanFile(path, await planCipher(invocation, path));
   if (emulated !== (invocation.emulation !== undefined)) {
     const detail = `It was made ${emulated ? 'with' : 'without'} -emulate, and can be shown or applied only ${emulated ? 'with' : 'without'} it.`;
     throw failure('plan-emulation', `The saved plan is for ${emulated ? 'the emulator' : 'real objects'}`, detail);

@@ -43,7 +43,9 @@ export const stateWriteFlags: FlagTable = {
   ...lockFlags,
   backup: { value: 'FILE', help: 'Keep the previous state in this file, or nowhere with "-".' },
   'state-out': { value: 'FILE', help: 'Write the new state here, and leave the old file as it is.' },
-  'ignore-remote-version': { refused: 'It applies to remote backends, and state is kept in a local file.' },
+  'ignore-remote-version': {
+    refused: 'It applies to the "remote" backend and the cloud block, which clusterkit lacks.',
+  },
 };
 
 export const showSensitiveFlags: FlagTable = {

@@ -1,40 +1,67 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { localStore, memoryStore, stateSchemas } from '@clusterkit/graph';
-import type { LocalStore, ResourceSchema, Settings, State, StateStore, Workspaces } from '@clusterkit/graph';
+import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clusterkit/graph';
+import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
+import { usageError } from './flags.ts';
 import { withPlugins } from './plugins.ts';
 import { loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
+import { encryptionOf, openHome, type StateHome } from './state-home.ts';
+import { diagnosticsOf } from './ui.ts';
 
 export interface StateAccess {
-  readonly workspaces: Workspaces;
   readonly workspace: string;
-  /** Absolute. */
+  /** Absolute. A remote state has only its journal, backups and host keys beside this name. */
   readonly path: string;
-  readonly store: LocalStore;
+  readonly store: EditableStore;
+  readonly cipher: Cipher;
+  /** The same state, with its backup in another place. */
+  readonly backedUpTo: (backupPath: string) => EditableStore;
 }
 
-export function refuseEncryption({ context }: Invocation): void {
-  if (!context.env.TF_ENCRYPTION?.trim()) return;
-  const detail =
-    'TF_ENCRYPTION is set, but clusterkit would keep state and plans as plain text, so it touches neither.';
-  throw failure('unsupported-encryption', 'State encryption is not supported', detail);
-}
+type Opened = readonly [path: string, open: (backupPath: string | false | undefined) => EditableStore];
 
-/** The one way to the state. Honours the `backend "local"` block, the workspace, `-state`, `-state-out` and `-backup`. */
-export async function openState(invocation: Invocation, settings?: Settings): Promise<StateAccess> {
-  const { context, flags } = invocation;
-  refuseEncryption(invocation);
-  const workspaces = openWorkspaces(invocation, settings ?? (await loadProjectSettings(invocation)));
-  const workspace = workspaces.current();
-  const real = resolve(context.directory, flags.text('state') || workspaces.statePath(workspace));
-  const source = invocation.emulation?.statePath(real) ?? real;
+function openFile({ context, flags, emulation }: Invocation, own: string, cipher: Cipher): Opened {
+  const real = resolve(context.directory, flags.text('state') || own);
+  const source = emulation?.statePath(real) ?? real;
   const out = flags.text('state-out');
-  const backup = flags.text('backup') || undefined;
-  const backupPath = backup === '-' ? false : backup && resolve(context.directory, backup);
   const path = out ? resolve(context.directory, out) : source;
   const readFrom = path === source ? undefined : source;
-  return { workspaces, workspace, path, store: localStore(path, { backupPath, readFrom }) };
+  return [path, (backupPath) => localStore(path, { backupPath, readFrom, cipher })];
+}
+
+function openRemote(invocation: Invocation, home: StateHome, settings: Settings, workspace: string): Opened {
+  const [flag] = invocation.flags.all('state', 'state-out');
+  if (flag)
+    throw usageError(
+      `Cannot use -${flag.name} with a remote backend`,
+      'Use "state pull" and "state push" to work on a file.',
+    );
+  const { remoteName } = settings;
+  const name =
+    remoteName === undefined ? workspace : remoteName + (workspace === DEFAULT_WORKSPACE ? '' : `.${workspace}`);
+  const local = openWorkspaces(invocation, settings).statePath(workspace);
+  if (remoteName !== undefined && existsSync(local)) {
+    const detail = `Move it to the backend, and then delete the file:\n\n  TF_WORKSPACE=${name} clusterkit state push ${JSON.stringify(local)}`;
+    throw failure('backend-uninitialized', 'This state is still in a local file', detail);
+  }
+  return [home.pathOf(name), (backupPath) => home.storeOf(name, backupPath)];
+}
+
+/** The one way to the state. Honours the backend, encryption, the workspace, `-state`, `-state-out` and `-backup`. */
+export async function openState(invocation: Invocation, given?: Settings): Promise<StateAccess> {
+  const { context, flags } = invocation;
+  const settings = given ?? (await loadProjectSettings(invocation));
+  const { state: cipher } = await encryptionOf(invocation, settings);
+  const home = await openHome(invocation, settings, cipher);
+  const workspace = openWorkspaces(invocation).current();
+  const [path, open] = home.client
+    ? openRemote(invocation, home, settings, workspace)
+    : openFile(invocation, home.pathOf(workspace), cipher);
+  const backup = flags.text('backup') || undefined;
+  const backupPath = backup === '-' ? false : backup && resolve(context.directory, backup);
+  return { workspace, path, cipher, store: open(backupPath), backedUpTo: open };
 }
 
 export type RunState = Pick<StateAccess, 'workspace' | 'path'> & { readonly store: StateStore };
@@ -60,16 +87,18 @@ export function schemasOf(invocation: Invocation, state: State): Promise<Readonl
 
 /** Honours `-lock` and `-lock-timeout`. `operation` is what others are told, such as `OperationTypeApply`. */
 export async function withLock<T>(
-  { context, flags }: Invocation,
+  { context, flags, ui }: Invocation,
   store: StateStore,
   operation: string,
   work: () => Promise<T>,
 ): Promise<T> {
   const request = { operation, timeoutMs: flags.duration('lock-timeout'), signal: context.interruption() };
   const unlock = flags.on('lock', true) ? await store.lock(request) : undefined;
-  try {
-    return await work();
-  } finally {
-    await unlock?.();
-  }
+  const result = await work().catch(async (error: unknown) => {
+    // A lock that cannot be released must not hide why the work failed.
+    await unlock?.().catch((later: unknown) => diagnosticsOf(later).forEach((each) => ui.report(each)));
+    throw error;
+  });
+  await unlock?.();
+  return result;
 }

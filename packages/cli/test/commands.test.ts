@@ -154,10 +154,10 @@ describe('environment', () => {
     'console',
     'state list',
     'taint terraform_data.a',
-  ])('%s refuses encryption', async (line) => {
+  ])('%s stops at encryption that has no method', async (line) => {
     const resource = 'resource "terraform_data" "a" {}\n';
     const byVariable = folder({ 'main.tf': resource }).run(line, { env: { TF_ENCRYPTION: 'state {}' } });
-    const byBlock = folder({ 'main.tf': `terraform {\n  encryption {}\n}\n${resource}` }).run(line);
+    const byBlock = folder({ 'main.tf': `terraform {\n  encryption {\n state {}\n }\n}\n${resource}` }).run(line);
     for (const { code, stderr } of [await byVariable, await byBlock])
       expect([code, stderr]).toEqual([1, expect.stringMatching(/encryption/i)]);
   });

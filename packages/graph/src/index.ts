@@ -1,6 +1,8 @@
 export * from './address.ts';
 export { ProviderChoice, providerNeeds, type Choice, type ChoiceOptions } from './choice/provider-choice.ts';
 export type * from './module.ts';
+export type { BackendClient, BackendTable } from './backend/client.ts';
+export * from './encryption/index.ts';
 export * from './engine/index.ts';
 export * from './plan/index.ts';
 export { parseProviderAddress, providerAddressText, providerSource, wholeSource } from './provider-address.ts';

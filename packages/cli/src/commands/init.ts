@@ -1,15 +1,17 @@
+import { existsSync } from 'node:fs';
 import type { State } from '@clusterkit/graph';
 import { Diagnostics, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
-import { install, installFlags, narrator } from '../installation.ts';
+import { usageError } from '../flags.ts';
+import { install, installFlags, narrator, type Say } from '../installation.ts';
 import { installPlugins, pluginFlags } from '../plugins.ts';
 import { loadProject, providers, testDirectoryOf, type Project } from '../project.ts';
-import { inputFlags } from '../shared-flags.ts';
+import { inputFlags, lockFlags } from '../shared-flags.ts';
 import { openState } from '../state-access.ts';
+import { recordPathOf } from '../state-home.ts';
 
-const LOCAL_ONLY =
-  'State is kept in a local file. Set its path in a backend "local" block, and move the file yourself.';
-const NO_STATE = 'Changes nothing: init neither locks nor writes the state.';
+const NO_CLOUD = 'It applies to the "remote" backend and the cloud block, which clusterkit lacks.';
+const BACKEND_FLAGS = ['backend-config', 'reconfigure', 'migrate-state', 'force-copy'];
 
 /** It may name providers that the configuration no longer does. Why it cannot be read is for a plan to tell. */
 async function readableState(invocation: Invocation, { settings }: Project): Promise<State | undefined> {
@@ -21,6 +23,16 @@ async function readableState(invocation: Invocation, { settings }: Project): Pro
   }
 }
 
+async function setUpBackend(invocation: Invocation, { settings: { declared } }: Project, say: Say): Promise<void> {
+  const { flags } = invocation;
+  const [given] = flags.all(...BACKEND_FLAGS);
+  if (!flags.on('backend', true)) {
+    if (given) throw usageError(`Cannot combine -backend=false and -${given.name}`, 'Leave one out.');
+  } else if (declared && (given || declared.backend || existsSync(recordPathOf(invocation)))) {
+    await (await import('../migration.ts')).initializeBackend(invocation, declared, say);
+  }
+}
+
 export const command: Command = {
   example: 'clusterkit init -upgrade',
   flags: {
@@ -29,15 +41,14 @@ export const command: Command = {
     ...installFlags,
     ...inputFlags,
     ...pluginFlags,
-    backend: { help: 'With =false, do not look in the state for providers.' },
-    reconfigure: { help: NO_STATE },
-    lock: { help: NO_STATE },
-    'lock-timeout': { value: 'DURATION', help: NO_STATE },
-    'backend-config': { refused: LOCAL_ONLY },
-    'migrate-state': { refused: LOCAL_ONLY },
-    'force-copy': { refused: LOCAL_ONLY },
-    cloud: { refused: LOCAL_ONLY },
-    'ignore-remote-version': { refused: LOCAL_ONLY },
+    backend: { help: 'With =false, leave the backend and the state alone.' },
+    'backend-config': { value: 'NAME=VALUE|FILE', help: 'Set arguments of the backend block. May be repeated.' },
+    reconfigure: { help: 'Take up a changed backend, and leave the state where it is.' },
+    'migrate-state': { help: 'Take up a changed backend, and copy the states there.' },
+    'force-copy': { help: 'The same, without asking.' },
+    ...lockFlags,
+    cloud: { refused: NO_CLOUD },
+    'ignore-remote-version': { refused: NO_CLOUD },
     'from-module': { refused: 'Copy the module yourself, or call it from a module block.' },
   },
   async run(invocation) {
@@ -47,6 +58,7 @@ export const command: Command = {
       ? install(invocation, flags.on('upgrade'), say)
       : loadProject(invocation, { testDirectory: testDirectoryOf(invocation) }));
     if (project.files.size === 0) return say('This folder has no .tf file, so there is nothing to initialize.');
+    await setUpBackend(invocation, project, say);
     const state = flags.on('backend', true) ? await readableState(invocation, project) : undefined;
     await installPlugins(invocation, providers, { configuration: project, state }, say);
     say('clusterkit has been successfully initialized!');

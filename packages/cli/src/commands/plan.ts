@@ -10,6 +10,7 @@ import { requireFiles } from '../project.ts';
 import { printable, quoted } from '../render/text.ts';
 import { lockFlags, showSensitiveFlags, stateFlags } from '../shared-flags.ts';
 import { openRunState, withLock } from '../state-access.ts';
+import { encryptionOf } from '../state-home.ts';
 import { withRunView } from '../views/run-view.ts';
 
 /** A slip of tab completion must not cost the state or a source file. */
@@ -50,11 +51,15 @@ export const command: Command = {
         const options = { ...runOptions(invocation, project, access, view), ...choices };
         const planned = await withLock(invocation, access.store, 'OperationTypePlan', () => plan(options));
         if (out)
-          await writePlanFile(resolve(context.directory, out), {
-            plan: planned,
-            files: project.files,
-            emulated: flags.on('emulate'),
-          });
+          await writePlanFile(
+            resolve(context.directory, out),
+            {
+              plan: planned,
+              files: project.files,
+              emulated: flags.on('emulate'),
+            },
+            (await encryptionOf(invocation, project.settings)).plan,
+          );
         await warnAcrossProviders(planned, ui);
         view.plan(planned);
         if (out && !flags.on('json')) {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeState, isAbsent, isPlanFile, planToJson, stateToJson } from '@clusterkit/graph';
+import { isAbsent, isPlanFile, planToJson, stateToJson } from '@clusterkit/graph';
 import type { State } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
@@ -10,7 +10,8 @@ import { renderState } from '../render/state.ts';
 import { printable } from '../render/text.ts';
 import { loadSavedPlan } from '../saved-plan.ts';
 import { emulateFlags, showSensitiveFlags, variableFlags } from '../shared-flags.ts';
-import { loadState, openState, refuseEncryption, schemasOf } from '../state-access.ts';
+import { loadState, openState, schemasOf } from '../state-access.ts';
+import { decodeGivenState } from './state/editing.ts';
 
 async function showState(invocation: Invocation, state: State): Promise<void> {
   const { flags, ui } = invocation;
@@ -50,9 +51,10 @@ export const command: Command = {
     }
     if (planFile) return showPlan(invocation, resolve(context.directory, planFile));
     if (!file) return showState(invocation, await loadState(invocation, (await openState(invocation)).store));
-    refuseEncryption(invocation);
     const path = resolve(context.directory, file);
     const bytes = readFileSync(path);
-    return isPlanFile(bytes) ? showPlan(invocation, path) : showState(invocation, decodeState(file, bytes));
+    return isPlanFile(bytes)
+      ? showPlan(invocation, path)
+      : showState(invocation, await decodeGivenState(invocation, file, bytes));
   },
 };

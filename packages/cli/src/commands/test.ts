@@ -1,18 +1,19 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runTests, serializeState } from '@clusterkit/graph';
-import type { Leftover, TestEvent, TestOptions } from '@clusterkit/graph';
+import { runTests, sealState } from '@clusterkit/graph';
+import type { Leftover, Seal, TestEvent, TestOptions } from '@clusterkit/graph';
 import type { Command, Invocation } from '../command.ts';
 import { engineOptions, givenInputs, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
 import { emulateFlags, emulatorFlags, testDirectoryFlags, variableFlags } from '../shared-flags.ts';
+import { encryptionOf } from '../state-home.ts';
 import { jsonTestView, textTestView, type TestView } from '../views/test-view.ts';
 
 /** Never over an earlier file, which may be the only record of other objects. Returns where the state is. */
-function saveState({ context }: Invocation, { state }: Leftover): string {
+function saveState({ context }: Invocation, { state }: Leftover, seal: Seal): string {
   for (let count = 1; ; count++) {
     const name = count === 1 ? 'errored_test.tfstate' : `errored_test.${count}.tfstate`;
     try {
-      writeFileSync(join(context.directory, name), serializeState(state), { flag: 'wx', mode: 0o600 });
+      writeFileSync(join(context.directory, name), sealState(seal, state), { flag: 'wx', mode: 0o600 });
       return `Their state is in ${name}.`;
     } catch (error) {
       if (!(error instanceof Error && 'code' in error)) throw error;
@@ -21,10 +22,10 @@ function saveState({ context }: Invocation, { state }: Leftover): string {
   }
 }
 
-function eventHandler(invocation: Invocation, view: TestView): (event: TestEvent) => void {
+function eventHandler(invocation: Invocation, view: TestView, seal: Seal): (event: TestEvent) => void {
   const { context, ui } = invocation;
   const tell = (leftover: Leftover): void => {
-    if (leftover.objects.length > 0) view.leftover(leftover, saveState(invocation, leftover));
+    if (leftover.objects.length > 0) view.leftover(leftover, saveState(invocation, leftover, seal));
     else if (leftover.creating.length > 0) view.leftover(leftover, 'No state holds them.');
   };
   return (event) => {
@@ -70,7 +71,7 @@ export const command: Command = {
       configuration: project,
       inputs,
       filter: flags.all('filter').map(({ value }) => value),
-      onEvent: eventHandler(invocation, view),
+      onEvent: eventHandler(invocation, view, await (await encryptionOf(invocation, project.settings)).state.sealer()),
     });
     view.summary(result);
     return result.status === 'pass' ? 0 : 1;

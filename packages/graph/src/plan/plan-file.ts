@@ -1,6 +1,7 @@
 // A saved plan is one line that names the format, then gzipped JSON. The checksum in gzip reveals damage.
 import { readFileSync } from 'node:fs';
 import { failure, parseJson, stringifyJson, type DiagnosticsError } from '@clusterkit/hcl';
+import { noCipher, type Cipher } from '../encryption/cipher.ts';
 import { fileFailure, realDisk, replaceFile } from '../state/disk.ts';
 import { mapFromJson, mapToJson, objectIn, stringIn } from '../state/fields.ts';
 import { decodePlan, encodePlan } from './plan-format.ts';
@@ -9,6 +10,8 @@ import type { Plan } from './plan.ts';
 const VERSION = 1;
 const HEADER = /^clusterkit-plan (\d+)\n/;
 const ZIP_SIGNATURE = 'PK\u0003\u0004';
+/** An encrypted state starts with its serial. */
+const ENVELOPE_START = '{"meta":';
 const MAX_JSON_BYTES = 500 * 2 ** 20;
 
 export interface SavedPlan {
@@ -26,11 +29,15 @@ function startOf(bytes: Uint8Array): string {
 /** Also true for a plan of OpenTofu's, which `readPlanFile` then refuses by name. */
 export function isPlanFile(bytes: Uint8Array): boolean {
   const start = startOf(bytes);
-  return HEADER.test(start) || start.startsWith(ZIP_SIGNATURE);
+  return HEADER.test(start) || start.startsWith(ZIP_SIGNATURE) || start.startsWith(ENVELOPE_START);
 }
 
-/** The file holds secrets in the clear, so only its owner may read it. */
-export async function writePlanFile(path: string, { plan, files, emulated }: SavedPlan): Promise<void> {
+/** The file holds secrets, so only its owner may read it. */
+export async function writePlanFile(
+  path: string,
+  { plan, files, emulated }: SavedPlan,
+  cipher: Cipher = noCipher,
+): Promise<void> {
   const { gzipSync } = await import('node:zlib');
   const json = stringifyJson({
     plan: encodePlan(plan),
@@ -38,16 +45,17 @@ export async function writePlanFile(path: string, { plan, files, emulated }: Sav
     ...(emulated && { emulated }),
   });
   const bytes = Buffer.concat([Buffer.from(`clusterkit-plan ${VERSION}\n`), gzipSync(json, { level: 1 })]);
+  const seal = await cipher.sealer();
   try {
-    await replaceFile(realDisk, path, bytes);
+    await replaceFile(realDisk, path, seal(bytes));
   } catch (error) {
     throw fileFailure(error, 'plan-write-failed', 'Failed to write plan file', `Check that ${path} can be written.`);
   }
 }
 
-export async function readPlanFile(path: string): Promise<SavedPlan> {
+export async function readPlanFile(path: string, cipher: Cipher = noCipher): Promise<SavedPlan> {
   const { gunzipSync } = await import('node:zlib');
-  const body = compressedBody(path);
+  const body = await compressedBody(path, cipher);
   try {
     const document = objectIn(parseJson(gunzipSync(body, { maxOutputLength: MAX_JSON_BYTES }).toString()), 'plan');
     return {
@@ -64,22 +72,20 @@ function refusal(code: string, problem: string): DiagnosticsError {
   return failure(code, 'Failed to read plan file', `${problem} Make a new one with "clusterkit plan -out=FILE".`);
 }
 
-function compressedBody(path: string): Buffer {
-  let bytes: Buffer;
+async function compressedBody(path: string, cipher: Cipher): Promise<Uint8Array> {
+  let stored: Buffer;
   try {
-    bytes = readFileSync(path);
+    stored = readFileSync(path);
   } catch (error) {
     throw fileFailure(error, 'plan-unreadable', 'Failed to read plan file', 'Name a file that "plan -out" wrote.');
   }
+  const { bytes } = await cipher.open(path, stored);
   const start = startOf(bytes);
   if (start.startsWith(ZIP_SIGNATURE)) {
     throw refusal(
       'plan-foreign',
       `${path} looks like a plan saved by OpenTofu or Terraform, which only they can apply.`,
     );
-  }
-  if (start.startsWith('{') && bytes.includes('"encrypted_data"')) {
-    throw refusal('plan-foreign', `${path} was encrypted by OpenTofu, and only OpenTofu can read it.`);
   }
   const [header, version] = HEADER.exec(start) ?? [];
   if (header === undefined) throw refusal('plan-damaged', `${path} is not a saved plan.`);

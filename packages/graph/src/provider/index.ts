@@ -36,7 +36,17 @@ export {
 export { outputOf, quotePath, quoteShell, withSudo } from './shell.ts';
 export { shape, type Shape } from './shape.ts';
 export { ArgumentError, pathTo } from './validation.ts';
-export { readStoredOutputs, type LocalStateLocation } from './stored-outputs.ts';
+export { readStoredOutputs, type StateLocation } from './stored-outputs.ts';
+export {
+  defineConfigurable,
+  needed,
+  type Configurable,
+  type ConfigurableTable,
+  type Surroundings,
+} from './configurable.ts';
+export { parseLockHolder } from '../backend/client.ts';
+export type { BackendClient, BackendLocks, LockHolder, StoredDocument, WriteOutcome } from '../backend/client.ts';
+export type { KeySource } from '../encryption/cipher.ts';
 export { impliedType } from '../schema/implied-type.ts';
 export { normalizeLenient } from '../schema/lenient.ts';
 export { wholeSource } from '../provider-address.ts';

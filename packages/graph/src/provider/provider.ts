@@ -1,5 +1,7 @@
 import type { HclFunction, Json, Path, Value } from '@clusterkit/hcl';
 import type { ResourceMode } from '../address.ts';
+import type { BackendTable } from '../backend/client.ts';
+import type { Cipher } from '../encryption/cipher.ts';
 import type { Configuration } from '../module.ts';
 import type { State } from '../state/state.ts';
 import type { BlockSchema, ResourceSchema } from './schema.ts';
@@ -17,6 +19,8 @@ export interface Problem {
 /** Goes with every call. A call fails by reporting an error, or by throwing one whose message users may read. */
 export interface Call {
   readonly signal: AbortSignal;
+  /** Of the data source that is being read. */
+  readonly address?: string;
   report(problem: Problem): void;
 }
 
@@ -164,6 +168,13 @@ export interface ProviderContext {
   readonly env: Environment;
   /** Whether the configuration's version constraints admit this version, such as `3.1.0`. */
   allowsVersion(version: string): boolean;
+  /** Without it, `terraform_remote_state` reads only plain local files. */
+  readonly otherStates?: OtherStates;
+}
+
+export interface OtherStates {
+  readonly backends: BackendTable;
+  cipherFor(address: string): Promise<Cipher>;
 }
 
 export type ProviderFactory = (context: ProviderContext) => Provider | Promise<Provider>;

@@ -1,22 +1,19 @@
 import type { Value } from '@clusterkit/hcl';
+import type { ProviderContext } from './provider.ts';
 
-export interface LocalStateLocation {
-  /** The folder that the other paths start from. */
-  readonly directory: string;
+export interface StateLocation {
+  readonly backend: string;
+  readonly config: Value;
   readonly workspace: string;
-  readonly defaultStatePath?: string;
-  readonly workspaceDirectory?: string;
+  /** The address of the data source that asks, which decides how the state is decrypted. */
+  readonly reader: string;
 }
 
-/** The root outputs of a state on this machine, or undefined if it has none stored. Takes no lock. */
-export async function readStoredOutputs(location: LocalStateLocation): Promise<Map<string, Value> | undefined> {
-  const [{ readIfPresent }, { decodeState }, { localWorkspaces }] = await Promise.all([
-    import('../state/disk.ts'),
-    import('../state/state-format.ts'),
-    import('../state/workspaces.ts'),
-  ]);
-  const path = localWorkspaces(location).statePath(location.workspace);
-  const bytes = readIfPresent(path);
-  if (!bytes?.length) return undefined;
-  return new Map(Array.from(decodeState(path, bytes).outputs, ([name, { value }]) => [name, value]));
+/** The root outputs of another configuration's state, or undefined if it has none stored. Takes no lock. */
+export async function readStoredOutputs(
+  location: StateLocation,
+  context: ProviderContext,
+): Promise<Map<string, Value> | undefined> {
+  const state = await (await import('../backend/other-state.ts')).readOtherState(location, context);
+  return state && new Map(Array.from(state.outputs, ([name, { value }]) => [name, value]));
 }

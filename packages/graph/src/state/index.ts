@@ -12,5 +12,6 @@ export {
   taint,
   untaint,
 } from './operations.ts';
+export { sealState, unsealState } from './sealed-state.ts';
 export { storedValue } from './stored-value.ts';
 export { DEFAULT_WORKSPACE, localWorkspaces, type WorkspaceOptions, type Workspaces } from './workspaces.ts';

@@ -1,13 +1,36 @@
 import { closeSync } from 'node:fs';
+import { envelopeOf, noCipher, type Cipher } from '../encryption/cipher.ts';
 import { readIfPresent, replaceFile, swapIn, syncDirectoryOf, type Disk } from './disk.ts';
 import { entryLine, headerLine, type JournalEntry } from './journal-format.ts';
 import { recover, trackIntent } from './recovery.ts';
 import type { Intent, JournalRecord, State } from './state.ts';
 
+/**
+ * A journal's plain lines. In an encrypted one, each write is an envelope on a line of its own; the first was written
+ * whole, so only a wrong key fails there, and any later one that does not open counts as a damaged line.
+ */
+export async function openJournal(
+  cipher: Cipher,
+  path: string,
+  bytes: Buffer | undefined,
+): Promise<Buffer | undefined> {
+  if (!bytes?.length) return bytes;
+  const [first = '', ...rest] = bytes.toString().split('\n');
+  const head = await cipher.open(path, Buffer.from(first));
+  if (!envelopeOf(Buffer.from(first))) return bytes;
+  const parts = [head.bytes];
+  for (const line of rest.map((text) => Buffer.from(text))) {
+    const opened = envelopeOf(line) && (await cipher.open(path, line).catch(() => undefined));
+    parts.push(opened?.bytes ?? Buffer.from('\n'));
+  }
+  return Buffer.concat(parts);
+}
+
 /** The journal file of one run. Calls must not overlap; `stored` is always the state that is on disk. */
 export class Journal {
   readonly #disk: Disk;
   readonly #path: string;
+  readonly #cipher: Cipher;
   /** Open while the file ends in a whole line and its header names the stored state. */
   #descriptor: number | undefined;
   /** This run's intents that have no result yet. */
@@ -15,7 +38,8 @@ export class Journal {
   /** Once a write or sync has failed, nobody knows what the file holds, and nothing may be promised after it. */
   #failure: Error | undefined;
 
-  constructor(disk: Disk, path: string) {
+  constructor(disk: Disk, path: string, cipher: Cipher = noCipher) {
+    this.#cipher = cipher;
     this.#disk = disk;
     this.#path = path;
   }
@@ -62,7 +86,7 @@ export class Journal {
       if (this.#descriptor === undefined) {
         await this.#begin(stored, [...(await this.#inherit(stored)), ...entries]);
       } else {
-        this.#disk.write(this.#descriptor, entries.map(entryLine).join(''));
+        this.#disk.write(this.#descriptor, await this.#sealed(entries.map(entryLine).join('')));
         await this.#disk.sync(this.#descriptor);
       }
     } catch (error) {
@@ -73,15 +97,24 @@ export class Journal {
 
   /** The records that a file already there passes on. If it holds others, a copy is kept first. */
   async #inherit(stored: State): Promise<readonly JournalRecord[]> {
-    const bytes = readIfPresent(this.#path);
+    const bytes = await openJournal(this.#cipher, this.#path, readIfPresent(this.#path));
     if (bytes === undefined) return [];
     const { records, unapplied } = recover(stored, this.#path, bytes);
-    if (unapplied !== undefined) await replaceFile(this.#disk, unapplied.keepAt, bytes);
+    if (unapplied !== undefined) await replaceFile(this.#disk, unapplied.keepAt, await this.#sealed(bytes.toString()));
     return records;
   }
 
+  async #sealed(lines: string): Promise<string> {
+    const sealed = (await this.#cipher.sealer())(lines);
+    return sealed === lines ? lines : `${String(sealed)}\n`;
+  }
+
   async #begin(stored: State, entries: readonly JournalEntry[]): Promise<void> {
-    const descriptor = await swapIn(this.#disk, this.#path, headerLine(stored) + entries.map(entryLine).join(''));
+    const descriptor = await swapIn(
+      this.#disk,
+      this.#path,
+      await this.#sealed(headerLine(stored) + entries.map(entryLine).join('')),
+    );
     try {
       await syncDirectoryOf(this.#disk, this.#path);
     } catch (error) {

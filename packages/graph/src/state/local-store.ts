@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { failure, isDiagnosticsError, type Diagnostics, type DiagnosticsError } from '@clusterkit/hcl';
+import { noCipher, type Cipher } from '../encryption/cipher.ts';
 import {
   fileFailure,
   followLinks,
@@ -15,27 +16,27 @@ import {
   type Disk,
 } from './disk.ts';
 import { acquireLock, isHeld, type FileLock } from './file-lock.ts';
-import { Journal } from './journal.ts';
+import { Journal, openJournal } from './journal.ts';
 import { describeLockInfo, lockInfoPath, readLockInfo } from './lock-info.ts';
-import { interruptionWarning, recover, replay } from './recovery.ts';
-import { decodeState, sameContent, serializeState, stateDigest } from './state-format.ts';
-import { emptyState, type JournalRecord, type LockRequest, type State, type StateStore } from './state.ts';
-import { stamped, successor } from './succession.ts';
+import { recover, withJournal } from './recovery.ts';
+import { sealState, unsealState } from './sealed-state.ts';
+import { stateDigest } from './state-format.ts';
+import { emptyState, type EditableStore, type JournalRecord, type LockRequest, type State } from './state.ts';
+import { pushed, stamped, successor } from './succession.ts';
+import { Turns } from './turns.ts';
 
 export interface LocalStoreOptions {
   /** Where the state is copied before a run first changes it: by default its path with `.backup`; false for nowhere. */
   readonly backupPath?: string | false;
   /** Another file to start from, which is neither locked nor written. */
   readonly readFrom?: string;
+  /** For the state, its journal and its backup. */
+  readonly cipher?: Cipher;
   readonly disk?: Disk;
 }
 
-export interface LocalStore extends StateStore {
-  /** Like `checkpoint`, but takes the lineage of `state` and counts on from its serial. */
-  overwrite(state: State): Promise<State>;
-  /** Clears what a dead process left of the lock with this ID. A living holder is never overridden. */
-  forceUnlock(id: string): Promise<void>;
-}
+/** Its `forceUnlock` never overrides a living holder. */
+export type LocalStore = EditableStore;
 
 /** A state file on this machine, with its lock, journal and backup. Nothing is touched until a method is called. */
 export function localStore(path: string, options: LocalStoreOptions = {}): LocalStore {
@@ -51,28 +52,25 @@ interface Run {
   stored: State;
   /** False while `stored` came from another file. */
   inPlace: boolean;
+  /** Read with a fallback method, and so to be written again. */
+  outdated: boolean;
   backedUp: boolean;
   readonly journal: Journal;
-}
-
-/** Records that wait for the same sync. */
-interface Batch {
-  readonly records: JournalRecord[];
-  readonly durable: Promise<void>;
 }
 
 class StateFile implements LocalStore {
   readonly #path: string;
   readonly #backupPath: string | false;
   readonly #disk: Disk;
+  readonly #cipher: Cipher;
   #readFrom: string;
   #lock: FileLock | undefined;
   #run: Run | undefined;
-  #batch: Batch | undefined;
-  /** All file work takes its turn here, so a checkpoint finds exactly the earlier records in the journal. */
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
-  constructor(path: string, { backupPath = `${path}.backup`, readFrom = path, disk = realDisk }: LocalStoreOptions) {
+  constructor(path: string, options: LocalStoreOptions) {
+    const { backupPath = `${path}.backup`, readFrom = path, disk = realDisk, cipher = noCipher } = options;
+    this.#cipher = cipher;
     this.#path = path;
     this.#backupPath = backupPath;
     this.#readFrom = readFrom;
@@ -86,12 +84,12 @@ class StateFile implements LocalStore {
     } catch (error) {
       throw this.#lockFailure(error);
     }
-    await this.#inTurn(this.#lockFailure, () => {
+    await this.#turns.take(this.#lockFailure, () => {
       this.#endRun();
       this.#lock = lock;
     });
     return () =>
-      this.#inTurn(this.#lockFailure, () => {
+      this.#turns.take(this.#lockFailure, () => {
         if (this.#lock !== lock) return;
         this.#endRun();
         this.#lock = undefined;
@@ -101,9 +99,9 @@ class StateFile implements LocalStore {
   }
 
   load(diagnostics: Diagnostics): Promise<State> {
-    return this.#inTurn(this.#readFailure, () => {
+    return this.#turns.take(this.#readFailure, async () => {
       if (this.#lock === undefined) this.#endRun();
-      const { stored, journal } = this.#readConsistently();
+      const { stored, journal } = await this.#readConsistently();
       if (this.#lock?.excludesTofu === false) {
         diagnostics.warning(
           'state-lock-weak',
@@ -112,43 +110,26 @@ class StateFile implements LocalStore {
             `${this.#path}. Run no other tool on this state at the same time.`,
         );
       }
-      if (journal === undefined) return stored;
-      const { records, unapplied } = recover(stored, journalPathOf(this.#path), journal);
-      if (unapplied !== undefined) diagnostics.add(unapplied.warning);
-      const state = replay(stored, records);
-      if (state.interrupted?.length) diagnostics.add(interruptionWarning(state.interrupted, this.#lock !== undefined));
-      return state;
+      const plain = await this.#openJournal(journal);
+      return withJournal(stored, journalPathOf(this.#path), plain, this.#lock !== undefined, diagnostics);
     });
   }
 
-  // Not async: a whole batch shares one promise, which `#inTurn` has marked as handled.
   append(record: JournalRecord): Promise<void> {
-    if (this.#batch === undefined) {
-      const records: JournalRecord[] = [];
-      const durable = this.#inTurn(this.#writeFailure, async () => {
-        await new Promise((resolve) => setImmediate(resolve));
-        if (this.#batch?.records === records) this.#batch = undefined;
-        const { journal, stored } = this.#writableRun();
-        await journal.write(stored, records);
-      });
-      this.#batch = { records, durable };
-    }
-    this.#batch.records.push(record);
-    return this.#batch.durable;
+    return this.#turns.batch(record, this.#writeFailure, async (records) => {
+      const { journal, stored } = await this.#writableRun();
+      await journal.write(stored, records);
+    });
   }
 
   checkpoint(state: State): Promise<State> {
     // The caller may go on changing its maps while this waits for its turn.
     const contents = stamped(state, state.lineage, state.serial);
-    return this.#store((stored) => successor(stored, contents));
+    return this.#store(({ stored, outdated }) => successor(stored, contents, outdated));
   }
 
   overwrite(state: State): Promise<State> {
-    return this.#store((stored) => {
-      const unchanged = stored.lineage !== '' && sameContent(stored, state);
-      // OpenTofu saves a pushed state twice, and counts both.
-      return stamped(state, state.lineage, unchanged ? state.serial : state.serial + 2);
-    });
+    return this.#store(({ stored }) => pushed(stored, state));
   }
 
   async forceUnlock(id: string): Promise<void> {
@@ -168,23 +149,11 @@ class StateFile implements LocalStore {
     }
   }
 
-  #inTurn<Result>(
-    explain: (error: unknown) => DiagnosticsError,
-    work: () => Result | Promise<Result>,
-  ): Promise<Result> {
-    this.#batch = undefined;
-    const done = this.#queue.then(work).catch((error: unknown) => {
-      throw explain(error);
-    });
-    this.#queue = done.catch(() => {});
-    return done;
-  }
-
-  #store(choose: (stored: State) => State): Promise<State> {
-    return this.#inTurn(this.#writeFailure, async () => {
-      const run = this.#writableRun();
-      const next = choose(run.stored);
-      const text = next === run.stored && run.inPlace ? undefined : serializeState(next);
+  #store(choose: (run: Run) => State): Promise<State> {
+    return this.#turns.take(this.#writeFailure, async () => {
+      const run = await this.#writableRun();
+      const next = choose(run);
+      const text = next === run.stored && run.inPlace ? undefined : sealState(await this.#cipher.sealer(), next);
       await run.journal.announce(run.stored, stateDigest(next));
       if (text !== undefined) await this.#replaceState(run, next, text);
       await run.journal.restart(next);
@@ -192,18 +161,21 @@ class StateFile implements LocalStore {
     });
   }
 
-  async #replaceState(run: Run, next: State, text: string): Promise<void> {
+  async #replaceState(run: Run, next: State, text: string | Uint8Array): Promise<void> {
     const target = followLinks(this.#path);
     const lock = this.#lock;
     if (!run.backedUp) {
       if (lock !== undefined) removeLeftovers(this.#disk, [target, journalPathOf(this.#path), `${this.#path}.backup`]);
-      const previous = readIfPresent(target);
+      // A copy of an outdated file would stay behind in the clear, or under a key that is being retired.
+      const previous =
+        run.outdated && run.inPlace ? sealState(await this.#cipher.sealer(), run.stored) : readIfPresent(target);
       if (this.#backupPath !== false && previous?.length) await replaceFile(this.#disk, this.#backupPath, previous);
       run.backedUp = true;
     }
     const descriptor = await swapIn(this.#disk, target, text, (opened) => lock?.extend(opened));
     run.stored = next;
     run.inPlace = true;
+    run.outdated = false;
     run.journal.close();
     this.#readFrom = this.#path;
     try {
@@ -214,12 +186,12 @@ class StateFile implements LocalStore {
     }
   }
 
-  #writableRun(): Run {
+  async #writableRun(): Promise<Run> {
     if (this.#lock === undefined) mkdirSync(dirname(this.#path), { recursive: true });
     return this.#run ?? this.#beginRun(readIfPresent(this.#readFrom));
   }
 
-  #beginRun(bytes: Buffer | undefined): Run {
+  async #beginRun(bytes: Buffer | undefined): Promise<Run> {
     if (this.#readFrom !== this.#path && sizeOf(journalPathOf(this.#readFrom)) > 0) {
       throw failure(
         'journal-pending',
@@ -228,11 +200,13 @@ class StateFile implements LocalStore {
           '-refresh-only" on that state, without -state-out.',
       );
     }
+    const { state: stored, outdated } = await this.#decode(bytes);
     this.#run = {
-      stored: this.#decode(bytes),
+      stored,
+      outdated,
       inPlace: this.#readFrom === this.#path,
       backedUp: false,
-      journal: new Journal(this.#disk, journalPathOf(this.#path)),
+      journal: new Journal(this.#disk, journalPathOf(this.#path), this.#cipher),
     };
     return this.#run;
   }
@@ -243,21 +217,24 @@ class StateFile implements LocalStore {
   }
 
   /** Without the lock, another run's checkpoint may fall between the two reads. */
-  #readConsistently(): { stored: State; journal: Buffer | undefined } {
+  async #readConsistently(): Promise<{ stored: State; journal: Buffer | undefined }> {
     if (this.#run !== undefined) return { stored: this.#run.stored, journal: readIfPresent(journalPathOf(this.#path)) };
     for (;;) {
       const inode = inodeOf(this.#readFrom);
       const bytes = readIfPresent(this.#readFrom);
       const journal = readIfPresent(journalPathOf(this.#path));
-      if (inodeOf(this.#readFrom) === inode) return { stored: this.#beginRun(bytes).stored, journal };
+      if (inodeOf(this.#readFrom) === inode) return { stored: (await this.#beginRun(bytes)).stored, journal };
     }
   }
 
-  #decode(bytes: Buffer | undefined): State {
-    if (bytes === undefined) return emptyState();
-    if (bytes.length === 0) return this.#emptyFileState();
+  #openJournal(bytes: Buffer | undefined): Promise<Buffer | undefined> {
+    return openJournal(this.#cipher, journalPathOf(this.#path), bytes);
+  }
+
+  async #decode(bytes: Buffer | undefined): Promise<{ state: State; outdated: boolean }> {
+    if (!bytes?.length) return { state: bytes ? await this.#emptyFileState() : emptyState(), outdated: false };
     try {
-      return decodeState(this.#readFrom, bytes);
+      return await unsealState(this.#cipher, this.#readFrom, bytes);
     } catch (error) {
       const [damage] = isDiagnosticsError(error) ? error.diagnostics : [];
       if (damage?.code !== 'state-damaged') throw error;
@@ -267,9 +244,10 @@ class StateFile implements LocalStore {
   }
 
   /** Every tool makes an empty file to lock when there is no state, but a killed Terraform also leaves one. */
-  #emptyFileState(): State {
+  async #emptyFileState(): Promise<State> {
     const advice = this.#restoreAdvice();
-    if (advice === undefined || this.#lock?.madePlaceholder || this.#journalFollowsNothing()) return emptyState();
+    if (advice === undefined || this.#lock?.madePlaceholder || (await this.#journalFollowsNothing()))
+      return emptyState();
     throw failure(
       'state-damaged',
       'Empty state file',
@@ -278,8 +256,8 @@ class StateFile implements LocalStore {
     );
   }
 
-  #journalFollowsNothing(): boolean {
-    const bytes = readIfPresent(journalPathOf(this.#path));
+  async #journalFollowsNothing(): Promise<boolean> {
+    const bytes = await this.#openJournal(readIfPresent(journalPathOf(this.#path)));
     return bytes !== undefined && recover(emptyState(), journalPathOf(this.#path), bytes).records.length > 0;
   }
 

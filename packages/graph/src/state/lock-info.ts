@@ -46,8 +46,8 @@ export function readLockInfo(statePath: string): LockInfo | undefined {
   }
 }
 
-export function describeLockInfo(info: LockInfo | undefined): string {
+export function describeLockInfo(info: Partial<LockInfo> | undefined): string {
   if (info === undefined) return '';
-  const lines = FIELDS.map((name) => `  ${`${name}:`.padEnd(11)}${info[name]}`.trimEnd());
+  const lines = FIELDS.map((name) => `  ${`${name}:`.padEnd(11)}${info[name] ?? ''}`.trimEnd());
   return `\n\nLock Info:\n${lines.join('\n')}`;
 }

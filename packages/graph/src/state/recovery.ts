@@ -1,6 +1,6 @@
 // What a journal found on disk means for the state beside it.
 import { hash } from 'node:crypto';
-import { isJsonObject, type Diagnostic } from '@clusterkit/hcl';
+import { isJsonObject, type Diagnostic, type Diagnostics } from '@clusterkit/hcl';
 import { parseJournal, type JournalEntry } from './journal-format.ts';
 import { stateDigest } from './state-format.ts';
 import { applyRecord, objectKey, type Intent, type JournalRecord, type State, type StoredObject } from './state.ts';
@@ -50,7 +50,23 @@ export function recover(stored: State, path: string, bytes: Buffer): Recovery {
   };
 }
 
-export function replay(stored: State, records: readonly JournalRecord[]): State {
+/** The stored state with what its journal adds, and a warning for each thing that is left open. */
+export function withJournal(
+  stored: State,
+  path: string,
+  journal: Buffer | undefined,
+  locked: boolean,
+  diagnostics: Diagnostics,
+): State {
+  if (journal === undefined) return stored;
+  const { records, unapplied } = recover(stored, path, journal);
+  if (unapplied !== undefined) diagnostics.add(unapplied.warning);
+  const state = replay(stored, records);
+  if (state.interrupted?.length) diagnostics.add(interruptionWarning(state.interrupted, locked));
+  return state;
+}
+
+function replay(stored: State, records: readonly JournalRecord[]): State {
   if (records.length === 0) return stored;
   const objects = new Map(stored.objects);
   for (const record of records) applyRecord(objects, record);
@@ -58,7 +74,7 @@ export function replay(stored: State, records: readonly JournalRecord[]): State 
 }
 
 /** `locked` tells that the run which began these changes cannot still be going. */
-export function interruptionWarning(intents: readonly Intent[], locked: boolean): Diagnostic {
+function interruptionWarning(intents: readonly Intent[], locked: boolean): Diagnostic {
   const run = locked ? 'A run was interrupted' : 'A run was interrupted, or is still going,';
   return {
     severity: 'warning',

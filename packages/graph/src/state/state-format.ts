@@ -107,9 +107,8 @@ function supportedDocument(json: Json, name: string): JsonObject {
   if (document.encrypted_data !== undefined || document.encryption_version !== undefined) {
     throw failure(
       'state-encrypted',
-      'Encrypted state is not supported',
-      `${name} was written with OpenTofu's state encryption. Keep using OpenTofu for it, or migrate it there to ` +
-        'the "unencrypted" method first.',
+      'The state is encrypted',
+      `${name} was written with state encryption, and must be read with the method that wrote it.`,
     );
   }
   if (document.version === undefined) throw new ShapeError('it has no "version", so it is not a state');

@@ -125,3 +125,11 @@ export interface StateStore {
    */
   checkpoint(state: State): Promise<State>;
 }
+
+/** A store with the operations that people ask for by hand. */
+export interface EditableStore extends StateStore {
+  /** Like `checkpoint`, but takes the lineage of `state` and counts on from its serial. */
+  overwrite(state: State): Promise<State>;
+  /** Clears what a dead process left of the lock with this ID. */
+  forceUnlock(id: string): Promise<void>;
+}

@@ -22,6 +22,8 @@ export interface WorkspaceOptions {
   readonly workspaceDirectory?: string;
   /** The default workspace's state. `terraform.tfstate` by default. */
   readonly defaultStatePath?: string;
+  /** The workspaces of a remote backend, in place of folders. Making and deleting their states is left to the caller. */
+  readonly remoteNames?: readonly string[];
 }
 
 /** A refusal is a `DiagnosticsError`. */
@@ -57,11 +59,13 @@ export function localWorkspaces(options: WorkspaceOptions): Workspaces {
 
   const selected = (): string => readIfPresent(selectionPath)?.toString().trim() || DEFAULT_WORKSPACE;
   const current = (): string => checked(override ?? selected());
-  const exists = (name: string): boolean => name === DEFAULT_WORKSPACE || isFolder(join(parent, checked(name)));
+  const { remoteNames } = options;
+  const isStored = (name: string): boolean => remoteNames?.includes(name) ?? isFolder(join(parent, name));
+  const exists = (name: string): boolean => name === DEFAULT_WORKSPACE || isStored(checked(name));
 
   function list(): string[] {
-    const names = isFolder(parent) ? readdirSync(parent) : [];
-    const others = names.filter((name) => name !== DEFAULT_WORKSPACE && isFolder(join(parent, name)));
+    const names = remoteNames ?? (isFolder(parent) ? readdirSync(parent) : []);
+    const others = names.filter((name) => name !== DEFAULT_WORKSPACE && isStored(name));
     return [DEFAULT_WORKSPACE, ...others.sort(compareStrings)];
   }
 
@@ -107,7 +111,7 @@ export function localWorkspaces(options: WorkspaceOptions): Workspaces {
         const remedy = `Switch to it with "clusterkit workspace select ${name}".`;
         throw failure('workspace-exists', `Workspace "${name}" already exists`, remedy);
       }
-      mkdirSync(join(parent, name), { recursive: true });
+      if (!remoteNames) mkdirSync(join(parent, name), { recursive: true });
       remember(name);
     },
     select(name) {
@@ -119,7 +123,7 @@ export function localWorkspaces(options: WorkspaceOptions): Workspaces {
     },
     remove(name) {
       checkRemovable(name);
-      rmSync(join(parent, name), { recursive: true });
+      if (!remoteNames) rmSync(join(parent, name), { recursive: true });
     },
   };
 }

@@ -91,8 +91,10 @@ export function loadWith(options: LoadOptions, locator?: ModuleLocator): Promise
     const folder = modules.folder('.');
     if (!folder) return undefined;
     const inputs = await inputsOf(options, folder.module.variables);
-    const scope = new EarlyScope(folder.module, async (name) => inputs.get(name)?.value, context);
-    const settings = await readSettings(folder.terraform, scope, diagnostics);
+    const scopeFor = (own: Diagnostics): EarlyScope =>
+      new EarlyScope(folder.module, async (name) => inputs.get(name)?.value, { ...context, diagnostics: own });
+    const scope = scopeFor(diagnostics);
+    const settings = await readSettings(folder.terraform, scopeFor, diagnostics);
     if (diagnostics.errorCount > 0) return undefined;
     const finder = locator ?? manifestLocator(options, tree, modules.texts);
     const root = await modules.link(folder, scope, finder);
@@ -123,12 +125,14 @@ export function loadSettings(options: LoadOptions): Promise<Settings> {
     const files = parseFolder(treeOf(options), '.', new Map(), diagnostics);
     if (diagnostics.errorCount > 0) return undefined;
     const terraform = lowerTerraformBlocks(files, diagnostics);
-    const unrelated = new Diagnostics();
-    const names = lowerNames(collectDeclarations(terraform.storage ? files : [], unrelated), unrelated);
     let inputs: Promise<Inputs> | undefined;
-    const supply = async (name: string): Promise<Value | undefined> =>
-      (await (inputs ??= inputsOf(options, names.variables))).get(name)?.value;
-    const scope = new EarlyScope({ ...names, directory: '.' }, supply, contextOf(options, diagnostics));
-    return readSettings(terraform, scope, diagnostics);
+    const scopeFor = (own: Diagnostics): EarlyScope => {
+      const unrelated = new Diagnostics();
+      const names = lowerNames(collectDeclarations(files, unrelated), unrelated);
+      const supply = async (name: string): Promise<Value | undefined> =>
+        (await (inputs ??= inputsOf(options, names.variables))).get(name)?.value;
+      return new EarlyScope({ ...names, directory: '.' }, supply, contextOf(options, own));
+    };
+    return readSettings(terraform, scopeFor, diagnostics);
   });
 }

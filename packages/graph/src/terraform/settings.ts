@@ -1,4 +1,4 @@
-import type { Diagnostics } from '@clusterkit/hcl';
+import type { Block, Diagnostics, Expression, Value } from '@clusterkit/hcl';
 import type { EarlyScope } from './early-scope.ts';
 import type { TerraformBlocks } from './terraform-block.ts';
 
@@ -8,29 +8,40 @@ export interface LocalBackend {
   readonly workspaceDirectory?: string;
 }
 
+/** A root module's blocks about state, whose meaning depends on what the caller can load. */
+export interface Declared {
+  readonly backend?: Block;
+  readonly encryption: readonly Block[];
+  /** With the root module's variables and locals. */
+  readonly evaluate: (expression: Expression, diagnostics: Diagnostics) => Promise<Value>;
+}
+
 /** Where the root module wants its state. */
 export interface Settings {
+  /** What a `backend "local"` block says. Any other is only in `declared`. */
   readonly backend?: LocalBackend;
+  readonly declared?: Declared;
+  /** For a state that shares a remote backend with others: the workspace that it has there. */
+  readonly remoteName?: string;
 }
 
 export async function readSettings(
   { storage, encryption }: TerraformBlocks,
-  scope: EarlyScope,
+  scopeFor: (diagnostics: Diagnostics) => EarlyScope,
   diagnostics: Diagnostics,
 ): Promise<Settings> {
-  if (encryption) {
-    const detail =
-      'This configuration asks for "encryption", and clusterkit would write its state and plans as plain text, so it does not run. Use OpenTofu, or first migrate the state to the "unencrypted" method there and remove the block.';
-    diagnostics.error('unsupported-encryption', 'State encryption is not supported', detail, encryption.headerRange);
-  }
-  if (!storage) return {};
-  if (storage.type === 'cloud' || storage.labels[0] !== 'local') {
-    const name = storage.type === 'cloud' ? 'The "cloud" block' : `The "${storage.labels[0]}" backend`;
-    const detail =
-      'clusterkit keeps state in local files only. To work on a copy, save it with "tofu state pull > terraform.tfstate" and put terraform { backend "local" {} } in an override file.';
-    diagnostics.error('unsupported-backend', `${name} is not supported`, detail, storage.headerRange);
+  if (storage?.type === 'cloud') {
+    const detail = 'Move the state to a backend that clusterkit has, with "tofu init -migrate-state".';
+    diagnostics.error('unsupported-backend', 'The "cloud" block is not supported', detail, storage.headerRange);
     return {};
   }
+  const declared: Declared = {
+    backend: storage,
+    encryption,
+    evaluate: (expression, own) => scopeFor(own).evaluate(expression),
+  };
+  if (storage?.labels[0] !== 'local') return { declared };
+  const scope = scopeFor(diagnostics);
   const { attributes } = storage.body.content({ attributes: ['path', 'workspace_dir'] }, diagnostics);
   const read = async (name: string): Promise<string | undefined> => {
     const attribute = attributes.get(name);
@@ -40,12 +51,12 @@ export async function readSettings(
     diagnostics.error('invalid-backend', 'Invalid local backend path', detail, attribute?.expression.range);
     return undefined;
   };
-  return { backend: { path: await read('path'), workspaceDirectory: await read('workspace_dir') } };
+  return { declared, backend: { path: await read('path'), workspaceDirectory: await read('workspace_dir') } };
 }
 
 /** Only the root module decides how state is kept. */
 export function warnOfIgnoredSettings({ storage, encryption }: TerraformBlocks, diagnostics: Diagnostics): void {
-  for (const block of [storage, encryption]) {
+  for (const block of [storage, ...encryption]) {
     if (!block) continue;
     const detail = `A "${block.type}" block has an effect only in the root module.`;
     diagnostics.warning('ignored-settings', `The ${block.type} configuration is ignored`, detail, block.headerRange);

@@ -74,7 +74,8 @@ export interface TerraformBlocks {
   readonly requirements: ReadonlyMap<string, ProviderRequirement>;
   /** The `backend` or `cloud` block that holds after overrides. */
   readonly storage?: Block;
-  readonly encryption?: Block;
+  /** Those of override files come last. */
+  readonly encryption: readonly Block[];
 }
 
 export function lowerTerraformBlocks(files: readonly ParsedFile[], diagnostics: Diagnostics): TerraformBlocks {
@@ -91,7 +92,7 @@ export function lowerTerraformBlocks(files: readonly ParsedFile[], diagnostics: 
 
   const requirements = new Map<string, ProviderRequirement>();
   let storage: Block | undefined;
-  let encryption: Block | undefined;
+  const encryption: Block[] = [];
   for (const blocks of layers) {
     const required = singleBlock(blocks, 'required_providers', diagnostics);
     for (const [name, attribute] of required?.body.justAttributes(diagnostics) ?? []) {
@@ -99,7 +100,8 @@ export function lowerTerraformBlocks(files: readonly ParsedFile[], diagnostics: 
     }
     const backend = singleBlock(blocks, 'backend', diagnostics);
     storage = singleBlock(blocks, 'cloud', diagnostics) ?? backend ?? storage;
-    encryption = singleBlock(blocks, 'encryption', diagnostics) ?? encryption;
+    const layer = singleBlock(blocks, 'encryption', diagnostics);
+    if (layer) encryption.push(layer);
   }
   return { requirements, storage, encryption };
 }

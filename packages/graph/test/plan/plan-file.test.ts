@@ -27,7 +27,7 @@ test('a plan comes back as it was, from a private file', async () => {
 
 test.each([
   ['PK\u0003\u0004', 'plan-foreign'],
-  ['{"meta":{},"encrypted_data":"AA=="}', 'plan-foreign'],
+  ['{"meta":{},"encrypted_data":"AA==","encryption_version":"v0"}', 'state-encrypted'],
   ['clusterkit-plan 99\n', 'plan-version'],
   ['{"version":4}', 'plan-damaged'],
   ['', 'plan-damaged'],

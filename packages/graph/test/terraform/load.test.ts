@@ -16,9 +16,7 @@ test.each(mistakes)('refuses with one located error: %s', async (summary, files)
 });
 
 test.each([
-  ['backend "s3" {}', 'The "s3" backend is not supported'],
   ['cloud {}', 'The "cloud" block is not supported'],
-  ['encryption {}', 'State encryption is not supported'],
 
   ['experiments = [x]', 'Experiments are not supported'],
 ])('refuses %s by name', async (setting, summary) => {
@@ -216,9 +214,9 @@ test.each([
 test('finds the state settings of a broken configuration, but never passes over encryption', async () => {
   const main =
     'variable "v" { default = "x" }\nterraform {\nbackend "local" { path = "${var.v}.tfstate" }\n}\nmodule "m" { source = "a/b/c" }\noutput "o" {}';
-  expect(await loadSettings({ directory: folderWith(main) })).toEqual({ backend: { path: 'x.tfstate' } });
+  expect(await loadSettings({ directory: folderWith(main) })).toMatchObject({ backend: { path: 'x.tfstate' } });
   const directory = folderWith({ 'main.tf': main, 'z.tofu.json': '{"terraform": {"encryption": {}}}' });
-  expect(await errorsOf(loadSettings({ directory }))).toMatchObject([{ code: 'unsupported-encryption' }]);
+  expect((await loadSettings({ directory })).declared.encryption).toHaveLength(1);
 });
 
 test('takes null and dotted names as provider names on both sides of "providers"', async () => {

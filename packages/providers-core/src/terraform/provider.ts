@@ -6,7 +6,7 @@ import { remoteState } from './remote-state.ts';
 export async function provider(context: ProviderContext): Promise<Provider> {
   return defineProvider({
     resources: { terraform_data: terraformData },
-    dataSources: { terraform_remote_state: remoteState },
+    dataSources: { terraform_remote_state: remoteState(context) },
     functions: Object.fromEntries(await terraformProviderFunctions()),
   })(context);
 }

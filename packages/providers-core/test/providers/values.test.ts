@@ -116,8 +116,8 @@ test.each([
   ['resource time_offset', 'offset_years = 1e9', 'outside the years'],
   ['data cloudinit_config', 'base64_encode = false; part { content = "" }', 'gzip needs base64_encode'],
   ['data cloudinit_config', 'part {; content = ""; filename = "a\\nb"; }', 'part[0].filename must be one line'],
-  ['data terraform_remote_state', 'backend = "s3"', 'names the "s3" backend'],
-  ['data terraform_remote_state', 'backend = "local"; config = { bucket = "a" }', 'no setting "bucket"'],
+  ['data terraform_remote_state', 'backend = "pg"', 'names the "pg" backend'],
+  ['data terraform_remote_state', 'backend = "local"; config = { bucket = "a" }', 'no argument "bucket"'],
   ['data terraform_remote_state', 'backend = "local"; config = { path = "a" }', 'Unable to find remote state'],
 ])('%s refuses %s', async (header, body, message) => {
   const { code, text } = await attempt(`${header} a {\n${body.replaceAll('; ', '\n')}\n}`);

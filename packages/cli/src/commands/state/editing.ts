@@ -1,14 +1,16 @@
 // What the commands that look into or edit the state have in common.
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeState, isAbsent, localStore } from '@clusterkit/graph';
-import type { LocalStore, State, StateStore } from '@clusterkit/graph';
+import { decodeState, envelopeOf, isAbsent, unsealState } from '@clusterkit/graph';
+import type { State, StateStore } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import type { Invocation } from '../../command.ts';
 import { Flags } from '../../flags.ts';
 import type { FlagTable } from '../../flags.ts';
+import { loadProjectSettings } from '../../project.ts';
 import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState, withLock } from '../../state-access.ts';
+import { loadState, openState, withLock, type StateAccess } from '../../state-access.ts';
+import { encryptionOf } from '../../state-home.ts';
 
 export const editFlags: FlagTable = {
   ...stateWriteFlags,
@@ -29,31 +31,39 @@ export async function loadExisting(invocation: Invocation, store: StateStore): P
 }
 
 /** An edit by hand cannot be undone by planning again, so each one gets a backup of its own. */
-export function storeForEdit({ context, flags }: Invocation, path: string, backupFlag: string): LocalStore {
+export function backupForEdit({ context, flags }: Invocation, path: string, backupFlag: string): string {
   const named = flags.text(backupFlag);
-  if (named && named !== '-') return localStore(path, { backupPath: resolve(context.directory, named) });
+  if (named && named !== '-') return resolve(context.directory, named);
   let second = Math.floor(Date.now() / 1000);
   while (existsSync(`${path}.${second}.backup`)) second++;
-  return localStore(path, { backupPath: `${path}.${second}.backup` });
+  return `${path}.${second}.backup`;
 }
 
 /** Runs `edit` on the workspace's state, under its lock. */
 export async function editState(
   invocation: Invocation,
   operation: string,
-  edit: (state: State, store: StateStore, path: string) => Promise<void>,
+  edit: (state: State, store: StateStore, access: StateAccess) => Promise<void>,
 ): Promise<void> {
   // To `state mv`, -state-out is a second state, not another place for this one.
-  const { path } = await openState({
+  const access = await openState({
     ...invocation,
     flags: new Flags(invocation.flags.all('state', 'var', 'var-file')),
   });
-  const store = storeForEdit(invocation, path, 'backup');
-  await withLock(invocation, store, operation, async () => edit(await loadExisting(invocation, store), store, path));
+  const store = access.backedUpTo(backupForEdit(invocation, access.path, 'backup'));
+  await withLock(invocation, store, operation, async () => edit(await loadExisting(invocation, store), store, access));
 }
 
-/** A state that the user hands in; `-` is standard input. */
-export async function readGivenState({ context }: Invocation, name: string): Promise<State> {
-  if (name === '-') return decodeState('Standard input', await context.stdin.readAll());
-  return decodeState(name, readFileSync(resolve(context.directory, name)));
+/** A state that the user hands in may be plain, as `state pull` prints it, or encrypted. */
+export async function decodeGivenState(invocation: Invocation, name: string, bytes: Uint8Array): Promise<State> {
+  if (!envelopeOf(bytes)) return decodeState(name, bytes);
+  const encryption = await encryptionOf(invocation, await loadProjectSettings(invocation));
+  return (await unsealState(encryption.state, name, bytes)).state;
+}
+
+/** `-` is standard input. */
+export async function readGivenState(invocation: Invocation, name: string): Promise<State> {
+  const { stdin, directory } = invocation.context;
+  if (name === '-') return decodeGivenState(invocation, 'Standard input', await stdin.readAll());
+  return decodeGivenState(invocation, name, readFileSync(resolve(directory, name)));
 }

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { moveInState, parseSelector } from '@clusterkit/graph';
+import { localStore, moveInState, parseSelector } from '@clusterkit/graph';
 import type { MoveResult } from '@clusterkit/graph';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { quoted } from '../../render/text.ts';
 import { loadState, withLock } from '../../state-access.ts';
-import { dryRunFlags, editFlags, editState, storeForEdit } from './editing.ts';
+import { backupForEdit, dryRunFlags, editFlags, editState } from './editing.ts';
 
 const OPERATION = 'state-mv';
 
@@ -37,13 +37,13 @@ export const command: Command = {
     const to = parseSelector(args[1] ?? '');
     const out = flags.text('state-out');
     if (!out && flags.text('backup-out')) throw usageError('The flag -backup-out needs -state-out', 'Use -backup.');
-    await editState(invocation, OPERATION, async (state, store, path) => {
+    await editState(invocation, OPERATION, async (state, store, { path, cipher }) => {
       const outPath = resolve(context.directory, out || path);
       if (isSameFile(path, outPath)) {
         const result = moveInState(state, from, to);
         return finish(invocation, result, () => store.checkpoint(result.destination));
       }
-      const outStore = storeForEdit(invocation, outPath, 'backup-out');
+      const outStore = localStore(outPath, { backupPath: backupForEdit(invocation, outPath, 'backup-out'), cipher });
       await withLock(invocation, outStore, OPERATION, async () => {
         const result = moveInState(state, from, to, await loadState(invocation, outStore));
         await finish(invocation, result, async () => {

@@ -1,15 +1,38 @@
-import { localStore, objectKey } from '@clusterkit/graph';
-import type { Workspaces } from '@clusterkit/graph';
+import { emptyState, isAbsent, objectKey } from '@clusterkit/graph';
+import type { State, StateStore, Workspaces } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../../command.ts';
 import { loadProjectSettings, openWorkspaces } from '../../project.ts';
 import { printable } from '../../render/text.ts';
 import { lockFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, refuseEncryption, withLock } from '../../state-access.ts';
+import { loadState, withLock } from '../../state-access.ts';
+import { encryptionOf, openHome, workspacesIn, type StateHome } from '../../state-home.ts';
 import { readGivenState } from './editing.ts';
 
-async function workspacesOf(invocation: Invocation): Promise<Workspaces> {
-  return openWorkspaces(invocation, await loadProjectSettings(invocation));
+interface Folder {
+  readonly home: StateHome;
+  readonly workspaces: Workspaces;
+}
+
+async function openFolder(invocation: Invocation): Promise<Folder> {
+  const settings = await loadProjectSettings(invocation);
+  const home = await openHome(invocation, settings, (await encryptionOf(invocation, settings)).state);
+  return { home, workspaces: await workspacesIn(invocation, home) };
+}
+
+/** A remote workspace exists only once it has a state. */
+async function createWorkspace(
+  invocation: Invocation,
+  { home, workspaces }: Folder,
+  name: string,
+  state?: State,
+): Promise<void> {
+  const store = home.storeOf(name);
+  workspaces.create(name);
+  if (state === undefined && !home.client) return;
+  await withLock(invocation, store, 'workspace-new', async () => {
+    if (isAbsent(await loadState(invocation, store))) await store.checkpoint(state ?? emptyState());
+  });
 }
 
 function announceCreated({ ui }: Invocation, name: string, isEmpty: boolean): void {
@@ -24,15 +47,10 @@ const create: Command = {
   flags: { state: { value: 'FILE', help: 'Start with a copy of this state.' }, ...lockFlags, ...variableFlags },
   async run(invocation) {
     const [name = ''] = invocation.args;
-    const workspaces = await workspacesOf(invocation);
+    const folder = await openFolder(invocation);
     const file = invocation.flags.text('state');
-    if (file) refuseEncryption(invocation);
     const state = file ? await readGivenState(invocation, file) : undefined;
-    workspaces.create(name);
-    if (state !== undefined) {
-      const store = localStore(workspaces.statePath(name));
-      await withLock(invocation, store, 'workspace-new', () => store.checkpoint(state));
-    }
+    await createWorkspace(invocation, folder, name, state);
     announceCreated(invocation, name, state === undefined);
   },
 };
@@ -44,9 +62,10 @@ const select: Command = {
   async run(invocation) {
     const { args, flags, ui } = invocation;
     const [name = ''] = args;
-    const workspaces = await workspacesOf(invocation);
+    const folder = await openFolder(invocation);
+    const { workspaces } = folder;
     if (flags.on('or-create') && !workspaces.overridden && !workspaces.exists(name)) {
-      workspaces.create(name);
+      await createWorkspace(invocation, folder, name);
       return announceCreated(invocation, name, true);
     }
     if (workspaces.select(name)) ui.line(ui.style.green(`Switched to workspace "${name}".`));
@@ -58,7 +77,7 @@ const list: Command = {
   flags: variableFlags,
   async run(invocation) {
     const { ui } = invocation;
-    const workspaces = await workspacesOf(invocation);
+    const { workspaces } = await openFolder(invocation);
     const current = workspaces.current();
     for (const name of workspaces.list()) ui.line(`${name === current ? '*' : ' '} ${printable(name)}`);
     ui.line();
@@ -70,13 +89,12 @@ const show: Command = {
   example: 'clusterkit workspace show',
   flags: variableFlags,
   async run(invocation) {
-    invocation.ui.line((await workspacesOf(invocation)).current());
+    invocation.ui.line(openWorkspaces(invocation).current());
   },
 };
 
 /** What deleting the workspace would make us forget, objects that may exist included. */
-async function trackedObjects(invocation: Invocation, path: string): Promise<string[]> {
-  const store = localStore(path);
+async function trackedObjects(invocation: Invocation, store: StateStore): Promise<string[]> {
   const state = await withLock(invocation, store, 'workspace-delete', () => loadState(invocation, store));
   const managed = [...state.objects.values()].filter(({ address }) => address.mode === 'managed');
   return [...new Set([...managed.map(objectKey), ...(state.interrupted ?? []).map(({ key }) => key)])];
@@ -89,15 +107,20 @@ const remove: Command = {
   async run(invocation) {
     const { args, flags, ui } = invocation;
     const [name = ''] = args;
-    const workspaces = await workspacesOf(invocation);
+    const { home, workspaces } = await openFolder(invocation);
     workspaces.checkRemovable(name);
-    const tracked = await trackedObjects(invocation, workspaces.statePath(name));
+    const tracked = await trackedObjects(invocation, home.storeOf(name));
     if (tracked.length > 0 && !flags.on('force')) {
       const detail =
         `Workspace "${name}" tracks these objects:\n${tracked.map((key) => `  - ${key}\n`).join('')}\n` +
         'Destroy them first. With -force they are forgotten, and go on existing.';
       throw failure('workspace-not-empty', 'Workspace is not empty', detail);
     }
+    const remote = home.client?.workspaces;
+    if (remote)
+      await (
+        await import('@clusterkit/graph/backends')
+      ).asking('Failed to delete the workspace', () => remote.delete(name));
     workspaces.remove(name);
     ui.line(ui.style.green(`Deleted workspace "${name}"!`));
     if (tracked.length === 0) return;

@@ -20,6 +20,8 @@ export class Recorder {
   /** Events that wait for `lastAppend`. */
   private held: EngineEvent[] | undefined;
   private timer: NodeJS.Timeout | undefined;
+  /** A result has come since the last checkpoint began. */
+  private unsaved: boolean = false;
   private saving: Promise<unknown> = Promise.resolve();
   private interval: number = CHECKPOINT_INTERVAL_MS;
 
@@ -42,7 +44,8 @@ export class Recorder {
     const record: JournalRecord = { kind: 'result', key, remove, put };
     applyRecord(this.objects, record);
     void this.append(record);
-    this.timer ??= setTimeout(() => (this.saving = this.checkpointMeanwhile()), this.interval);
+    this.unsaved = true;
+    this.scheduleCheckpoint();
   }
 
   /** Throws if a record could not be written. */
@@ -77,12 +80,18 @@ export class Recorder {
     return written;
   }
 
+  private scheduleCheckpoint(): void {
+    this.timer ??= setTimeout(() => (this.saving = this.checkpointMeanwhile()), this.interval);
+  }
+
   // OpenTofu cannot read the journal, so the state file must not lag far behind it.
   private async checkpointMeanwhile(): Promise<void> {
     const start = Date.now();
+    this.unsaved = false;
     await this.guard(() => this.checkpoint());
     this.interval = Math.max(CHECKPOINT_INTERVAL_MS, (Date.now() - start) * CHECKPOINT_SHARE);
     this.timer = undefined;
+    if (this.unsaved) this.scheduleCheckpoint();
   }
 
   /** Once state cannot be saved, nothing more may be created. */

@@ -39,7 +39,8 @@ export async function readData(
   try {
     return await announced(walk.run, 'read', subject, undefined, async () => {
       const summary = 'Cannot read the data source';
-      const bare = await site.ask(summary, () => provider.readData(resource.type, unmarkDeep(config), site));
+      const call = { signal: site.signal, report: site.report, address: address.text };
+      const bare = await site.ask(summary, () => provider.readData(resource.type, unmarkDeep(config), call));
       requireConforming(schema, bare, site);
       if (bare.kind === 'null' || !bare.whollyKnown) site.blame(summary, ['The result is null or not wholly known.']);
       site.diagnostics.throwIfFailed();

@@ -1,0 +1,121 @@
+// The part of `init` that records the backend, and copies the states when it has changed.
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { DEFAULT_WORKSPACE, isEmpty } from '@clusterkit/graph';
+import type { Declared, State } from '@clusterkit/graph';
+import { readRecord, writeRecord } from '@clusterkit/graph/backends';
+import { failure } from '@clusterkit/hcl';
+import { CHANGE_REMEDY, configuredBackend, hasSameArguments, homeAt } from './backends.ts';
+import type { Invocation } from './command.ts';
+import { usageError } from './flags.ts';
+import type { Say } from './installation.ts';
+import { knownHostsFile, openWorkspaces } from './project.ts';
+import { printable } from './render/text.ts';
+import { loadState, withLock } from './state-access.ts';
+import { encryptionOf, recordPathOf, workspacesIn, type StateHome } from './state-home.ts';
+
+interface Place {
+  readonly home: StateHome;
+  readonly workspace: string;
+}
+
+function nameOf({ home, workspace }: Place): string {
+  return home.client?.place(workspace) ?? home.pathOf(workspace);
+}
+
+/** OpenTofu leaves an empty file where it has moved a state away. */
+function lacksFile({ home, workspace }: Place): boolean {
+  return !home.client && !statSync(home.pathOf(workspace), { throwIfNoEntry: false })?.size;
+}
+
+async function isApproved({ flags, ui }: Invocation, from: Place, to: Place, existing: State): Promise<boolean> {
+  if (flags.on('force-copy')) return true;
+  const effect = isEmpty(existing) ? 'which holds no state yet' : 'and overwrite the state that is there';
+  const explanation = `Copy ${nameOf(from)} to ${nameOf(to)}, ${effect}.`;
+  const answer = ui.mayAsk
+    ? await ui.ask(
+        `Do you want to copy the state?\n  ${printable(explanation)}\n  Enter "yes" to copy, or "no" to go on without it.`,
+      )
+    : undefined;
+  if (answer?.trim() === 'yes' || answer?.trim() === 'no') return answer.trim() === 'yes';
+  throw usageError('Approval is needed to copy the state', `${explanation} Answer "yes" or "no", or add -force-copy.`);
+}
+
+/** Tells whether it copied. Both places are locked meanwhile. */
+async function copyState(invocation: Invocation, from: Place, to: Place): Promise<boolean> {
+  const [source, destination] = [from.home.storeOf(from.workspace), to.home.storeOf(to.workspace)];
+  const [sourcePath, destinationPath] = [from.home.pathOf(from.workspace), to.home.pathOf(to.workspace)];
+  return withLock(invocation, source, 'migration source state', async () => {
+    const state = await loadState(invocation, source);
+    if (state.interrupted?.length) {
+      const detail = `A copy of ${nameOf(from)} would forget them. Put the old backend back, and apply first.`;
+      throw failure('journal-pending', 'The state has changes with an unknown outcome', detail);
+    }
+    if (isEmpty(state) && from.workspace === DEFAULT_WORKSPACE) return false;
+    if (lacksFile(to)) rmSync(destinationPath, { force: true });
+    return withLock(invocation, destination, 'migration destination state', async () => {
+      if (!(await isApproved(invocation, from, to, await loadState(invocation, destination)))) return false;
+      await destination.overwrite(await source.checkpoint(state));
+      mkdirSync(dirname(destinationPath), { recursive: true });
+      if (existsSync(knownHostsFile(sourcePath)))
+        copyFileSync(knownHostsFile(sourcePath), knownHostsFile(destinationPath));
+      return true;
+    });
+  });
+}
+
+async function migrate(invocation: Invocation, old: StateHome, home: StateHome, say: Say): Promise<void> {
+  const workspaces = await workspacesIn(invocation, old);
+  const holdsOne = home.client !== undefined && !home.client.workspaces;
+  for (const workspace of workspaces.list()) {
+    const [from, to] = [
+      { home: old, workspace },
+      { home, workspace: holdsOne ? DEFAULT_WORKSPACE : workspace },
+    ];
+    const isUnused = lacksFile(from) && !existsSync(`${old.pathOf(workspace)}.journal`);
+    if (nameOf(from) === nameOf(to) || isUnused) continue;
+    if (holdsOne && workspace !== workspaces.current()) {
+      say(`Left workspace "${workspace}" in ${nameOf(from)}, as the new backend holds only one state.`);
+    } else if (await copyState(invocation, from, to)) {
+      say(`Copied ${nameOf(from)} to ${nameOf(to)}.`);
+      // Left in place, it would be taken for the current state by a run without the block.
+      if (!old.client) renameSync(old.pathOf(workspace), `${old.pathOf(workspace)}.backup`);
+    }
+  }
+  if (holdsOne && !workspaces.overridden) openWorkspaces(invocation).select(DEFAULT_WORKSPACE);
+}
+
+/** Honours `-backend-config`, `-reconfigure`, `-migrate-state` and `-force-copy`. */
+export async function initializeBackend(invocation: Invocation, declared: Declared, say: Say): Promise<void> {
+  const { flags } = invocation;
+  const migrates = flags.on('migrate-state') || flags.on('force-copy');
+  if (flags.on('migrate-state') && flags.on('reconfigure'))
+    throw usageError(
+      'Cannot combine -migrate-state and -reconfigure',
+      'One takes the state along, and the other does not.',
+    );
+  const overrides = flags.all('backend-config').map(({ value }) => value);
+  const configured = await configuredBackend(invocation, declared, overrides);
+  if (!configured && overrides.length > 0)
+    throw usageError(
+      'The flag -backend-config needs a backend block',
+      'Add one, such as terraform { backend "gcs" {} }.',
+    );
+  const path = recordPathOf(invocation);
+  const recorded = flags.on('reconfigure') ? undefined : readRecord(path);
+  const isKept = overrides.length === 0 && recorded?.type === configured?.type && recorded?.hash === configured?.hash;
+  const wanted = isKept ? recorded : configured;
+  const changes = !isKept && !(recorded && wanted && (await hasSameArguments(recorded, wanted)));
+  if (changes && recorded && !migrates)
+    throw failure('backend-changed', 'Backend configuration changed', CHANGE_REMEDY);
+
+  const { state: cipher } = await encryptionOf(invocation, { declared });
+  const home = await homeAt(invocation, wanted, cipher);
+  // A backend that cannot be reached is not recorded.
+  await (home.client && !home.client.workspaces
+    ? loadState(invocation, home.storeOf(DEFAULT_WORKSPACE))
+    : workspacesIn(invocation, home));
+  if (changes) await migrate(invocation, await homeAt(invocation, recorded, cipher), home, say);
+  if (!isKept || flags.on('reconfigure')) await writeRecord(path, wanted);
+  if (changes) say(`Successfully configured the backend "${wanted?.type ?? 'local'}".`);
+}
