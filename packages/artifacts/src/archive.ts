@@ -1,10 +1,12 @@
 // Reads tar and zip files as one kind of entry. Nothing here trusts or checks a name.
 import { createReadStream } from 'node:fs';
+import { Transform } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { crc32, createGunzip } from 'node:zlib';
+import { crc32, createGunzip, type Gunzip } from 'node:zlib';
 import type { Entry as ZipEntry, ZipFile } from 'yauzl';
 import { ArtifactError } from './error.ts';
+import { SpentBytes } from './spent-bytes.ts';
 
 export type ArchiveFormat = 'tar' | 'tar.gz' | 'zip';
 
@@ -16,6 +18,7 @@ export interface ArchiveEntry {
   readonly size: number;
   /** Where a link points. */
   readonly target: string;
+  /** A chunk is gone once the next is asked for. */
   readonly content: AsyncIterable<Uint8Array>;
 }
 
@@ -36,22 +39,41 @@ const tarKinds = new Map<unknown, ArchiveEntry['kind']>([
   ['link', 'link'],
 ]);
 
+const CHUNK_BYTES = 1 << 18;
+
+function bounded(maxBytes: number): Transform {
+  let size = 0;
+  return new Transform({
+    transform(chunk: Buffer, _encoding, done): void {
+      size += chunk.length;
+      if (size > maxBytes) done(new ArtifactError('too-large', 'The archive unpacks to more than the limit.'));
+      else done(null, chunk);
+    },
+  });
+}
+
+/** Releases a chunk once zlib has gone on to a later one. Until then it may come back to it. */
+async function* inputOf(gunzip: Gunzip, chunks: AsyncIterable<Buffer>, spent: SpentBytes): AsyncIterable<Buffer> {
+  const given: { chunk: Buffer; end: number }[] = [];
+  let end = 0;
+  for await (const chunk of chunks) {
+    while (given[0] && given[0].end < gunzip.bytesWritten) spent.release(given.shift()!.chunk);
+    end += chunk.length;
+    given.push({ chunk, end });
+    yield chunk;
+  }
+}
+
 /** `maxBytes` bounds the whole stream, since headers and padding can be a bomb too. */
 async function readTar(path: string, gzipped: boolean, maxBytes: number, visit: Visitor): Promise<void> {
   const { default: tar } = await import('tar-stream');
   const parser = tar.extract();
-  async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    let size = 0;
-    for await (const chunk of chunks) {
-      size += chunk.length;
-      if (size > maxBytes) throw new ArtifactError('too-large', 'The archive unpacks to more than the limit.');
-      yield chunk;
-    }
-  }
-  const file = createReadStream(path, { highWaterMark: 1 << 18 });
-  const feeding = gzipped
-    ? pipeline(file, createGunzip({ chunkSize: 1 << 18 }), bounded, parser)
-    : pipeline(file, bounded, parser);
+  const spent = new SpentBytes();
+  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const gunzip = gzipped ? createGunzip({ chunkSize: CHUNK_BYTES }) : undefined;
+  const feeding = gunzip
+    ? pipeline(inputOf(gunzip, file, spent), gunzip, bounded(maxBytes), parser)
+    : pipeline(file, bounded(maxBytes), parser);
   const reading = (async (): Promise<void> => {
     for await (const content of parser) {
       const { name, type, mode, size, linkname } = content.header;
@@ -61,7 +83,7 @@ async function readTar(path: string, gzipped: boolean, maxBytes: number, visit: 
         mode,
         size,
         target: linkname ?? '',
-        content: content as AsyncIterable<Buffer>,
+        content: spent.lend(content as AsyncIterable<Buffer>),
       });
       content.resume();
     }

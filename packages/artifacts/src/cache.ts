@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { ArtifactError } from './error.ts';
 import type { Environment } from './proxy.ts';
+import { SpentBytes } from './spent-bytes.ts';
 
 export interface Artifact {
   /** In the cache: read it, and leave it there. */
@@ -31,6 +32,7 @@ export async function hashFile(path: string): Promise<Artifact> {
   } finally {
     await file.close();
   }
+  new SpentBytes().release(buffer);
   return { path, sha256: hash.digest('hex'), size };
 }
 

@@ -1,9 +1,11 @@
 import { createHash, type Hash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { open, rm, type FileHandle } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
 import { addToCache, draftPath, findCached, type Artifact } from './cache.ts';
 import { ArtifactError, redactUrls } from './error.ts';
 import { openRequest, tooLarge, withRetries, type RequestOptions } from './request.ts';
+import { SpentBytes } from './spent-bytes.ts';
 
 export interface Progress {
   readonly received: number;
@@ -27,6 +29,17 @@ interface Transfer {
 }
 
 const defaultMaxBytes = 1024 ** 3;
+
+/** The HTTP parser has listened first, and has copied the body out of each packet. */
+function releasePackets(response: IncomingMessage, spent: SpentBytes): void {
+  if (response.complete) return;
+  const { socket } = response;
+  socket.on('data', function release(packet: Buffer): void {
+    // The connection may go on to serve another request.
+    if (response.complete) socket.off('data', release);
+    else spent.release(packet);
+  });
+}
 
 async function receive(file: FileHandle, transfer: Transfer, options: DownloadOptions): Promise<void> {
   const { url, maxBytes = defaultMaxBytes, sha256, onProgress } = options;
@@ -53,7 +66,9 @@ async function receive(file: FileHandle, transfer: Transfer, options: DownloadOp
     const length = response.headers['content-length'];
     const total = length === undefined ? undefined : transfer.received + Number(length);
     if (total !== undefined && total > maxBytes) throw tooLarge(url, maxBytes);
-    for await (const chunk of body as AsyncIterable<Buffer>) {
+    const spent = new SpentBytes();
+    releasePackets(response, spent);
+    for await (const chunk of spent.lend(body)) {
       if (transfer.received + chunk.length > maxBytes) throw tooLarge(url, maxBytes);
       // Chunks are small, and a trip through the thread pool for each would take longer than the write.
       appendFileSync(file.fd, chunk);

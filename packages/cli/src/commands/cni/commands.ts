@@ -15,7 +15,6 @@ import { usageError, type FlagTable } from '../../flags.ts';
 import { counted, printable } from '../../render/text.ts';
 import { sshFlags } from '../../shared-flags.ts';
 import type { OpenHosts } from '../../ssh-access.ts';
-import { withLittleMemory } from './memory.ts';
 import { ProgressBar } from './progress-bar.ts';
 
 const folderFlags: FlagTable = {
@@ -103,7 +102,7 @@ function onEachMachine(verb: string, work: (options: PluginOptions) => Promise<R
       const options = optionsOf(invocation, bar);
       const local = { ...options, directory: resolve(context.directory, options.directory) };
       const targets = ssh ? Array.from(ssh.hosts.values(), (host) => ({ ...options, host })) : [local];
-      const results = await withLittleMemory(() => Promise.allSettled(targets.map(work)));
+      const results = await Promise.allSettled(targets.map(work));
       bar.clear();
       results.forEach((result, index) => {
         if (result.status === 'rejected') return ui.showFailure(explain(result.reason, heading));
