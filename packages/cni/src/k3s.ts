@@ -24,15 +24,17 @@ const FIRST_LASTING_PATCH: ReadonlyMap<number, number> = new Map([
 ]);
 
 /** Where a k3s node looks. With its own flannel, it ignores /opt/cni/bin. */
-export function k3sFolders({ version, flannelBackend, dataDirectory = '/var/lib/rancher/k3s' }: K3sNode): CniFolders {
+export function k3sFolders({ version, flannelBackend, dataDirectory }: K3sNode): CniFolders {
   const [, minor, patch] = /^v?1\.(\d+)\.(\d+)(?:[-+][\w.+-]+)?$/.exec(version)?.map(Number) ?? [];
   if (minor === undefined || patch === undefined) {
     throw new CniError(`${JSON.stringify(version)} is not a k3s version, such as v1.31.2+k3s1.`);
   }
   if (flannelBackend === 'none') return { binaries: '/opt/cni/bin', configuration: '/etc/cni/net.d' };
+  // Empty text, as from an unset shell variable, must not mean the current folder.
+  const data = dataDirectory || '/var/lib/rancher/k3s';
   const lasting = minor > 31 || patch >= (FIRST_LASTING_PATCH.get(minor) ?? Infinity);
   return {
-    binaries: posix.join(dataDirectory, lasting ? 'data/cni' : 'data/current/bin'),
-    configuration: posix.join(dataDirectory, 'agent/etc/cni/net.d'),
+    binaries: posix.join(data, lasting ? 'data/cni' : 'data/current/bin'),
+    configuration: posix.join(data, 'agent/etc/cni/net.d'),
   };
 }

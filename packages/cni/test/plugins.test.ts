@@ -222,3 +222,7 @@ describe.each(['directly', 'through a shell'])('%s', (way) => {
     expect([fs.readdirSync(directory), JSON.parse(printed[0]!).name]).toEqual([['bridge', 'host-local'], 'pods']);
   });
 });
+
+test('an empty data folder of k3s means the usual one', () => {
+  expect(cni.k3sFolders({ version: 'v1.31.2+k3s1', dataDirectory: '' }).binaries).toBe('/var/lib/rancher/k3s/data/cni');
+});
