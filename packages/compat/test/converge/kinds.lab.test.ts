@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import {
   chmodSync,
+  chownSync,
   copyFileSync,
   existsSync,
   lstatSync,
@@ -17,7 +18,7 @@ import { expect, test } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../../test/cli.ts';
 import { LabHost, newKeyPair, SSH_PORT } from '../../../../test/lab/hosts.ts';
 import { program } from '../../../../test/lab/programs.ts';
-import { archiveOf, startMirror } from '../../../cni/test/mirror.ts';
+import { archiveOf, startMirror, type Entries } from '../../../cni/test/mirror.ts';
 
 const fixture = (name: string) => join(import.meta.dirname, 'fixtures', name);
 let machines = 0;
@@ -99,6 +100,11 @@ test('files, users and groups', async () => {
     'Will not delete',
   );
   await converge(
+    'user.user "u" { username = "4001", state = "absent" }\nuser.group "g" { name = "999", state = "absent" }',
+  );
+  expect(host.read('/etc/passwd') + host.read('/etc/group')).toMatch(/bea:x:4001[^]*docker:x:999/);
+  expect((await apply('user.user "u" { username = "bea", expiry = "2040-02-31" }')).stderr).toContain('must be a date');
+  await converge(
     'user.user "u" { username = "bea", state = "absent" }\nuser.group "g" { name = "team", state = "absent", depends = ["user.user.u"] }',
   );
   expect(host.read('/etc/passwd') + host.read('/etc/group')).not.toMatch(/bea|team/);
@@ -121,7 +127,7 @@ test('file.fetch and unarchive verify, and replace only by force', async () => {
   put({ '/tmp/other': 'other' });
   rmSync(host.path('/home/two'));
   symlinkSync('../tmp/other', host.path('/home/two'));
-  expect((await apply(unpacking(''))).stderr).toContain('Will not replace');
+  expect((await apply(unpacking(''))).stderr).toContain('two is in the destination with other content');
   await converge(unpacking('force = true'));
   expect([lstatSync(host.path('/home/two')).isFile(), host.read('/tmp/other')]).toEqual([true, 'other']);
 
@@ -130,6 +136,81 @@ test('file.fetch and unarchive verify, and replace only by force', async () => {
   expect([existsSync(host.path('/escaped')), host.list('/tmp')]).toEqual([false, ['in', 'other']]);
   expect((await apply(fetching(md5))).stderr).toContain('Checksum mismatch');
   await converge(fetching(md5, 'force = true'));
+});
+
+test('unarchive reads each format, with the modes that Converge gives', async () => {
+  const { host, converge, put } = await scene();
+  const source = project({ 'all/private/key': 'k', "all/-it's $(odd)": 'o', 'all/program': 'p' });
+  for (const name of ['zip', 'unzip', 'bzip2', 'xz']) program(name);
+  const packing = `cd all; chmod 700 private; chmod 4777 program; ln -s ../program private/link; zip -qry '../a[1].zip' .
+    for end in tar tar.gz tgz tar.bz2 tbz2 tar.xz txz; do tar -caf "../a[1].$end" .; done
+    gzip <program >../one.gz; bzip2 <program >../two.bz2`;
+  execFileSync('sh', ['-ec', packing], { cwd: source });
+  const archives = ['zip', 'tar', 'tar.gz', 'tgz', 'tar.bz2', 'tbz2', 'tar.xz', 'txz'].map((end) => `a[1].${end}`);
+  for (const name of [...archives, 'one.gz', 'two.bz2']) put({ [`/root/${name}`]: readFileSync(join(source, name)) });
+  symlinkSync('one.gz', host.path('/root/latest.gz'));
+  const names = [...archives, 'latest.gz', 'two.bz2'];
+  for (const name of names) mkdirSync(host.path(`/home/${name}`), 0o750);
+  await converge(
+    names
+      .map((name, index) => `unarchive "u${index}" { source = "/root/${name}", destination = "/home/${name}" }`)
+      .join('\n'),
+  );
+  for (const name of archives) {
+    const modes = ['', 'private', 'program'].map((path) => statSync(host.path(`/home/${name}/${path}`)).mode & 0o7777);
+    const texts = ["-it's $(odd)", 'private/key', 'private/link'].map((path) => host.read(`/home/${name}/${path}`));
+    expect({ name, modes, texts }).toEqual({ name, modes: [0o750, 0o700, 0o755], texts: ['o', 'k', 'p'] });
+  }
+  expect([host.read('/home/latest.gz/latest'), host.read('/home/two.bz2/two'), host.list('/tmp')]).toEqual([
+    'p',
+    'p',
+    [],
+  ]);
+});
+
+test('unarchive writes nothing of an archive that it cannot write whole and safely', async () => {
+  const { host, apply, put } = await scene();
+  put({ '/home/in/folder/kept': 'x' });
+  const link = (linkname: string) => ({ type: 'symlink' as const, linkname });
+  const cases: [Entries, string][] = [
+    [{ link: link('/tmp') }, 'leads out'],
+    [{ 'a/link': link('../..') }, 'leads out'],
+    [{ here: link('.'), link: link('here/..') }, 'leads out'],
+    [{ pipe: { type: 'fifo' } }, 'device or a pipe'],
+    [{ folder: 'a file' }, 'is a folder in the destination'],
+  ];
+  for (const [entries, reason] of cases) {
+    put({ '/root/a.tgz': await archiveOf({ first: '1', ...entries }) });
+    const { stderr } = await apply('unarchive "u" { source = "/root/a.tgz", destination = "/home/in", force = true }');
+    expect(stderr).toContain(reason);
+    expect(host.list('/home/in')).toEqual(['folder']);
+  }
+});
+
+test('a new version is fetched over the old, which keeps its mode and owner, and is unpacked in the same run', async () => {
+  const { host, converge, put } = await scene();
+  const mirror = await startMirror();
+  const hash = await mirror.publish('/a.tgz', { program: 'new' });
+  put({ '/root/a.tgz': await archiveOf({ program: 'old' }), '/home/program': 'old' });
+  chmodSync(host.path('/root/a.tgz'), 0o640);
+  chownSync(host.path('/root/a.tgz'), 1000, 999);
+  const pinned = `hash_type = "sha256", hash = "${hash}", force = true`;
+  await converge(`file.fetch "f" { source = "${mirror.url}/a.tgz", destination = "/root/a.tgz", ${pinned} }
+    unarchive "u" { source = "{{lookup \`file.fetch.f.destination\`}}", destination = "/home", ${pinned} }`);
+  expect(host.read('/home/program')).toBe('new');
+  expect(statSync(host.path('/root/a.tgz'))).toMatchObject({ uid: 1000, gid: 999, mode: 0o100640 });
+});
+
+test('file.owner tells both the name and the number, and a query that cannot run warns', async () => {
+  const { host, converge, apply } = await scene();
+  const lookups = ['username', 'uid', 'group', 'gid'].map((name) => `{{lookup \`file.owner.o.${name}\`}}`);
+  await converge(`file.owner "o" { destination = "/home/lab", user = "lab", gid = 999 }
+    file.content "c" { destination = "/tmp/owner", content = "${lookups.join(' ')}" }`);
+  expect(host.read('/tmp/owner')).toBe('lab 1000 docker 999');
+  for (const setting of ['dir = "/absent"', 'interpreter = "/absent"']) {
+    const { stdout, stderr } = await apply(`task.query "q" { query = "echo", ${setting} }`);
+    expect(stdout + stderr).toContain('The query could not run');
+  }
 });
 
 test('package.apt, with the real apt and a repository of one package', async () => {

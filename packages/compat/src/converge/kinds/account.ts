@@ -5,7 +5,7 @@ import { commandOf, option, type Machine } from './machine.ts';
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The fields of an entry of the system's account databases. */
-async function entryOf(machine: Machine, database: string, key: string | null): Promise<string[] | undefined> {
+export async function entryOf(machine: Machine, database: string, key: string | null): Promise<string[] | undefined> {
   if (key === null) return undefined;
   const line = await machine.must(
     `look up ${key} in ${database}`,
@@ -21,7 +21,12 @@ async function accountOf(
   name: string,
   newName: string | null,
 ): Promise<string[] | undefined> {
-  return (await entryOf(machine, database, name)) ?? entryOf(machine, database, newName);
+  for (const key of [name, newName]) {
+    const entry = await entryOf(machine, database, key);
+    // getent takes a name of digits for a number, and then finds another account.
+    if (entry && (entry[0] === key || !/^\+?\d+$/.test(key!.trim()))) return entry;
+  }
+  return undefined;
 }
 
 /** A name and a number that belong to two accounts must not delete either. */
@@ -59,8 +64,11 @@ export const group: Kind = defineKind({
   },
 });
 
+/** JavaScript reads the 31st of February as a day in March. */
+const isCalendarDay = (day: string): boolean => new Date(day).getUTCDate() === Number(day.slice(-2));
+
 const date = shape.checked(shape.string, (text) =>
-  /^\d{4}-\d\d-\d\d(T|$)/.test(text) && !Number.isNaN(Date.parse(text))
+  /^\d{4}-\d\d-\d\d(T|$)/.test(text) && !Number.isNaN(Date.parse(text)) && isCalendarDay(text.slice(0, 10))
     ? undefined
     : 'must be a date, such as 2030-12-31',
 );

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { optional, quotePath, quoteShell, required, shape } from '@clusterkit/graph/provider';
+import { entryOf } from './account.ts';
 import { accountId, defineKind, flag, nonEmpty, type Kind } from './kind.ts';
 import { commandOf, option } from './machine.ts';
 
@@ -100,10 +101,18 @@ export const owner: Kind = defineKind({
     verbose: flag,
   },
   identity: 'destination',
-  exports: ['username'],
+  exports: ['username', 'uid', 'group', 'gid'],
   async check(inputs, machine) {
     const [user, group] = [String(inputs.uid ?? inputs.user ?? ''), String(inputs.gid ?? inputs.group ?? '')];
-    const exports = { username: inputs.user ?? '' };
+    // An account that an earlier resource has yet to make is known only as far as it was written.
+    const [username = inputs.user, , uid = inputs.uid] = (await entryOf(machine, 'passwd', user || null)) ?? [];
+    const [groupName = inputs.group, , gid = inputs.gid] = (await entryOf(machine, 'group', group || null)) ?? [];
+    const exports = {
+      username: username ?? '',
+      uid: String(uid ?? ''),
+      group: groupName ?? '',
+      gid: String(gid ?? ''),
+    };
     if (user + group === '') return { exports };
     const tests = [option('-user', user || null), option('-group', group || null)].flat();
     const search = `find -H ${quotePath(inputs.destination)} ${inputs.recursive ? '' : '-prune'} ! \\( ${commandOf(tests)} \\)`;

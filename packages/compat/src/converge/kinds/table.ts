@@ -1,5 +1,6 @@
 import { group, user } from './account.ts';
-import { fetch, unarchive } from './archive.ts';
+import { fetch } from './fetch.ts';
+import { unarchive } from './unarchive.ts';
 import { container } from './container.ts';
 import { image, network, volume } from './docker.ts';
 import { content, directory, mode, owner } from './file.ts';

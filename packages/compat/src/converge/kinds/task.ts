@@ -35,6 +35,9 @@ const EXPORTS = [
   ...['status', 'checkstatus'].flatMap((name) => RESULT_FIELDS.map((field) => `${name}.${field}`)),
 ];
 const PASSED = 'exit status 0';
+/** The shell's statuses for a program that it cannot run, and for one that it cannot find. */
+const CANNOT_RUN = 126;
+const NOT_FOUND = 127;
 const CONNECT_TIMEOUT_MS = 5000;
 
 /** The script and its environment travel as input, since other users of the machine can read a command line. */
@@ -44,7 +47,7 @@ function runScript(machine: Machine, setting: Setting, flags: readonly string[],
   const others = pairs(env).filter((pair) => !isShellName(pair));
   const program = commandOf(others.length > 0 ? ['env', '--', ...others] : [], interpreter || '/bin/sh', flags);
   const lines = [
-    dir ? `cd ${quotePath(dir)} || exit 1` : '',
+    dir ? `cd ${quotePath(dir)} || exit ${CANNOT_RUN}` : '',
     ...pairs(env)
       .filter(isShellName)
       .map((pair) => `export ${quoteShell(pair)}`),
@@ -132,7 +135,15 @@ export const query: Kind = defineKind({
   validate: validateSetting,
   async check(inputs, machine) {
     const script = inputs.query ?? '';
-    return { exports: checkExports(inputs, await runCheck(machine, inputs, script, 'query'), script) };
+    const outcome = await runCheck(machine, inputs, script, 'query');
+    if (outcome.status === CANNOT_RUN || outcome.status === NOT_FOUND) {
+      machine.operation.report({
+        severity: 'warning',
+        summary: 'The query could not run',
+        detail: describeOutcome(outcome),
+      });
+    }
+    return { exports: checkExports(inputs, outcome, script) };
   },
 });
 
