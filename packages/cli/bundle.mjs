@@ -1,10 +1,11 @@
-// Builds the command line: a small launcher, one chunk with all of our code, and one for each third-party package.
+// Builds the command line: a small launcher, the chunks of our code, and one chunk for each third-party package.
 // Usage: node bundle.mjs [OUTPUT_FOLDER]
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { packChunks } from './chunks.mjs';
 
 const here = import.meta.dirname;
 const output = resolve(process.argv[2] ?? join(here, 'dist'));
@@ -12,26 +13,13 @@ const output = resolve(process.argv[2] ?? join(here, 'dist'));
 const LEFT_OUT = ['cpu-features', '*.node'];
 const LOCK_ADDON = 'fs-native-extensions';
 
-const common = {
-  absWorkingDir: here,
-  bundle: true,
-  write: false,
-  metafile: true,
+const script = {
   platform: 'node',
   format: 'cjs',
   target: 'node20',
-  conditions: ['@clusterkit/source'],
-  external: LEFT_OUT,
   // The launcher runs chunks as scripts, which have neither import() nor import.meta.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': 'chunkUrl' },
-  // With a package marked free of side effects, esbuild can skip the set-up of modules behind a lazy import.
-  ignoreAnnotations: true,
-  alias: {
-    // The addon's own search for its binary loads a dozen modules on every run.
-    'require-addon': './src/launch/addon.cjs',
-    'http2-wrapper': './src/launch/no-http2.cjs',
-  },
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
@@ -39,24 +27,48 @@ const common = {
   logLevel: 'error',
 };
 
+const bundled = {
+  absWorkingDir: here,
+  bundle: true,
+  write: false,
+  metafile: true,
+  platform: 'node',
+  target: 'node20',
+  conditions: ['@clusterkit/source'],
+  external: LEFT_OUT,
+  alias: {
+    // The addon's own search for its binary loads a dozen modules on every run.
+    'require-addon': './src/launch/addon.cjs',
+    'http2-wrapper': './src/launch/no-http2.cjs',
+  },
+  logLevel: 'error',
+};
+
 /** What each third-party chunk is built from, by the path that it is required as. */
 const vendors = new Map();
 
-// The module in between gives a chunk's default export the same meaning whether its package is CommonJS or not.
 const vendorChunks = {
   name: 'vendor-chunks',
   setup(bundler) {
-    bundler.onResolve({ filter: /.*/, namespace: 'vendor' }, ({ path }) => ({ path, external: true }));
     // The generated API tables are large, and few runs need them, so each is a chunk too.
     bundler.onResolve({ filter: /^[@\w]|\/generated\/.*\.table\.ts$/ }, ({ path, resolveDir, kind }) => {
       if (kind === 'entry-point' || isBuiltin(path) || path.startsWith('@clusterkit/')) return;
       const chunk = `./${path.replace(/\W+/g, '-').replace(/^-/, '')}.cjs`;
       vendors.set(chunk, { contents: `module.exports = require(${JSON.stringify(path)});`, resolveDir });
-      return { path: chunk, namespace: 'vendor' };
+      return { path: chunk, external: true };
     });
-    bundler.onLoad({ filter: /.*/, namespace: 'vendor' }, ({ path }) => ({
-      contents: `export * from '${path}'; export { default } from '${path}';`,
-    }));
+  },
+};
+
+// Importing one of our modules does no work, so an index need not bring in all that it lists.
+const pureIndexes = {
+  name: 'pure-indexes',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@clusterkit\/|\/index\.ts$/ }, async ({ path, resolveDir, kind, pluginData }) => {
+      if (pluginData) return;
+      const found = await bundler.resolve(path, { resolveDir, kind, pluginData: true });
+      return { path: found.path, errors: found.errors, sideEffects: false };
+    });
   },
 };
 
@@ -64,14 +76,28 @@ const files = new Map();
 const hashes = {};
 const packageFolders = new Set();
 
-async function addChunk(name, options) {
-  const { outputFiles, metafile } = await build({ ...common, ...options });
-  const [{ text }] = outputFiles;
+function addChunk(name, text) {
   const url = text.includes('chunkUrl') ? `const chunkUrl=require("node:url").pathToFileURL(__filename).href;` : '';
   // In ASCII, and already a function, a chunk reaches V8 without being decoded or copied.
   const ascii = text.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   files.set(name, `(function(exports,require,module,__filename,__dirname){"use strict";${url}${ascii}})\n`);
   hashes[name] = createHash('sha256').update(files.get(name)).digest('hex').slice(0, 24);
+}
+
+async function addVendor(name, stdin) {
+  const listFormat = {
+    define: { ...script.define, 'Intl.ListFormat': 'LazyListFormat' },
+    inject: ['src/launch/list-format.ts'],
+  };
+  // With a package marked free of side effects, esbuild can skip the set-up of modules behind a lazy import.
+  const { outputFiles, metafile } = await build({
+    ...bundled,
+    ...script,
+    ...(name === './got.cjs' && listFormat),
+    stdin,
+    ignoreAnnotations: true,
+  });
+  addChunk(name, outputFiles[0].text);
   for (const input of Object.keys(metafile.inputs)) {
     const [folder] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
     if (folder) packageFolders.add(resolve(here, folder));
@@ -86,10 +112,19 @@ function licenceOf(folder) {
   return [`${name} ${version}${license ? ` (${license})` : ''}`, ...texts].join('\n\n');
 }
 
-await addChunk('./core.cjs', { entryPoints: ['src/launch/process.ts'], plugins: [vendorChunks] });
-await Promise.all([...vendors].map(([name, stdin]) => addChunk(name, { stdin })));
+const parts = await build({
+  ...bundled,
+  entryPoints: ['src/launch/process.ts'],
+  format: 'esm',
+  splitting: true,
+  outdir: 'parts',
+  plugins: [vendorChunks, pureIndexes],
+});
+for (const [name, text] of await packChunks(parts, script)) addChunk(name, text);
+await Promise.all([...vendors].map(([name, stdin]) => addVendor(name, stdin)));
 const launcher = await build({
-  ...common,
+  ...bundled,
+  ...script,
   entryPoints: ['src/launch/launcher.ts'],
   banner: { js: '#!/usr/bin/env node' },
   define: { CHUNK_HASHES: JSON.stringify(hashes, Object.keys(hashes).sort()) },

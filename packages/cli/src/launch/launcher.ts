@@ -4,32 +4,48 @@ import { join } from 'node:path';
 import { Script } from 'node:vm';
 import { versionText } from '../version.ts';
 import { cacheFolder, readCache, writeCache } from './code-cache.ts';
+import { lazyModule } from './lazy-module.ts';
 import type { runProcess } from './process.ts';
 
 /** Set by bundle.mjs: a hash of each chunk's text, by the path that it is required as. */
 declare const CHUNK_HASHES: Readonly<Record<string, string>>;
 
+interface Module {
+  exports: unknown;
+}
+
+const LAZY = 'lazy:';
+
 const folder = cacheFolder(process.env);
 // A cache holds only the functions that had run when it was made, so each command has its own.
 const words = process.argv.slice(2).some((word) => /^--?h(elp)?$/.test(word)) ? ['help'] : process.argv.slice(2);
 const command = words.find((word) => /^[a-z][a-z-]{1,20}$/.test(word)) ?? 'none';
-const loaded = new Map<string, { exports: unknown }>();
+const loaded = new Map<string, Module>();
 const uncached = new Map<string, Script>();
 
+/** A chunk of our own code is a list of these. See chunks.mjs. */
+type Part = (module: Module) => void;
+
+function runChunk(request: string, module: Module): void {
+  const filename = join(__dirname, request);
+  const cacheName = `${CHUNK_HASHES[request]}-${process.version}-${process.arch}-${command}`;
+  const cachedData = folder === undefined ? undefined : readCache(folder, cacheName);
+  const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
+  if (cachedData === undefined || script.cachedDataRejected) uncached.set(cacheName, script);
+  script.runInThisContext()(module.exports, load, module, filename, __dirname);
+}
+
 function load(request: string): unknown {
-  const hash = CHUNK_HASHES[request];
-  if (hash === undefined) return require(request);
-  let chunk = loaded.get(request);
-  if (chunk === undefined) {
-    loaded.set(request, (chunk = { exports: {} }));
-    const filename = join(__dirname, request);
-    const cacheName = `${hash}-${process.version}-${process.arch}-${command}`;
-    const cachedData = folder === undefined ? undefined : readCache(folder, cacheName);
-    const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
-    if (cachedData === undefined || script.cachedDataRejected) uncached.set(cacheName, script);
-    script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname);
-  }
-  return chunk.exports;
+  const known = loaded.get(request);
+  if (known !== undefined) return known.exports;
+  const module: Module = { exports: {} };
+  const [chunk = '', index] = request.split('#');
+  if (request.startsWith(LAZY)) module.exports = lazyModule(() => load(request.slice(LAZY.length)));
+  else if (index !== undefined) (load(chunk) as Part[])[Number(index)]?.(module);
+  else if (Object.hasOwn(CHUNK_HASHES, request)) runChunk(request, module);
+  else module.exports = require(request);
+  loaded.set(request, module);
+  return module.exports;
 }
 
 /** Scripts and shell prompts ask for the version often, and it needs no chunk. */
@@ -45,7 +61,7 @@ function answeredVersion(): boolean {
 }
 
 async function run(): Promise<void> {
-  const core = load('./core.cjs') as { runProcess: typeof runProcess };
+  const core = load('./core.cjs#0') as { runProcess: typeof runProcess };
   const code = await core.runProcess();
   if (folder !== undefined && code !== 1) {
     for (const [name, script] of uncached) writeCache(folder, name, () => script.createCachedData());
