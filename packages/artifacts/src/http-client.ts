@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import type { Agents, Got } from 'got';
+import type { Agent, AgentOptions } from 'node:http';
+import type { Agent as SecureAgent } from 'node:https';
+import type { Got } from 'got';
 import { proxyFor, type Environment } from './proxy.ts';
 
 export interface HttpClientOptions {
@@ -8,12 +10,21 @@ export interface HttpClientOptions {
   readonly signal?: AbortSignal;
 }
 
-async function proxyAgents(proxy: URL): Promise<Agents> {
+export const USER_AGENT: string = 'clusterkit';
+export const CONNECT_MS: number = 30_000;
+export const SILENCE_MS: number = 120_000;
+
+/** Undefined when Node's own list is all. */
+export async function trustedCertificates({ SSL_CERT_FILE: file }: Environment): Promise<string[] | undefined> {
+  return file ? [...(await import('node:tls')).rootCertificates, await readFile(file, 'utf8')] : undefined;
+}
+
+export async function proxyAgents(proxy: URL, options?: AgentOptions): Promise<{ http: Agent; https: SecureAgent }> {
   const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
     import('http-proxy-agent'),
     import('https-proxy-agent'),
   ]);
-  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy) };
+  return { http: new HttpProxyAgent(proxy, options), https: new HttpsProxyAgent(proxy, options) };
 }
 
 /**
@@ -21,14 +32,13 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
  * It drops `authorization` and `cookie` when a redirect leaves the host.
  */
 export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
-  const [{ got }, { rootCertificates }] = await Promise.all([import('got'), import('node:tls')]);
-  const trusted = env['SSL_CERT_FILE'];
+  const [{ got }, certificateAuthority] = await Promise.all([import('got'), trustedCertificates(env)]);
   return got.extend({
     signal,
-    https: trusted ? { certificateAuthority: [...rootCertificates, await readFile(trusted, 'utf8')] } : {},
-    headers: { 'user-agent': 'clusterkit' },
+    https: certificateAuthority ? { certificateAuthority } : {},
+    headers: { 'user-agent': USER_AGENT },
     retry: { limit: 0 },
-    timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },
+    timeout: { lookup: CONNECT_MS, connect: CONNECT_MS, secureConnect: CONNECT_MS, socket: SILENCE_MS },
     hooks: {
       // Runs again after each redirect, whose host may need another route.
       beforeRequest: [
