@@ -11,6 +11,7 @@ import { printable } from './render/text.ts';
 
 /** These stand in for nothing, so a package of the same name would be a stranger's. */
 const OUR_OWN = /^terraform\.io\/builtin\/|^clusterkit\/|^hashicorp\/(k3s|cni)$/;
+const COMPLETE = /^hashicorp\/(cloudinit|http|local|null|random|time|tls)$/;
 /** Google's own provider would take its endpoints and credentials from the configuration. */
 const EMULATED = /^hashicorp\/google(-beta)?$/;
 
@@ -24,6 +25,7 @@ export function withPlugins(invocation: Invocation, builtIn: ProviderTable): Pro
   return new ProviderChoice({
     builtIn,
     isExclusive: (source) => OUR_OWN.test(source) || (invocation.emulation !== undefined && EMULATED.test(source)),
+    isComplete: (source) => COMPLETE.test(source),
     plugin: (program, source, cacheDirectory) =>
       pluginProvider({ program, residence: residenceOf(source), cacheDirectory }),
     directory,

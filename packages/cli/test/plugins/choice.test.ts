@@ -30,6 +30,16 @@ const child = (inputs) => ({
 
 test.each([
   ['all that it has', { 'main.tf': NULL, ...lockOf('null', '3.2.4') }, '(built in)'],
+  [
+    'a mistake that the locked version would refuse too',
+    { 'main.tf': 'resource "null_new" "a" {}', ...lockOf('null', '3.2.4') },
+    '(built in)',
+  ],
+  [
+    'a type that the locked version has',
+    { 'main.tf': 'data "helm_template" "a" {}', ...lockOf('helm', '3.1.2') },
+    '(plugin 3.1.2, because',
+  ],
   ['an argument that is off', { 'main.tf': release('recreate_pods = false') }, '(built in)'],
   ['a variable that stays off', child(''), '(built in)'],
   ['a variable that may be on', child('on = upper("a") == "A"'), 'lacks recreate_pods in helm_release (m/main.tf:5)'],

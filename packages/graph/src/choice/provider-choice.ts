@@ -13,6 +13,8 @@ export interface ChoiceOptions {
   readonly builtIn: ProviderTable;
   /** Built-in providers in whose place no plugin may run. */
   isExclusive(source: string): boolean;
+  /** Built-in providers that have all that the real one has, in each version that they stand in for. */
+  isComplete(source: string): boolean;
   /** Runs a provider's program. */
   plugin(program: string, source: string, cacheDirectory: string): ProviderFactory;
   readonly directory: string;
@@ -116,6 +118,8 @@ export class ProviderChoice implements ProviderTable {
         const alike = await this.probe(builtIn!, (version) => version.startsWith(minor));
         await alike?.close();
         if (!alike) return lacks(`version ${locked}, which is in ${LOCK_FILE}`);
+        // The real one could do no more, so a plan is spared a second reading of its configuration.
+        if (this.options.isComplete(source)) return { kind: 'built-in' };
       }
       const missing = await (await import('./coverage.ts')).firstMissing(provider, source, demand);
       return missing === undefined ? { kind: 'built-in' } : lacks(missing);
