@@ -40,6 +40,7 @@ const tarKinds = new Map<unknown, ArchiveEntry['kind']>([
 ]);
 
 const CHUNK_BYTES = 1 << 18;
+const MOST_WAITING_CHUNKS = 4;
 
 function bounded(maxBytes: number): Transform {
   let size = 0;
@@ -58,6 +59,8 @@ async function* inputOf(gunzip: Gunzip, chunks: AsyncIterable<Buffer>, spent: Sp
   let end = 0;
   for await (const chunk of chunks) {
     while (given[0] && given[0].end < gunzip.bytesWritten) spent.release(given.shift()!.chunk);
+    // zlib does not count padding after the end of its stream, and that must not be held on to.
+    if (given.length > MOST_WAITING_CHUNKS) given.shift();
     end += chunk.length;
     given.push({ chunk, end });
     yield chunk;
