@@ -11,11 +11,16 @@ const CLUSTER = 'container/v1/projects/p/locations/us-central1-a/clusters/c';
 
 describe('a GKE cluster', () => {
   it.each(['v1', 'v1beta1'])('is made with its type provider through %s', async (version) => {
-    const { converge, succeed, emulator } = await scene({ 'c.jinja': fixture('cluster.jinja') }, { operationMs: 20 });
+    const { cli, converge, succeed, emulator } = await scene(
+      { 'c.jinja': fixture('cluster.jinja') },
+      { operationMs: 20 },
+    );
     const args = ['c.jinja', `--properties=version:${version}`];
     const [create, ...others] = await converge(...args);
     expect([create!.path.split('/')[2], others]).toEqual([version, []]);
     expect(create!.body).toMatchObject({ cluster: { name: 'demo' } });
+    await succeed('convert', ...args);
+    expect((await cli('plan')).text).toContain('2 to import, 0 to add, 0 to change, 0 to destroy');
     await succeed('destroy', ...args);
     expect(emulator.objects()).toEqual([]);
   });

@@ -241,6 +241,7 @@ describe('adoption', () => {
     expect(hcl).toContain('resource "gcp_resource" "robot"');
     expect((await run('convert')).text).toContain('exists already');
     expect(hcl).toContain('resource "google_storage_bucket"');
+    expect(hcl).toContain('resource "google_project_iam_member"');
     expect((await cli('init')).code).toBe(0);
     emulator.requests.length = 0;
     expect((await cli('apply', '-auto-approve')).text).toContain('7 to import, 0 to add, 0 to change, 0 to destroy');

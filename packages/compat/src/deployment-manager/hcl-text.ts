@@ -32,7 +32,8 @@ const SIMPLE_PATH = /^[a-z]\w*(\.[a-z]\w*|\[\d+\])*$/i;
 const SHORT_LIST = 80;
 
 const keyText = (key: string): string => (isName(key) && !/^(for|null|true|false)$/.test(key) ? key : quote(key));
-const block = (header: string, lines: readonly string[]): string => `${header} {\n${lines.join('\n').trimStart()}\n}`;
+const block = (header: string, lines: readonly string[]): string =>
+  lines.length === 0 ? `${header} {}` : `${header} {\n${lines.join('\n').trimStart()}\n}`;
 const snakeCase = (name: string): string => name.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
 
 /** A script reads better as it was written. */

@@ -4,7 +4,7 @@ import { identical, nullValue, type Value } from '@clusterkit/hcl';
 import { dig, objectsIn, type ApiObject } from '../client/request.ts';
 import { isZero, toData, toValue, type Attributes } from '../model/data.ts';
 import { expand, withBlocks } from '../model/mapping.ts';
-import { matchTemplate, placeNames } from '../model/place.ts';
+import { placeNames } from '../model/place.ts';
 import { schemas } from '../model/schemas.ts';
 import { defaultOf, resourceType, type Slot } from '../model/slot.ts';
 import { GoogleProvider, type GoogleOptions } from '../provider.ts';
@@ -32,6 +32,12 @@ export interface Equivalent {
 const NEWEST_MAJOR = 7;
 /** These say where an object goes or how it is answered, and its id says the first again. */
 const NOT_FIELDS = [...PLACE_PROPERTIES, 'clusterId', 'accountId', 'roleId', 'projection'];
+/** For each API: the id of a grant without a condition, around the part that imports it, and its type. */
+const MEMBER_TYPES: readonly (readonly [api: string, id: RegExp, type: string])[] = [
+  ['cloudresourcemanager', /^projects\/(\S+ \S+ [^\s%]+)$/, 'google_project_iam_member'],
+  ['iam', /^(\S+ \S+ [^\s%]+)$/, 'google_service_account_iam_member'],
+  ['storage', /^(b\/\S+ \S+ [^\s%]+)$/, 'google_storage_bucket_iam_member'],
+];
 const WRAPPERS = ['cluster', 'nodePool', 'role', 'serviceAccount'];
 
 /** What the API would decide is written only where the deployment set it. */
@@ -48,7 +54,7 @@ function settable(slots: readonly Slot[], imported: Attributes, wanted: unknown,
       const items = objectsIn(value).map((item, at) =>
         settable(block.slots, item, Array.isArray(given) ? given[at] : given, settings),
       );
-      return items.length > 0 ? [[name, items]] : [];
+      return items.length > 0 && (given !== undefined || !items.every(isZero)) ? [[name, items]] : [];
     }
     const isImplied = byDefault === null ? isZero(value) && given === undefined : isEqual(value, byDefault);
     return isImplied ? [] : [[name, value]];
@@ -70,7 +76,10 @@ function written(slots: readonly Slot[], config: Attributes): Written {
 
 function fieldsOf(properties: ApiObject): ApiObject {
   const wrapper = WRAPPERS.find((name) => !isZero(objectOr(properties[name])));
-  return wrapper ? objectOr(properties[wrapper]) : without(properties, NOT_FIELDS);
+  if (wrapper) return objectOr(properties[wrapper]);
+  // Google's provider gives a group manager its template as its one version.
+  const { instanceTemplate, ...fields } = without(properties, NOT_FIELDS);
+  return instanceTemplate ? { versions: [{ instanceTemplate }], ...fields } : fields;
 }
 
 /** Tries each candidate on the real object: it is imported, and planned with the configuration that would be written. */
@@ -91,10 +100,15 @@ export class Equivalents {
     const api = spec && !spec.runsOn && grantsOf(resource).length === 0 && parseTypeName(spec.type)?.api;
     if (!api) return undefined;
     const { id } = foundIn(resource);
+    if (spec.type.endsWith('.iamMemberBinding')) {
+      const [, form, type] = MEMBER_TYPES.find(([service]) => service === api) ?? [];
+      const importId = form?.exec(id)?.[1];
+      return type && importId ? this.#try(type, decodeURIComponent(importId), {}, signal) : undefined;
+    }
     const path = api === 'container' ? id.replace('/zones/', '/locations/') : id;
     for (const [type, table] of Object.entries(tables)) {
-      if (table.service !== api || table.fetch || table.inherits || !segmentsIn(table.path, path)) continue;
-      const importId = decodeURIComponent(matchTemplate(table.importPath ?? table.path, path) ? path : path.slice(2));
+      if (table.service !== api || table.parseId || table.inherits || !segmentsIn(table.path, path)) continue;
+      const importId = decodeURIComponent(api === 'storage' ? path.replace(/^b\//, `${spec.project}/`) : path);
       const found = await this.#try(type, importId, fieldsOf(spec.properties), signal);
       if (found) return found;
     }
