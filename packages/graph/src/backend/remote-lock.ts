@@ -13,6 +13,7 @@ export class RemoteLock {
   readonly #locks: BackendLocks;
   readonly #workspace: string;
   readonly #info: LockInfo;
+  #lost = false;
 
   private constructor(locks: BackendLocks, workspace: string, id: string, info: LockInfo) {
     this.id = id;
@@ -42,7 +43,13 @@ export class RemoteLock {
     return new RemoteLock(locks, workspace, await waitForLock(request, attempt, describe, RETRY_MS), info);
   }
 
+  /** For a lock that is known to be lost, which some backends tell only by refusing a write. */
+  giveUp(): void {
+    this.#lost = true;
+  }
+
   async isHeld(): Promise<boolean> {
+    if (this.#lost) return false;
     return !this.#locks.holder || (await this.#locks.holder(this.#workspace))?.ID === this.id;
   }
 

@@ -96,10 +96,10 @@ class RemoteState implements EditableStore {
   append(record: JournalRecord): Promise<void> {
     return this.#turns.batch(record, this.#fileFailure, async (records) => {
       const run = await this.#writableRun();
-      const starts = records.some(({ kind }) => kind === 'intent');
-      if (starts && Date.now() - this.#lockSeenAt > LOCK_TRUST_MS) await this.#attempt(run, () => this.#checkLock(run));
+      // Also for a result, as a provisioner waits for that and has no intent of its own.
+      if (Date.now() - this.#lockSeenAt > LOCK_TRUST_MS) await this.#attempt(run, () => this.#checkLock(run));
       await run.journal.write(run.stored, run.fault ? records.filter(({ kind }) => kind === 'result') : records);
-      if (starts && run.fault) throw run.fault;
+      if (run.fault) throw run.fault;
     });
   }
 
@@ -131,9 +131,7 @@ class RemoteState implements EditableStore {
   async #replaceState(run: Run, next: State): Promise<void> {
     const { path, backupPath = `${path}.backup` } = this.#options;
     const seal = await this.#cipher.sealer();
-    if (!run.backedUp && backupPath !== false && run.stored.lineage !== '')
-      await replaceFile(realDisk, backupPath, sealState(seal, run.stored));
-    run.backedUp = true;
+    const previous = run.stored;
     const bytes = Buffer.from(sealState(seal, next));
     await this.#attempt(run, async () => {
       await this.#checkLock(run);
@@ -141,10 +139,13 @@ class RemoteState implements EditableStore {
       run.stored = next;
       run.outdated = false;
     });
-    if (!run.fault) return;
     // Also after a late success: the error that was shown names this file, so it must not fall behind.
-    await replaceFile(realDisk, this.#rescuePath(run), bytes);
-    if (run.stored !== next) throw run.fault;
+    if (run.fault) await replaceFile(realDisk, this.#rescuePath(run), bytes);
+    if (run.fault && run.stored !== next) throw run.fault;
+    // After the write, so that a full disk does not keep the state from the backend.
+    if (!run.backedUp && backupPath !== false && previous.lineage !== '')
+      await replaceFile(realDisk, backupPath, sealState(seal, previous));
+    run.backedUp = true;
   }
 
   async #put(run: Run, bytes: Buffer): Promise<string> {
@@ -175,6 +176,7 @@ class RemoteState implements EditableStore {
   }
 
   #lockLost(run: Run): DiagnosticsError {
+    this.#lock?.giveUp();
     const cause = `The lock on ${this.#place} was released or taken by someone else during this run.`;
     return this.#fault(run, 'state-lock-lost', 'The state lock was lost', cause);
   }
