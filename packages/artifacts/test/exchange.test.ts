@@ -9,7 +9,7 @@ const get = { method: 'GET', headers: {} };
 async function serve(handler) {
   const server = createServer(handler).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return new URL(`http://127.0.0.1:${server.address().port}/`);
 }
 

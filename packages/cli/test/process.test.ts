@@ -1,5 +1,6 @@
 // What only a real process shows: signals, pipes, the lock between processes and the code cache.
 import { execFileSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -91,6 +92,20 @@ test('the code cache is private, replaced when it is damaged, and left alone whe
   chmodSync(folder, 0o700);
   await run();
   expect(statSync(file).size).toBeGreaterThan(1000);
+});
+
+test('a plain plan loads no chunk that it does not need', async () => {
+  const cwd = project({ 'main.tf': 'resource "terraform_data" "a" {}' });
+  expect(await runCli(['plan'], { cwd, env: { XDG_CACHE_HOME: cwd } })).toMatchObject({ code: 0 });
+  // Each chunk that was loaded has left a cache, named after the hash of its text.
+  const hashes = readdirSync(join(cwd, 'clusterkit/code')).map((name) => name.split('-')[0]);
+  const folder = dirname(cliPath());
+  const loaded = readdirSync(folder).filter((name) =>
+    hashes.some((start) => hash('sha256', readFileSync(join(folder, name))).startsWith(start)),
+  );
+  expect(loaded).toContain('core.cjs');
+  expect(loaded.filter((name) => /gcp|k3s|compat|cni|got|ssh|semver/.test(name))).toEqual([]);
+  expect(loaded.reduce((bytes, name) => bytes + statSync(join(folder, name)).size, 0)).toBeLessThan(1_000_000);
 });
 
 test('third-party code loads from its own chunks, with its licences beside them', async () => {

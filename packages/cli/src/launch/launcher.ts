@@ -21,7 +21,9 @@ const folder = cacheFolder(process.env);
 const words = process.argv.slice(2).some((word) => /^--?h(elp)?$/.test(word)) ? ['help'] : process.argv.slice(2);
 const command = words.find((word) => /^[a-z][a-z-]{1,20}$/.test(word)) ?? 'none';
 const loaded = new Map<string, Module>();
-const uncached = new Map<string, Script>();
+const scripts = new Map<string, Script>();
+// A chunk without a cache means a new kind of work, which has run more of the other chunks too.
+let renewCaches = false;
 
 /** A chunk of our own code is a list of these. See chunks.mjs. */
 type Part = (module: Module) => void;
@@ -31,7 +33,8 @@ function runChunk(request: string, module: Module): void {
   const cacheName = `${CHUNK_HASHES[request]}-${process.version}-${process.arch}-${command}`;
   const cachedData = folder === undefined ? undefined : readCache(folder, cacheName);
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
-  if (cachedData === undefined || script.cachedDataRejected) uncached.set(cacheName, script);
+  scripts.set(cacheName, script);
+  if (cachedData === undefined || script.cachedDataRejected) renewCaches = true;
   script.runInThisContext()(module.exports, load, module, filename, __dirname);
 }
 
@@ -63,8 +66,8 @@ function answeredVersion(): boolean {
 async function run(): Promise<void> {
   const core = load('./core.cjs#0') as { runProcess: typeof runProcess };
   const code = await core.runProcess();
-  if (folder !== undefined && code !== 1) {
-    for (const [name, script] of uncached) writeCache(folder, name, () => script.createCachedData());
+  if (folder !== undefined && renewCaches && code !== 1) {
+    for (const [name, script] of scripts) writeCache(folder, name, () => script.createCachedData());
   }
   process.exit(code);
 }

@@ -55,20 +55,25 @@ export function setProperty<T>(object: Record<string, T>, key: string, value: T)
 }
 
 /** JavaScript lists keys such as `10` first and by number, whatever order they came in. Go sorts them as text. */
-function isReordered([first, second]: readonly string[]): boolean {
-  return second !== undefined && first!.charCodeAt(0) <= 0x39 && /^\d+$/.test(first!);
+function isIndex(key: string): boolean {
+  return key.charCodeAt(0) <= 0x39 && /^\d+$/.test(key);
 }
 
 /** Collects the arrays and objects that the native writer cannot print: for a `JsonNumber`, or for the order of keys. */
 function findExact(json: Json | undefined, holders: Set<Json>): boolean {
   if (typeof json !== 'object' || json === null) return false;
-  if (isJsonNumber(json)) return true;
   let found = false;
-  if (Array.isArray(json)) for (const item of json) found = findExact(item, holders) || found;
+  if (Array.isArray(json)) {
+    for (const item of json) if (typeof item === 'object' && findExact(item, holders)) found = true;
+  } else if (isJsonNumber(json)) return true;
   else {
-    const keys = Object.keys(json);
-    found = isReordered(keys);
-    for (const key of keys) found = findExact(json[key], holders) || found;
+    let first: string | undefined;
+    for (const key in json) {
+      first ??= key;
+      const member = json[key];
+      if (typeof member === 'object' && findExact(member, holders)) found = true;
+    }
+    found ||= first !== undefined && isIndex(first);
   }
   if (found) holders.add(json);
   return found;
@@ -88,7 +93,7 @@ export function stringifyJson(json: Json, indent: string = ''): string {
     const inner = lineStart + indent;
     if (Array.isArray(part)) return `[${part.map((item) => inner + write(item, inner)).join()}${lineStart}]`;
     const entries = Object.entries(part);
-    if (isReordered(Object.keys(part))) entries.sort(([a], [b]) => compareStrings(a, b));
+    if (isIndex(entries[0]![0])) entries.sort(([a], [b]) => compareStrings(a, b));
     const members = entries
       .filter(([, member]) => member !== undefined)
       .map(([key, member]) => inner + JSON.stringify(key) + colon + write(member, inner));

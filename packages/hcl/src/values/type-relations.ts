@@ -1,5 +1,5 @@
 import { compareStrings } from './text.ts';
-import { isCollectionType, memberTypes, objectType, tupleType, type Type } from './type.ts';
+import { isCollectionType, isPrimitiveType, memberTypes, objectType, tupleType, type Type } from './type.ts';
 
 function matches(type: Type, other: Type, dynamicMatchesAll: boolean): boolean {
   if (type === other || (dynamicMatchesAll && other.kind === 'dynamic')) return true;
@@ -40,7 +40,8 @@ export function sameConstraint(a: Type, b: Type): boolean {
 }
 
 export function hasDynamic(type: Type): boolean {
-  return type.kind === 'dynamic' || memberTypes(type).some(hasDynamic);
+  if (isCollectionType(type)) return hasDynamic(type.element);
+  return type.kind === 'dynamic' || (!isPrimitiveType(type) && memberTypes(type).some(hasDynamic));
 }
 
 function hasOptional(type: Type): boolean {

@@ -42,8 +42,10 @@ export function objectsIn(list: unknown): ApiObject[] {
 
 /** What lies at a dotted path, such as `routingConfig.routingMode` or `disks.0`. The empty path is the root. */
 export function dig(root: unknown, path: string): unknown {
+  if (path === '') return root;
   let value = root;
-  for (const name of path === '' ? [] : path.split('.')) {
+  // Most paths are one name, and splitting is what takes the time.
+  for (const name of path.includes('.') ? path.split('.') : [path]) {
     if (typeof value !== 'object' || value === null) return undefined;
     value = (value as ApiObject)[name];
   }

@@ -58,13 +58,11 @@ export function toValue(type: Type, data: unknown): Value {
         type.element,
         entriesOf(data).map(([key, item]): [string, Value] => [key, toValue(type.element, item)]),
       );
-    case 'object':
-      return objectValue(
-        Array.from(type.attributes, ([name, member]): [string, Value] => [
-          name,
-          toValue(member, (data as Attributes)[name]),
-        ]),
-      );
+    case 'object': {
+      const entries: [string, Value][] = [];
+      type.attributes.forEach((member, name) => entries.push([name, toValue(member, (data as Attributes)[name])]));
+      return objectValue(entries);
+    }
     default:
       return nullValue(type);
   }

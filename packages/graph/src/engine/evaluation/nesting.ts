@@ -5,6 +5,8 @@ const MOST_LEVELS = 400;
 
 // Values share their parts, so without this a chain of locals would be measured over and over.
 const depths = new WeakMap<Type, number>();
+// A flat type up to this wide is measured faster than it is remembered.
+const QUICK_WIDTH = 16;
 
 function depthOf(type: Type): number {
   if (!('element' in type || type.kind === 'tuple' || type.kind === 'object')) return 0;
@@ -13,8 +15,12 @@ function depthOf(type: Type): number {
   const parts =
     type.kind === 'object' ? type.attributes.values() : type.kind === 'tuple' ? type.elements : [type.element];
   depth = 1;
-  for (const part of parts) depth = Math.max(depth, depthOf(part) + 1);
-  depths.set(type, depth);
+  let width = 0;
+  for (const part of parts) {
+    depth = Math.max(depth, depthOf(part) + 1);
+    width++;
+  }
+  if (depth > 1 || width > QUICK_WIDTH) depths.set(type, depth);
   return depth;
 }
 

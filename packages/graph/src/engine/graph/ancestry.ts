@@ -27,8 +27,12 @@ export class Ancestry {
 
   of(node: Node): readonly string[] {
     const ranks = (this.ranks ??= this.rankAll()).get(node) ?? NONE;
-    let list = this.lists.get(ranks);
-    if (!list) this.lists.set(ranks, (list = Array.from(ranks, (rank) => this.sorted[rank]!)));
+    const known = this.lists.get(ranks);
+    if (known) return known;
+    // A chain has a long list for each link, and iterators over typed arrays are slow.
+    const list: string[] = [];
+    for (let index = 0; index < ranks.length; index++) list.push(this.sorted[ranks[index]!]!);
+    this.lists.set(ranks, list);
     return list;
   }
 
@@ -59,8 +63,8 @@ function union(parts: readonly Uint32Array[]): Uint32Array {
     size += part.length;
   }
   all.sort();
-  size = 0;
-  for (const rank of all) if (size === 0 || all[size - 1] !== rank) all[size++] = rank;
+  size = 1;
+  for (let index = 1; index < all.length; index++) if (all[size - 1] !== all[index]) all[size++] = all[index]!;
   return all.slice(0, size);
 }
 
