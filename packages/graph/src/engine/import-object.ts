@@ -1,5 +1,6 @@
 import { failure } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../address.ts';
+import { checkpointEdit } from '../state/edit.ts';
 import type { State } from '../state/state.ts';
 import { Walk } from './evaluation/walk.ts';
 import { Ancestry } from './graph/ancestry.ts';
@@ -43,6 +44,6 @@ export function importObject(address: InstanceAddress, id: string, options: RunO
     draft.imports.set(address.text, { address, id });
     await fillDraft(draft);
     const objects = new Map(state.objects).set(address.text, draft.objects.get(address.text)!);
-    return options.store.checkpoint({ ...state, objects });
+    return checkpointEdit(options.store, state, { ...state, objects });
   });
 }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { localStore, moveInState, parseSelector } from '@clusterkit/graph';
+import { checkpointEdit, localStore, moveInState, parseSelector } from '@clusterkit/graph';
 import type { MoveResult } from '@clusterkit/graph';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
@@ -41,15 +41,16 @@ export const command: Command = {
       const outPath = resolve(context.directory, out || path);
       if (isSameFile(path, outPath)) {
         const result = moveInState(state, from, to);
-        return finish(invocation, result, () => store.checkpoint(result.destination));
+        return finish(invocation, result, () => checkpointEdit(store, state, result.destination));
       }
       const outStore = localStore(outPath, { backupPath: backupForEdit(invocation, outPath, 'backup-out'), cipher });
       await withLock(invocation, outStore, OPERATION, async () => {
-        const result = moveInState(state, from, to, await loadState(invocation, outStore));
+        const other = await loadState(invocation, outStore);
+        const result = moveInState(state, from, to, other);
         await finish(invocation, result, async () => {
           // In this order, a crash leaves the objects in both states and never in neither.
-          await outStore.checkpoint(result.destination);
-          await store.checkpoint(result.source);
+          await checkpointEdit(outStore, other, result.destination);
+          await checkpointEdit(store, state, result.source);
         });
       });
     });

@@ -1,4 +1,4 @@
-import { replaceProvider, wholeSource } from '@clusterkit/graph';
+import { checkpointEdit, replaceProvider, wholeSource } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
@@ -26,7 +26,7 @@ export const command: Command = {
         const approved = await ui.confirm('Do you want to make these changes?', 'Only the state is changed.');
         if (!approved) return ui.line('Cancelled replacing providers.');
       }
-      await store.checkpoint(state);
+      await checkpointEdit(store, before, state);
       ui.line(`\nSuccessfully replaced provider for ${resources.length} resources.`);
     });
   },

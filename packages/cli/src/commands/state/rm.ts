@@ -1,4 +1,4 @@
-import { findInstances, parseSelector, removeInstances } from '@clusterkit/graph';
+import { checkpointEdit, findInstances, parseSelector, removeInstances, selects } from '@clusterkit/graph';
 import { failure } from '@clusterkit/hcl';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
@@ -13,7 +13,11 @@ export const command: Command = {
     const selectors = args.map(parseSelector);
     await editState(invocation, 'state-rm', async (state, store) => {
       const addresses = selectors.flatMap((selector) => findInstances(state, selector));
-      const names = new Set(addresses.map(({ text }) => printable(text)));
+      const doubtful = (state.interrupted ?? []).flatMap(({ action, planned }) =>
+        action === 'create' && planned && selectors.some((one) => selects(one, planned.address)) ? planned.address : [],
+      );
+      const removed = new Set([...addresses, ...doubtful].map(({ text }) => text));
+      const names = new Set(Array.from(removed, (text) => printable(text)));
       if (flags.on('dry-run')) {
         for (const name of names) ui.line(`Would remove ${name}`);
         if (names.size === 0) ui.line('Would have removed nothing.');
@@ -23,7 +27,8 @@ export const command: Command = {
         const detail = 'No matching objects found. "clusterkit state list" shows what the state has.';
         throw failure('state-no-match', 'Invalid target address', detail);
       }
-      await store.checkpoint(removeInstances(state, addresses));
+      const interrupted = state.interrupted?.filter(({ key }) => !removed.has(key));
+      await checkpointEdit(store, { ...state, interrupted }, removeInstances(state, addresses));
       for (const name of names) ui.line(`Removed ${name}`);
       ui.line(`Successfully removed ${names.size} resource instance(s).`);
     });

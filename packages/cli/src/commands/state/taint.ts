@@ -1,4 +1,4 @@
-import { findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph';
+import { checkpointEdit, findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph';
 import type { InstanceAddress, State } from '@clusterkit/graph';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
@@ -29,7 +29,7 @@ function taintCommand(name: string, edit: (state: State, address: InstanceAddres
             detail,
           });
         }
-        await store.checkpoint(edit(state, address));
+        await checkpointEdit(store, state, edit(state, address));
         ui.line(`Resource instance ${printable(address.text)} has been ${outcome}.`);
       });
     },
