@@ -11,6 +11,8 @@ import { Ui } from './ui.ts';
 
 const HELP = /^--?(h|help)$/;
 const VERSION = /^--?(v|version)$/;
+const ON_SERVER =
+  "Emulated: this shell's variables point Google Cloud at clusterkit emulate, but the state is this folder's real one.\n";
 
 /** Runs one command line and resolves to its exit code. It never rejects. */
 export async function main(words: readonly string[], context: Context): Promise<number> {
@@ -62,6 +64,8 @@ async function dispatch(words: readonly string[], context: Context, ui: Ui): Pro
   if (flags.on('emulate')) return (await (await import('./emulation.ts')).runEmulated(invocation, command)) ?? 0;
   const [stray] = Object.hasOwn(table, 'emulate') ? flags.all(...Object.keys(emulatorFlags)) : [];
   if (stray) throw usageError(`The flag -${stray.name} needs -emulate`, 'Without -emulate, the run would be real.');
+  // The variables of `clusterkit emulate` stay in a shell long after the user has forgotten them.
+  if (context.env['CLUSTERKIT_EMULATOR'] && Object.hasOwn(table, 'emulate')) context.stderr.write(ON_SERVER);
   return (await command.run(invocation)) ?? 0;
 }
 

@@ -101,7 +101,9 @@ test('emulate prints variables that a run honours, injects faults, and ends when
   const options = { cwd, env: { ...decoy.env(cwd), ...Object.fromEntries(exported), GOOGLE_PROJECT: 'demo-project' } };
 
   expect((await runInProcess(['apply', '-auto-approve'], options)).stderr).toContain('compute.networks.create');
-  expect((await runCli(['apply', '-auto-approve'], options)).stdout).toContain('1 added');
+  const applied = await runCli(['apply', '-auto-approve'], options);
+  expect(applied.stdout).toContain('1 added');
+  expect(applied.stderr).toMatch(/^Emulated: .*real one/);
   server.child.kill('SIGINT');
   expect(await server.done).toMatchObject({ code: 0, stderr: expect.stringMatching(/403 POST [^]*200 POST /) });
 }, 60_000);

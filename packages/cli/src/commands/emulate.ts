@@ -48,6 +48,7 @@ export const command: Command = {
       ...(flags.on('log') && { onRequest: log }),
     });
     for (const [name, value] of Object.entries(emulator.env)) ui.line(`export ${name}=${value}`);
+    ui.line(`export CLUSTERKIT_EMULATOR=${emulator.url}`);
     ui.flush();
     context.stderr.write(
       `Emulating Google Cloud on ${emulator.url}. Its objects are not real, and go when you interrupt it.\n`,

@@ -6,12 +6,12 @@ import { Dispatcher } from './dispatch.ts';
 import type { LoggedRequest } from './dispatch.ts';
 import { emulatorEnvironment } from './environment.ts';
 import { EmulatorError } from './errors.ts';
-import { Faults } from './faults.ts';
+import { Faults, methodPattern } from './faults.ts';
 import type { Fault } from './faults.ts';
 import { openJournal } from './journal.ts';
 import { Operations } from './operations.ts';
 import { httpServer, listen, LOOPBACK, stop } from './server.ts';
-import { serviceLoader } from './services.ts';
+import { methodIds, serviceLoader } from './services.ts';
 import { newToken, Tokens } from './tokens.ts';
 
 export interface EmulatorOptions {
@@ -53,6 +53,18 @@ export interface Emulator {
 
 const HOUR_MS = 3_600_000;
 
+/** A misspelt fault would never strike, and the trial would seem to pass. */
+async function checkFaults(faults: readonly Fault[] = []): Promise<void> {
+  const ids = faults.length > 0 ? await methodIds() : [];
+  for (const { on } of faults) {
+    const pattern = methodPattern(on);
+    if (ids.some((id) => pattern.test(id))) continue;
+    throw new EmulatorError(
+      `No method matches the fault's ${JSON.stringify(on)}. Give an id such as compute.instances.insert or container.*.clusters.create.`,
+    );
+  }
+}
+
 /** Rejects with EmulatorError when an option cannot be used. */
 export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
   const {
@@ -67,6 +79,7 @@ export async function startEmulator(options: EmulatorOptions = {}): Promise<Emul
       `The external range ${JSON.stringify(externalRange)} is not an IPv4 range such as 127.0.1.0/24.`,
     );
   }
+  await checkFaults(options.faults);
   const served = serviceLoader();
   const { api: compute } = await served('compute/v1')!;
   const journal = openJournal(options.file);

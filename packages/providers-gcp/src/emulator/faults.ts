@@ -47,14 +47,17 @@ function permissionFor(id: string): string {
   ].join('.');
 }
 
+export function methodPattern(on: string): RegExp {
+  return new RegExp(`^${on.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`);
+}
+
 export class Faults {
   readonly #active = new Map<Fault, { readonly pattern: RegExp; left: number }>();
 
   /** Gives the function that lifts it. */
   inject(given: Fault): () => void {
     const fault = { ...given };
-    const source = fault.on.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*');
-    this.#active.set(fault, { pattern: new RegExp(`^${source}$`), left: fault.times ?? Infinity });
+    this.#active.set(fault, { pattern: methodPattern(fault.on), left: fault.times ?? Infinity });
     return () => void this.#active.delete(fault);
   }
 

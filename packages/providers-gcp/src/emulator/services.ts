@@ -35,6 +35,15 @@ export interface Served {
   readonly route: ReturnType<typeof routerFor>;
 }
 
+/** The methods that belong to no discovery document. */
+const OTHER_METHODS = ['oauth2.token.create', 'openidconnect.userinfo.get', 'containerregistry.token.get'];
+
+/** Loads every table. */
+export async function methodIds(): Promise<string[]> {
+  const apis = await Promise.all(Array.from(SERVICES.values(), ([id]) => loadApi(id)));
+  return [...OTHER_METHODS, ...apis.flatMap((api) => Object.keys(api.methods).map((name) => `${api.name}.${name}`))];
+}
+
 /** Gives the API at a prefix such as `compute/v1`. Each table is loaded once, when it is first asked for. */
 export function serviceLoader(): (prefix: string) => Promise<Served> | undefined {
   const loaded = new Map<ApiId, Promise<Served>>();
