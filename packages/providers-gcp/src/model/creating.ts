@@ -113,8 +113,8 @@ export async function create(
   const { table } = work.type;
   let intent = planned;
   const note = (progress: Intent): Promise<void> => journal((intent = { ...intent, ...progress }));
-  if (!hasRequestIds(table) && !table.idempotent) {
-    if (await work.fetch()) {
+  if (!hasRequestIds(table)) {
+    if (!table.idempotent && (await work.fetch())) {
       const remedy = 'Choose another name, or bring it under management with an import block.';
       throw new GoogleApiError('exists', `${work.path()} already exists. ${remedy}`);
     }
@@ -167,5 +167,6 @@ export async function recover(work: Work, intent: Intent): Promise<Outcome | und
   }
   const json = await work.fetch();
   if (!json || (byId && !operation && !isYounger(json, intent))) return undefined;
+  if (await table.isUnfinished?.(work)) failure ??= new Error('The last step of its creation was not made.');
   return failure ? { attributes: work.attributesOf(json), failure } : settled(work);
 }

@@ -103,6 +103,8 @@ export interface Table {
   insert?(body: ApiObject, work: Work): Promise<unknown>;
   /** A last step of a create. Tells whether it changed the object. */
   created?(work: Work): Promise<boolean>;
+  /** Whether that step is still to be done, on an object whose create was cut short. It is then replaced. */
+  isUnfinished?(work: Work): Promise<boolean>;
   /** Replaces the GET of `path`. Undefined means that the object is gone. */
   fetch?(work: Work): Promise<ApiObject | undefined>;
   /** Whether a new object can be used. */

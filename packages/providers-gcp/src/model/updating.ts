@@ -49,5 +49,10 @@ export async function destroy(work: Work): Promise<void> {
   if (attributes['deletion_policy'] === 'ABANDON') return;
   if (attributes['deletion_policy'] === 'PREVENT') throw refuse('deletion_policy = "DELETE"');
   if (attributes['deletion_protection'] === true) throw refuse('deletion_protection = false');
-  await work.queued(() => (type.table.remove ? unlessGone(type.table.remove(work)) : deleteAt(work)));
+  try {
+    await work.queued(() => (type.table.remove ? unlessGone(type.table.remove(work)) : deleteAt(work)));
+  } catch (error) {
+    // Not every API answers 404 to the second copy of a delete whose first answer was lost.
+    if (!isGoogleApiError(error, 'refused') || (await work.fetch())) throw error;
+  }
 }

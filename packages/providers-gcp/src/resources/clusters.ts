@@ -317,6 +317,7 @@ const updates: readonly Update[] = [
         };
         return work.call(':setMaintenancePolicy', {
           body: { maintenancePolicy: { window, resourceVersion: dig(present, 'resourceVersion') } },
+          repeatable: true,
         });
       }),
   },

@@ -41,13 +41,23 @@ export async function resolveImage(work: Work, text: string): Promise<string> {
   throw new Error(`There is no image or image family "${text}". Give it as PROJECT/NAME, or check its spelling.`);
 }
 
+const variants = ['arm64', 'minimal', 'pro', 'core'];
+
+/** Google's own images spread the words of their family over their name. Any other must hold them in one piece. */
+function suggestsFamily({ project, name }: ImageName, family: string): boolean {
+  const [words, wanted] = [name.split('-'), family.split('-')];
+  if (variants.some((variant) => words.includes(variant) !== wanted.includes(variant))) return false;
+  if (!publicProjects.some(([pattern]) => pattern.test(name)) || !project?.endsWith('-cloud'))
+    return `-${name}-`.includes(`-${family}-`);
+  return wanted.every((word) => words.includes(word) || word === 'lts' || word === 'amd64');
+}
+
 function sameImage(stored: string, configured: string, mayBeNewestOfFamily: boolean): boolean {
   const [actual, wanted] = [parseImage(stored), parseImage(configured)];
   if (wanted.project && actual.project && wanted.project !== actual.project) return false;
   if (actual.name === wanted.name) return true;
   if (!mayBeNewestOfFamily || wanted.isFamily === false || actual.isFamily !== false) return false;
-  const words = new Set(actual.name.split('-'));
-  return wanted.name.split('-').every((word) => words.has(word) || word === 'lts' || word === 'amd64');
+  return suggestsFamily(actual, wanted.name);
 }
 
 /** A template keeps the name of a family. */

@@ -78,7 +78,13 @@ export function membership(
       const linksOf = (list: unknown): string[] =>
         stringsOf(list).map((text) => field!.send!(text as never, work, {}) as string);
       const [before, after] = [linksOf(work.prior[name]), linksOf(work.attributes[name])];
-      const changes = [missingFrom(after, before, relativeLink), missingFrom(before, after, relativeLink)];
+      // A member that was deleted since the plan has left by itself, and Compute may refuse to remove it again.
+      const present = linksOf(dig(await work.fetch(), camelCase(name)));
+      const gone = missingFrom(present, before, relativeLink);
+      const changes = [
+        missingFrom([...after, ...gone], before, relativeLink),
+        missingFrom(present, after, relativeLink),
+      ];
       for (const [index, links] of changes.entries()) {
         if (links.length > 0)
           await work.call(verbs[index]!, { body: { [member]: links.map((one) => ({ [item]: one })) } });

@@ -102,6 +102,11 @@ export function isRangeOfSize(stored: string | null, configured: string | null):
   return !!stored && !!configured && configured.startsWith('/') && stored.endsWith(configured);
 }
 
+/** The API answers `default` with the address of the project's own Compute account. */
+function isDefaultAccount(stored: string | null, configured: string | null): boolean {
+  return configured === 'default' && !!stored?.endsWith('@developer.gserviceaccount.com');
+}
+
 export const machineFields: Fields = {
   ...labelled(),
   ...named('min_cpu_platform key_revocation_action_type'),
@@ -123,7 +128,7 @@ export const machineFields: Fields = {
   service_account: {
     at: 'serviceAccounts',
     send: (json: ApiObject) => [{ email: 'default', ...json }],
-    fields: { email: { same: (_, configured: string) => configured === 'default' }, scopes: oauthScopes },
+    fields: { email: { same: isDefaultAccount }, scopes: oauthScopes },
   },
   shielded_instance_config: {
     computed: true,

@@ -7,12 +7,11 @@ import type { Work } from '../model/work.ts';
 import { always, anyCase, atMostOneOf, exactlyOneOf, fingerprint, GLOBAL, implied, labelled } from './fields.ts';
 import { link, network, place, REGIONAL, setLabels, stateOnly, subnetwork, switched } from './fields.ts';
 
-async function deleteDefaultRoutes(work: Work): Promise<void> {
+async function unwantedRoutes(work: Work): Promise<ApiObject[]> {
+  if (!work.attributes['delete_default_routes_on_create']) return [];
   const own = fill(work.type.table.path, work);
-  for (const route of await work.list({ path: work.path(`${GLOBAL}/routes`) })) {
-    if (relativeLink(textAt(route, 'network')) !== own || route['destRange'] !== '0.0.0.0/0') continue;
-    await deleteAt(work, escapePath(relativeLink(textAt(route, 'selfLink'))));
-  }
+  const routes = await work.list({ path: work.path(`${GLOBAL}/routes`) });
+  return routes.filter((route) => relativeLink(textAt(route, 'network')) === own && route['destRange'] === '0.0.0.0/0');
 }
 
 const routing = ['routing_mode', 'bgp_best_path_selection_mode', 'network_firewall_policy_enforcement_order'];
@@ -32,9 +31,11 @@ const computeNetwork: Table = {
   },
   updates: [{ fields: routing }, { fields: ['enable_ula_internal_ipv6'] }, { fields: ['mtu'] }],
   async created(work) {
-    if (work.attributes['delete_default_routes_on_create']) await deleteDefaultRoutes(work);
+    for (const route of await unwantedRoutes(work))
+      await deleteAt(work, escapePath(relativeLink(textAt(route, 'selfLink'))));
     return false;
   },
+  isUnfinished: async (work) => (await unwantedRoutes(work)).length > 0,
 };
 
 function widens(stored: string, planned: unknown): boolean {

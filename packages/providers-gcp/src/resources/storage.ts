@@ -128,6 +128,7 @@ async function upload(metadata: ApiObject, work: Work): Promise<void> {
   const stored = await work.get({
     method: 'POST',
     path: `../../upload/storage/v1/${work.path()}/o`,
+    repeatable: true,
     query: { uploadType: 'multipart', name: work.text('name') },
     headers: { 'content-type': `multipart/related; boundary=${boundary}` },
     body: Buffer.concat([Buffer.from(head), content, Buffer.from(`\r\n--${boundary}--\r\n`)]),

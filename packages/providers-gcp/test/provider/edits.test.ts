@@ -1,0 +1,62 @@
+// Edits that look like no change, or whose object has moved on since the plan.
+import { expect, test } from 'vitest';
+import { project, writeFiles } from '../../../../test/cli.ts';
+import { diskImage } from '../../src/resources/images.ts';
+import { configured, emulated, managedIn, stack } from './scene.ts';
+
+const instance = (more: string) => `resource "google_compute_instance" "a" {
+  machine_type              = "e2-small"
+  allow_stopping_for_update = true
+  boot_disk {
+    initialize_params { image = "debian-12" }
+  }
+  network_interface { network = "default" }
+  ${more}
+}`;
+
+test.each([
+  ['demo/talos-1-12-2', 'talos-1-12-1', false],
+  ['demo/talos-1-12-2', 'demo/talos-2', false],
+  ['demo/talos-1-12-2', 'talos', true],
+  ['debian-cloud/debian-12-bookworm-arm64-v1', 'debian-12', false],
+  ['debian-cloud/debian-12-bookworm-arm64-v1', 'debian-12-arm64', true],
+  ['ubuntu-os-cloud/ubuntu-minimal-2404-noble-amd64-v1', 'ubuntu-2404-lts-amd64', false],
+  ['ubuntu-os-cloud/ubuntu-2404-noble-amd64-v1', 'ubuntu-2404-lts-amd64', true],
+  ['cos-cloud/cos-121-18867-0-94', 'cos-121-lts', true],
+  ['windows-cloud/windows-server-2022-dc-v1', 'windows-2022', true],
+  ['windows-cloud/windows-server-2022-dc-core-v1', 'windows-2022', false],
+])('whether a disk of %s will do for %s', (image, wanted, same) => {
+  const stored = `projects/${image.replace('/', '/global/images/')}`;
+  expect(diskImage.same!(stored as never, wanted as never, {} as never)).toBe(same);
+});
+
+test('an instance goes back to the default service account', async () => {
+  const source = (email: string) =>
+    configured(`resource "google_service_account" "a" { account_id = "account" }
+      ${instance(`name = "a"\n service_account {\n email = ${email}\n scopes = ["cloud-platform"]\n}`)}`);
+  const site = stack(await emulated(), project(source('google_service_account.a.email')));
+  await site.apply();
+  writeFiles(site.cwd, source('"default"'));
+  await site.apply();
+  expect(managedIn(site.cwd)['google_compute_instance.a'].service_account[0].email).toMatch(/^\d+-compute@/);
+  await site.planClean();
+});
+
+test('a group is not asked to remove an instance that the same run has deleted', async () => {
+  const emulator = await emulated();
+  const site = stack(
+    emulator,
+    project(
+      configured(`variable "size" { default = 2 }
+      ${instance('count = var.size\n name = "a${count.index}"')}
+      resource "google_compute_instance_group" "a" {
+        name      = "a"
+        instances = google_compute_instance.a[*].self_link
+      }`),
+    ),
+  );
+  await site.apply();
+  await site.apply('-var=size=1');
+  expect(emulator.requests.filter(({ id }) => id.endsWith('removeInstances'))).toEqual([]);
+  await site.planClean('-var=size=1');
+});
