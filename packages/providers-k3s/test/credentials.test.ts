@@ -42,17 +42,24 @@ async function kubeconfigOf(authorities, endpoint = 'https://a.invalid:6443') {
   return renderKubeconfig({ files: authorities, endpoint, name: 'k3s', ...(await adminCredential(authorities)) });
 }
 
-test("a merge updates this cluster's entries, and leaves another cluster of the same name", async () => {
+test("a merge updates this cluster's entries, and leaves other clusters of the same name or root", async () => {
   const other = await kubeconfigOf(await generateAuthorities(await generateRoot()));
   const folder = project({ real: other });
   const path = join(folder, 'config');
   symlinkSync('real', path);
   expect(await mergeIntoKubeconfig(path, await kubeconfigOf(files))).toBe('k3s-2');
-  const moved = await kubeconfigOf(await generateAuthorities(root), 'https://b.invalid:6443');
-  expect(await mergeIntoKubeconfig(path, moved)).toBe('k3s-2');
+  const rotated = await generateAuthorities(root);
+  expect(await mergeIntoKubeconfig(path, await kubeconfigOf(rotated))).toBe('k3s-2');
+  expect(await mergeIntoKubeconfig(path, await kubeconfigOf(rotated, 'https://b.invalid:6443'))).toBe('k3s-2');
+  const sibling = await kubeconfigOf(await generateAuthorities(root), 'https://c.invalid:6443');
+  expect(await mergeIntoKubeconfig(path, sibling)).toBe('k3s-3');
 
   const [before, after] = [await parseKubeconfig(other), await parseKubeconfig(readFileSync(path, 'utf8'))];
-  expect(after.clusters).toMatchObject([before.clusters[0], { cluster: { server: 'https://b.invalid:6443' } }]);
+  expect(after.clusters).toMatchObject([
+    before.clusters[0],
+    { cluster: { server: 'https://b.invalid:6443' } },
+    { name: 'k3s-3' },
+  ]);
   expect([after.users[0], after['current-context']]).toEqual([before.users[0], 'k3s']);
   expect([lstatSync(path).isSymbolicLink(), statSync(path).mode & 0o777]).toEqual([true, 0o600]);
 });

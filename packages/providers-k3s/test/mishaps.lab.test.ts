@@ -8,6 +8,9 @@ import { expectNoK3s, Project, useLab, votersOn } from '../../../test/lab/k3s/pr
 import { standIn, startMirror } from '../../cni/test/mirror.ts';
 
 const BRIDGE = '/var/lib/rancher/k3s/data/cni/bridge';
+const SERVICE_KEY = '/var/lib/rancher/k3s/server/tls/service.key';
+const VOLUME = '/var/lib/rancher/k3s/storage/pvc-1/table';
+const BYSTANDER = '/var/lib/rancher/k3s/notes.txt';
 
 const lab = useLab(120);
 let cluster: Project;
@@ -74,8 +77,11 @@ test('a token rotation that is killed is finished by the next apply', async () =
   await cluster.expectNoChanges();
 });
 
-test("k3s's own CAs are replaced only by force", async () => {
+test("k3s's own CAs are replaced only by force, which its service key does not need", async () => {
   const before = cluster.attributes.cluster_ca_certificate;
+  const key = s1.read(SERVICE_KEY);
+  await cluster.run(['k3s', 'rotate', '-auto-approve', 'service-key']);
+  expect(s1.read(SERVICE_KEY)).not.toBe(key);
   expect(await cluster.refuse('k3s', 'rotate', '-auto-approve', 'ca')).toContain('-force');
   await cluster.run(['k3s', 'rotate', '-auto-approve', '-force', 'ca']);
   expect(cluster.attributes.cluster_ca_certificate).not.toBe(before);
@@ -94,13 +100,27 @@ test('a snapshot that k3s refuses leaves the cluster as it was', async () => {
 test('the only server is stopped, and then moves to another host with its data', async () => {
   await s1.shell('systemctl stop k3s');
   cluster.servers = [nodeOn(s2)];
-  await cluster.apply();
+  s1.write(VOLUME, 'rows');
+  const printed = await cluster.apply();
+  expect(printed).toMatch(
+    /main: Starting the server s2.*main: s2 is ready.*main: Removing the server s1.*volumes of s1 were kept/s,
+  );
+  expect(s1.read(VOLUME)).toBe('rows');
+  s1.remove('/var/lib/rancher/k3s');
   expect([votersOn(s2), await cluster.holds('precious')]).toEqual([['s2'], true]);
   expectNoK3s(s1);
   await cluster.expectNoChanges();
 });
 
+test('a tainted cluster is not replaced', async () => {
+  await cluster.run(['taint', 'k3s_cluster.main']);
+  expect(await cluster.failToApply()).toMatch(/would destroy data.*untaint.*-replace=k3s_cluster.main/);
+  await cluster.run(['untaint', 'k3s_cluster.main']);
+});
+
 test('another CIDR needs -replace, and a create that then fails is resumed, not replaced', async () => {
+  s2.write(VOLUME, 'rows');
+  s2.write(BYSTANDER, 'mine');
   cluster.settings.cluster_cidrs = ['10.50.0.0/16'];
   expect(await cluster.refuse('plan')).toMatch(/cannot change cluster-cidr.*main\.tf line \d+.*-replace/);
   lab.beforeCommand = (machine, command) => {
@@ -111,4 +131,5 @@ test('another CIDR needs -replace, and a create that then fails is resumed, not 
   const { cluster_uid } = cluster.attributes;
   expect(await cluster.apply()).toContain('0 added, 1 changed, 0 destroyed');
   expect([cluster.attributes.cluster_uid, await cluster.holds('precious')]).toEqual([cluster_uid, false]);
+  expect([s2.has(VOLUME), s2.has(BYSTANDER)]).toEqual([false, true]);
 });

@@ -7,7 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseCertificate } from '@clusterkit/providers-core/x509';
 import { expect, onTestFinished, test } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../test/cli.ts';
-import { authorityFileNames, generateRoot } from '../src/index.ts';
+import { expiryOf } from '../src/credentials/authorities.ts';
+import { authorityFileNames, generateCertificates, generateRoot } from '../src/index.ts';
 
 const node = (role, name, more = '') => `${role} {\nname = "${name}"\nhost = "${name}.invalid"\n${more}\n}`;
 const cluster = (body, version = 'version = "v1.31.2+k3s1"') =>
@@ -38,6 +39,7 @@ const MISTAKES = [
   ['flags = ["--disabel=traefik"] # here', 'Unknown k3s key "disabel"'],
   ['flags = ["--disable", "traefik"] # here', 'Invalid flag'],
   ['config = { token = "x" } # here', 'The k3s key "token" cannot be set'],
+  ['config = { supervisor-port = 9345 } # here', 'Set https-listen-port'],
   ['agent_config = { tls-san = ["a"] } # here', 'is for servers'],
   ['config = { write-kubeconfig-mode = 644 } # here', 'Invalid value for'],
   ['config = "debug" # here', 'Invalid argument value'],
@@ -154,4 +156,23 @@ test('k3s_kubeconfig names its user, and is renewed only when that is due', asyn
   const second = await serial(soon);
   await sleep(150);
   expect((await serial(soon)).serialNumber).not.toBe(second.serialNumber);
+});
+
+test('the first plan shows the expiry of given CAs, and of those that a root cuts short', async () => {
+  const root = await generateRoot();
+  const files = await generateCertificates(root, 30);
+  const cwd = project({
+    'root.crt': root.certificate,
+    'root.key': root.key,
+    'files.json': JSON.stringify(Object.fromEntries(files)),
+  });
+  const issuer =
+    'resource "k3s_certificates" "a" {\nroot_certificate = file("root.crt")\nroot_key = file("root.key")\nvalidity_days = 36500\n}\n';
+  writeFiles(cwd, { 'main.tf': issuer + cluster('certificates = jsondecode(file("files.json"))') });
+  const { text } = await run(cwd, 'plan');
+  const rootEnd = parseCertificate(root.certificate).notAfter.toISOString();
+  expect(text).toContain(`expires_at = "${rootEnd}"`);
+  expect(text).toContain(`certificates_expire_at = "${expiryOf(files).toISOString()}"`);
+  expect(text).toContain('The CAs expire soon');
+  expect((await applied(cwd, issuer)).k3s_certificates.expires_at).toBe(rootEnd);
 });

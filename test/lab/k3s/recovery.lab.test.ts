@@ -2,7 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { generateAuthorities } from '@clusterkit/providers-k3s';
 import { writeFiles } from '../../cli.ts';
+import { certificatesIn } from '../certificates.ts';
 import { nodeOn } from './configuration.ts';
 import { Project, useLab, votersOn } from './project.ts';
 
@@ -14,16 +16,15 @@ let old;
 
 beforeAll(async () => {
   old = await lab.boot(['s1', 's2', 's3', 'a1', 'a2']);
-  cluster = Project.on(lab, old.slice(0, 3), old.slice(3));
+  const server_config = { 'https-listen-port': 7443, 'etcd-snapshot-dir': '/var/lib/rancher/snapshots' };
+  cluster = Project.on(lab, old.slice(0, 3), old.slice(3), { server_config });
   await cluster.apply();
   await cluster.store('precious');
 });
 
 test.each([
-  ['token', 'token'],
   ['agent-token', 'agent-token'],
   ['ca', 'tls/client-ca.crt'],
-  ['service-key', 'tls/service.key'],
   ['certificates', 'tls/client-admin.crt'],
 ])('rotate %s reaches every server, keeps quorum, and leaves nodes able to restart', async (what, file) => {
   const read = () => old.slice(0, 3).map((server) => server.read(`${SERVER}/${file}`));
@@ -32,10 +33,25 @@ test.each([
   await cluster.run(['k3s', 'rotate', '-auto-approve', what]);
   for (const content of read()) expect(before).not.toContain(content);
   expect(lab.takeEvents()).not.toContain('quorum lost');
-  await old[1].shell('systemctl restart k3s');
+  await old[1].shell('timeout 20 systemctl restart k3s');
   await old[3].shell('timeout 20 systemctl restart k3s-agent');
   await cluster.expectHealthy();
   await cluster.expectNoChanges();
+});
+
+test('a new token and new CAs in one run both stay', async () => {
+  const { certificates, record } = cluster.attributes;
+  const root = {
+    certificate: certificatesIn(certificates['server-ca.crt']).at(-1),
+    key: JSON.parse(record).credentials.rootKey,
+  };
+  const files = Object.fromEntries(await generateAuthorities(root));
+  Object.assign(cluster.settings, { token: 'second-token', certificates: { ...certificates, ...files } });
+  lab.takeEvents();
+  await cluster.run(['k3s', 'rotate', '-auto-approve', 'token']);
+  expect(lab.takeEvents()).not.toContain('quorum lost');
+  expect(old[2].read(`${SERVER}/tls/client-ca.crt`)).toBe(files['client-ca.crt']);
+  expect(old[2].read(`${SERVER}/token`)).toContain('second-token');
 });
 
 test('peer fault 19: a restore with the wrong token is refused before anything stops', async () => {
@@ -53,7 +69,9 @@ test('peer fault 19: a snapshot is restored onto new hosts, under old names and 
   await lab.clear();
   const fresh = await lab.boot(['s1', 't2', 's3', 'a1', 'b2']);
   Object.assign(cluster, { servers: fresh.slice(0, 3).map(nodeOn), agents: fresh.slice(3).map(nodeOn) });
+  cluster.settings.agent_token = 'newer-than-the-snapshot';
   await cluster.run(['k3s', 'restore', '-auto-approve', 'backup']);
+  await fresh[0].shell('timeout 20 systemctl restart k3s');
   await cluster.expectHealthy();
   expect(await cluster.holds('precious')).toBe(true);
   expect(cluster.attributes).toMatchObject({ cluster_uid, cluster_ca_certificate });

@@ -98,6 +98,11 @@ test('a channel is resolved once; an air gap, registries and an external datasto
   expect(lab.releases.requests.filter((path) => path.includes('airgap'))).toHaveLength(1);
   expect(settingsOn(s2).one('datastore-endpoint')).toBe(datastore.endpoint);
 
+  cluster.settings.datastore = { endpoint: 'postgres://empty.invalid/k3s' };
+  expect(await cluster.failToApply()).toMatch(/does not hold this cluster's data.*s1 was put back/);
+  cluster.settings.datastore = datastore;
+  await cluster.apply();
+
   lab.releases.channels.stable = VERSIONS[2];
   await cluster.expectNoChanges();
   cluster.settings.channel_revision = '2';

@@ -73,6 +73,17 @@ test('a changed token or CA file is fatal at the next start', async () => {
   await comesUp(first, 'k3s');
 });
 
+test('a new agent token is fatal at the start after the next', async () => {
+  const passwd = '/var/lib/rancher/k3s/server/cred/passwd';
+  first.write('/etc/rancher/k3s/config.yaml.d/agent.yaml', 'agent-token: later\n');
+  await first.shell('systemctl restart k3s');
+  await expect(first.shell('systemctl restart k3s')).rejects.toThrow('failed');
+  await logs(first, `${passwd} newer than datastore`);
+  first.remove('/etc/rancher/k3s/config.yaml.d/agent.yaml');
+  first.remove(passwd);
+  await comesUp(first, 'k3s');
+});
+
 test('a wiped server costs two their quorum', async () => {
   await install(second, 'server', joining, TOKEN);
   await eventually(() => expect(votersOn(first)).toEqual(['first', 'second']));

@@ -411,3 +411,21 @@ test('state goes both ways with the real providers', async () => {
   await peerOutput('tofu', ['destroy', '-auto-approve'], options);
   expect([await dataOf('shared'), await dataOf('shared-map')]).toEqual([undefined, undefined]);
 });
+
+test('the apply that replaces a cluster installs its release and manifest again', async () => {
+  const { apply, clean, destroy } = workspace(`
+    resource "terraform_data" "cluster" { input = "${server.kubeconfigPath}" }
+    provider "helm" { kubernetes = { config_path = terraform_data.cluster.output } }
+    provider "kubernetes" { config_path = terraform_data.cluster.output }
+    ${release('reborn')}
+    resource "kubernetes_manifest" "a" {
+      manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "again", namespace = "default" }, data = { a = "b" } }
+    }`);
+  await apply();
+  await helm('uninstall', 'reborn');
+  await server.client.delete(mapPath('again'));
+  expect(await apply('-replace=terraform_data.cluster')).toContain('1 added, 2 changed, 1 destroyed');
+  expect([await valuesOf('reborn'), await dataOf('again')]).toEqual([{}, { a: 'b' }]);
+  await clean('-refresh=false');
+  await destroy();
+});

@@ -172,7 +172,7 @@ class DefinedProvider implements Provider {
 
   async read(type: string, current: ProviderObject, call: Call): Promise<ProviderObject> {
     // Without a known configuration there is nowhere to look, and a guess could find the wrong object.
-    if (!this.#session.configured) return current;
+    if (!this.#session.configured) return this.#type('managed', type).unread(current);
     try {
       return await this.#type('managed', type).read(current, this.#operation(call));
     } catch (error) {

@@ -25,6 +25,11 @@ import { attributeOf, encode } from './shape.ts';
 import { decodeStored } from './stored.ts';
 import { checkArguments } from './validation.ts';
 
+/** `{"unread":"e30="}` in base64, which plugins take for private data that is not theirs. */
+const UNREAD = 'eyJ1bnJlYWQiOiJlMzA9In0=';
+
+const withoutUnread = (bytes: string | undefined): string | undefined => (bytes === UNREAD ? undefined : bytes);
+
 type Natives = Readonly<Record<string, unknown>>;
 
 /** Runs one definition for the engine, turning Values into plain objects and back. */
@@ -93,11 +98,17 @@ export class DefinedType {
     return { value: this.#overlay(decodeStored(this.#fields, {}), await resource.import(id, operation)) };
   }
 
+  /** The mark must be in the prior state, as the plan that is made again at apply time has known settings. */
+  unread(current: ProviderObject): ProviderObject {
+    return this.#resource.redoneIfUnread ? { ...current, private: UNREAD } : current;
+  }
+
   async read(current: ProviderObject, operation: Operation): Promise<ProviderObject> {
     const resource = this.#resource;
     if (!resource.read) return current;
     const found = await resource.read(decodeAttributes(this.#fields, current.value), operation);
-    return found === null ? { value: this.absent } : { ...current, value: this.#overlay(current.value, found) };
+    if (found === null) return { value: this.absent };
+    return { ...current, value: this.#overlay(current.value, found), private: withoutUnread(current.private) };
   }
 
   async recover(planned: ProviderObject, operation: Operation): Promise<ProviderObject | undefined> {
@@ -110,9 +121,10 @@ export class DefinedType {
 
   async plan({ prior, config, replacing }: PlanRequest, operation: Operation): Promise<PlannedObject> {
     const draft = new PlanDraft(this.#fields, prior.value, config, replacing);
+    if (prior.private === UNREAD) draft.forget(this.#resource.redoneIfUnread ?? []);
     const pending = this.#resource.plan?.(draft, operation);
     if (pending) await pending;
-    return draft.finish(prior.private);
+    return draft.finish(withoutUnread(prior.private));
   }
 
   async check(config: Value, operation: Operation): Promise<Checked> {

@@ -42,6 +42,11 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
   extends BlockDefinition<F>, Pick<ResourceSchema, 'residence' | 'resumable' | 'precious'> {
   /** Raise it when stored objects need `upgrade`. The default is 0. */
   readonly version?: number;
+  /**
+   * For an object whose `update` also makes it anew. While the provider's settings are unknown it cannot be read, and
+   * may be gone with the cluster that it was in. These attributes are then planned as unknown, so that it is updated.
+   */
+  readonly redoneIfUnread?: readonly NoInfer<keyof F & string>[];
   plan?(draft: NoInfer<Draft<F>>, operation: Operation<Client>): Awaitable<void>;
   create(inputs: NoInfer<Inputs<F>>, change: Change<Client>): Awaitable<NoInfer<Results<F>>>;
   /** Returns what may have changed, or null if the object is gone. */

@@ -131,6 +131,7 @@ export function helmRelease(major: number, defaultNamespace: string): Defined<'m
     version: major - 1,
     schema: releaseFields(major, defaultNamespace),
     validate: checkSource,
+    redoneIfUnread: ['metadata'],
     plan: planRelease,
     upgrade: (attributes, version) => (major === 3 && version < 2 ? upgradeTo3(attributes) : attributes),
 

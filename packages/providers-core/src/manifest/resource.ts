@@ -185,6 +185,7 @@ export const kubernetesManifest = defineResource<typeof schema, Cluster>({
   version: 1,
   schema,
   validate,
+  redoneIfUnread: ['object'],
   plan,
 
   async create(inputs, change) {

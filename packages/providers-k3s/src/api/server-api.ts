@@ -46,6 +46,11 @@ export class ServerApi {
     await (await this.kubernetes()).text('GET', '/readyz', PROBE);
   }
 
+  /** Of `kube-system`, which no other cluster shares. */
+  async clusterUid(): Promise<string | undefined> {
+    return (await (await this.kubernetes()).request('GET', '/api/v1/namespaces/kube-system')).metadata.uid;
+  }
+
   /** `nextPassword` is tried too, since a rotation may have reached the server. */
   async members(nextPassword: string): Promise<Member[]> {
     const text = await this.supervisor('GET', '/db/info').catch((error: unknown) => {

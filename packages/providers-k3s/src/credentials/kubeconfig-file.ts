@@ -10,22 +10,28 @@ import {
 } from '@clusterkit/providers-core/kubernetes';
 import { decodePem } from '@clusterkit/providers-core/x509';
 
-function authoritiesOf(config: Kubeconfig, name: string): string[] {
+function identityOf(config: Kubeconfig, name: string): { readonly server: unknown; readonly authorities: string[] } {
   const cluster = config.clusters.find((entry) => entry.name === name)?.['cluster'] as
     | Record<string, unknown>
     | undefined;
   const data = cluster?.['certificate-authority-data'];
   const blocks = typeof data === 'string' ? decodePem(Buffer.from(data, 'base64').toString()) : [];
-  return blocks.map(({ bytes }) => bytes.toString('base64'));
+  return { server: cluster?.['server'], authorities: blocks.map(({ bytes }) => bytes.toString('base64')) };
 }
 
 /** The first name that is free, or that is this cluster's from an earlier merge. */
 function nameFor(existing: Kubeconfig, added: Kubeconfig, wanted: string): string {
-  const ours = new Set(authoritiesOf(added, wanted));
+  const ours = identityOf(added, wanted);
+  // Several clusters may share a root, so that counts only at the same address.
+  const isOurs = (name: string): boolean => {
+    const { server, authorities } = identityOf(existing, name);
+    const telling = server === ours.server ? authorities : authorities.slice(0, 1);
+    return telling.some((authority) => ours.authorities.includes(authority));
+  };
   const taken = new Set([...existing.clusters, ...existing.users, ...existing.contexts].map(({ name }) => name));
   for (let number = 1; ; number++) {
     const name = number === 1 ? wanted : `${wanted}-${number}`;
-    if (!taken.has(name) || authoritiesOf(existing, name).some((authority) => ours.has(authority))) return name;
+    if (!taken.has(name) || isOurs(name)) return name;
   }
 }
 

@@ -119,6 +119,11 @@ export function imagesFile({ dataDirectory }: Place, version: string): string {
   return `${dataDirectory}/agent/images/k3s-airgap-images-${version}.tar.zst`;
 }
 
+/** Where a server keeps both tokens' passwords. */
+export function passwordsFile({ dataDirectory }: Place): string {
+  return `${dataDirectory}/server/cred/passwd`;
+}
+
 /** A folder for root alone, for files on their way in or out. */
 export function workDirectory({ dataDirectory }: Place): string {
   return `${dataDirectory}/clusterkit`;

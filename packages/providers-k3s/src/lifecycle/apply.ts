@@ -8,7 +8,7 @@ import type { ClusterRecord } from './record.ts';
 import { makeRoom, removeLeaving } from './removal.ts';
 import { restoreSnapshot, type RestoreOrder } from './restore.ts';
 import { mendServers, migrateToEtcd, reconcileNodes, rollAgents, rollServers } from './rollout.ts';
-import { beginRotation, endRotation, settleCredentials, type RotationOrder } from './rotation.ts';
+import { beginRotation, endRotation, roundsOf, settleCredentials, type RotationOrder } from './rotation.ts';
 import { inParallel, withSession, type ClusterOptions } from './session.ts';
 import { snapshotBeforeUpgrade } from './snapshot.ts';
 
@@ -46,7 +46,10 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
     if (rotation?.stored) await rollServers(rollout);
     await makeRoom(session, installer);
     await joinServers(session, installer);
-    if (rotation?.stored === false) await beginRotation(session, rotation);
+    for (const [index, round] of (rotation?.stored === false ? roundsOf(session, rotation) : []).entries()) {
+      if (index > 0) await rollServers(rollout);
+      await beginRotation(session, round);
+    }
     const renewCertificates = rotate?.what === 'certificates';
     await rollServers({ ...rollout, renewCertificates });
     await rollAgents({ ...rollout, renewCertificates });

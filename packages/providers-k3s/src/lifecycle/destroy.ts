@@ -26,7 +26,7 @@ export function destroyCluster(
     });
     await inParallel(
       session.allMachines.filter((machine) => session.owns(machine)),
-      uninstall,
+      (machine) => uninstall(machine, 'delete'),
     );
   });
 }

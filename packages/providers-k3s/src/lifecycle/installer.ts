@@ -17,6 +17,7 @@ import {
 import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
 import { architectureOf, Release } from '../release/release.ts';
+import { dropPasswords } from './passwords.ts';
 import type { Node, Session } from './session.ts';
 
 export interface InstallOptions {
@@ -100,6 +101,7 @@ export class Installer {
       putFile(service.envPath, configuration.env),
       putFile(service.unitPath, service.unitText, service.unitMode),
       ...(upgrades ? this.missing(machine).map((kind) => this.unpack(machine, kind)) : []),
+      place.role === 'server' && this.session.isRotating ? dropPasswords(place) : '',
       options.whileStopped ?? '',
       service.reload,
       facts.enabled ? '' : service.enable,
@@ -188,9 +190,12 @@ export class Installer {
     const path = stagedPath(machine, kind);
     const file = this.session.cluster.download === 'push' ? await this.release.file(asset) : undefined;
     const url = quoteShell(asset.url);
-    // The URL may hold a password, so it goes by standard input where the program can read it there.
+    // The URL may hold a password, so it goes by standard input. BusyBox's wget takes only an argument.
+    const { username, password } = URL.parse(asset.url) ?? {};
+    const wget = `wget -q -O ${path}`;
+    const byWget = username || password ? `printf '%s\\n' ${url} | ${wget} -i -` : `${wget} ${url}`;
     const fetch = machine.facts.missingPrograms.includes('curl')
-      ? `wget -q -O ${path} ${url}`
+      ? byWget
       : `printf 'url = "%s"\\n' ${url} | curl -fsSL --retry 3 -K - -o ${path}`;
     const proxies = Array.from(this.session.cluster.env ?? [], ([name, value]) =>
       /_proxy$/i.test(name) ? `export ${name}=${quoteShell(value)}\n` : '',

@@ -58,10 +58,9 @@ export async function reviveServers(session: Session, installer: Installer): Pro
 
 /** Only a restore may bring another cluster's data. */
 export async function identifyCluster(session: Session, restored: boolean): Promise<void> {
-  const client = await session.kubernetes();
   let uid: string | undefined;
   await waitUntil(session, session.leader, 'become ready', async () => {
-    uid = (await client.request('GET', '/api/v1/namespaces/kube-system')).metadata.uid;
+    uid = await session.leader.api.clusterUid();
   });
   if (!restored && (session.record.uid ?? uid) !== uid) {
     throw new Error("The datastore no longer holds this cluster's data. Restore it, or pass -replace to start afresh.");

@@ -38,7 +38,11 @@ export async function deleteNode(session: Session, name: string): Promise<void> 
 
 /** Uninstalls a leaving node if it is still on its host, and drops it from the record. */
 export async function vacate(session: Session, machine: Machine): Promise<void> {
-  if (session.owns(machine)) await uninstall(machine);
+  const kept = session.owns(machine) ? await uninstall(machine, 'keep') : undefined;
+  if (kept) {
+    const detail = `They are in ${kept} on ${machine.place.host}. Delete that folder once you no longer need them.`;
+    session.options.onWarning?.(`The local volumes of ${machine.name} were kept`, detail);
+  }
   if (!machine.reachable) {
     const detail = `It is out of the cluster, but if its host still exists, k3s and its token are still there.\n\n${machine.fault}`;
     session.options.onWarning?.(`k3s was not uninstalled from ${machine.name}`, detail);

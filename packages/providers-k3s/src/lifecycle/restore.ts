@@ -10,6 +10,7 @@ import type { Machine } from '../host/machine.ts';
 import { awaitApi, awaitHealthy, readNodes } from './health.ts';
 import type { Installer } from './installer.ts';
 import { learnCredentials } from './joining.ts';
+import { dropPasswords, storePasswords } from './passwords.ts';
 import { tenantOf } from './preflight.ts';
 import { deleteNode, vacate } from './removal.ts';
 import { inParallel, type Node, type Session } from './session.ts';
@@ -81,7 +82,8 @@ async function reset(session: Session, installer: Installer, node: Node, path: s
   );
   try {
     const whileStopped = `(set -a; . ${service.envPath}; exec ${binary} server --cluster-reset --cluster-reset-restore-path=${path} --etcd-s3=false) </dev/null >&2
-rm -f ${path} ${binary}.previous ${rotationFile(place)}`;
+rm -f ${path} ${binary}.previous ${rotationFile(place)}
+${dropPasswords(place)}`;
     return await installer.install(node, { backUp: true, whileStopped });
   } catch (error) {
     session.signal.throwIfAborted();
@@ -138,6 +140,7 @@ export async function restoreSnapshot(session: Session, installer: Installer, or
   );
   await learnCredentials(session, installer, node);
   await awaitApi(session, first);
+  await storePasswords(session, first);
   const client = await session.kubernetes();
   await inParallel(session.nodes, ({ spec }) => deleteNodePassword(client, spec.name));
   await awaitHealthy(session, first, stoppedAt);

@@ -5,6 +5,7 @@ import type { Machine } from '../host/machine.ts';
 import { milliseconds } from '../spec/duration.ts';
 import { awaitHealthy, readNodes, requireQuorum } from './health.ts';
 import type { Installer, InstallOptions } from './installer.ts';
+import { storePasswords } from './passwords.ts';
 import { inParallel, type Node, type Session } from './session.ts';
 import { ailmentOf, hasCredentials, isHealthy, runningVersion } from './status.ts';
 
@@ -52,6 +53,10 @@ async function restart(
     : '';
   try {
     await awaitHealthy(session, machine, await installer.install(node, { ...options, whileStopped, backUp: healthy }));
+    if (place.role === 'server' && session.cluster.datastore && (await machine.api.clusterUid()) !== session.record.uid)
+      throw new Error(
+        `The datastore that ${name} was given does not hold this cluster's data. Copy the data there first.`,
+      );
   } catch (error) {
     session.signal.throwIfAborted();
     let outcome = 'The rollout stopped here. Mend the cause and apply again to resume it.';
@@ -66,6 +71,7 @@ async function restart(
     }
     throw new Error(`${(error as Error).message}\n\n${outcome}`);
   }
+  if (place.role === 'server' && session.isRotating) await storePasswords(session, machine);
   await uncordon(await session.kubernetes(), session.objects.get(name)!);
 }
 

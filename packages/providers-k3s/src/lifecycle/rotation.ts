@@ -9,6 +9,7 @@ import {
   generateRoot,
   generateServiceKey,
   SERVICE_KEY,
+  type AuthorityFiles,
 } from '../credentials/authorities.ts';
 import { credentialsStamp, stringifyWithFiles, type Credentials } from '../credentials/credentials.ts';
 import { requireFile } from '../credentials/kubeconfig.ts';
@@ -19,6 +20,7 @@ import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
 import { checkCredentials, checkNewAgents, NO_AGENT_TOKEN } from '../spec/edits.ts';
 import { refuseIfAny, SpecError, type Cluster } from '../spec/spec.ts';
+import { storePasswords } from './passwords.ts';
 import { inParallel, type Session } from './session.ts';
 import { liveCredentials } from './status.ts';
 
@@ -133,12 +135,13 @@ async function note(machine: Machine, rotation: Rotation): Promise<void> {
   machine.learn({ rotation });
 }
 
-async function storeAuthorities(machine: Machine, { credentials, force }: Rotation): Promise<void> {
+/** Only the `changed` files are staged: k3s would refuse a self-signed CA even if it is the one that it has. */
+async function storeAuthorities(machine: Machine, changed: AuthorityFiles, force: boolean): Promise<void> {
   const { binary, place } = machine;
   const stage = `${workDirectory(place)}/rotate-ca`;
   const script = [
     `trap 'rm -rf ${stage}' EXIT`,
-    ...Array.from(credentials.files, ([name, text]) => putFile(`${stage}/server/tls/${name}`, text)),
+    ...Array.from(changed, ([name, text]) => putFile(`${stage}/server/tls/${name}`, text)),
     `${binary} certificate rotate-ca --path=${stage}/server --data-dir=${place.dataDirectory} --server=${quoteShell(machine.localUrl)}${force ? ' --force' : ''} </dev/null ||`,
     `{ rm -f ${rotationFile(place)}; exit 1; }`,
   ];
@@ -147,12 +150,22 @@ async function storeAuthorities(machine: Machine, { credentials, force }: Rotati
   });
 }
 
+/** A new token is stored with the CAs on the server's disk, which would undo new ones, so it has a round of its own. */
+export function roundsOf({ credentials: before }: Session, rotation: Rotation): Rotation[] {
+  const after = rotation.credentials;
+  if (before.serverPassword === after.serverPassword || changedFiles(before.files, after.files).size === 0)
+    return [rotation];
+  return [{ ...rotation, credentials: { ...before, serverPassword: after.serverPassword } }, rotation];
+}
+
 /** Gives the datastore the new credentials. Each node takes them up when it restarts. */
 export async function beginRotation(session: Session, rotation: Rotation): Promise<void> {
   const machine = session.members.find(({ facts, serving }) => facts.rotation && serving) ?? session.leader;
   const [before, after] = [session.credentials, rotation.credentials];
+  session.announce('Storing the new credentials');
   await note(machine, rotation);
-  if (changedFiles(before.files, after.files).size > 0) await storeAuthorities(machine, rotation);
+  const changed = changedFiles(before.files, after.files);
+  if (changed.size > 0) await storeAuthorities(machine, changed, rotation.force);
   if (before.serverPassword !== after.serverPassword) await machine.api.rotateToken(after.serverPassword);
   await note(machine, { ...rotation, stored: true });
   await session.remember({ credentials: after });
@@ -160,5 +173,7 @@ export async function beginRotation(session: Session, rotation: Rotation): Promi
 
 export async function endRotation(session: Session): Promise<void> {
   const noted = session.members.filter(({ facts }) => facts.rotation);
+  // A run may have died between a server's restart and this step.
+  if (noted.length > 0) await storePasswords(session, session.leader);
   await inParallel(noted, (machine) => machine.run('end the rotation on', `rm -f ${rotationFile(machine.place)}`));
 }

@@ -105,6 +105,11 @@ export class Session {
     return leader;
   }
 
+  /** Whether the servers are taking up new credentials. */
+  get isRotating(): boolean {
+    return this.members.some(({ facts }) => facts.rotation?.stored);
+  }
+
   holdsData(machine: Machine): boolean {
     if (!machine.reachable || machine.place.role !== 'server') return false;
     if (this.leaving.has(machine) && !this.owns(machine)) return false;

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { quoteShell } from '@clusterkit/providers-core/hosts';
 import { tokenFor } from '../credentials/credentials.ts';
 import { workDirectory } from '../host/layout.ts';
 import type { Machine } from '../host/machine.ts';
@@ -50,10 +51,14 @@ async function saveSnapshot(session: Session, path: string): Promise<string> {
   const machine = session.leader;
   session.announce(`Saving a snapshot of ${machine.name} to ${path}`);
   const folder = `${workDirectory(machine.place)}/snapshot`;
+  const { bindAddress, apiPort } = machine.place;
+  // k3s asks 127.0.0.1:6443 whatever its settings say. Releases before mid-2024 lack the flag.
+  const server = bindAddress || apiPort !== 6443 ? ` --etcd-server=${quoteShell(machine.localUrl)}` : '';
+  // Flags have the names of their config keys, because k3s refuses two spellings of one flag.
   const output = await machine.run(
     'take a snapshot on',
     `rm -rf ${folder}; mkdir -p ${folder}; chmod 700 ${folder}
-${machine.binary} etcd-snapshot save --name clusterkit --dir ${folder} --etcd-s3=false --etcd-snapshot-compress=false </dev/null
+${machine.binary} etcd-snapshot save${server} --name clusterkit --etcd-snapshot-dir ${folder} --etcd-s3=false --etcd-snapshot-compress=false </dev/null
 set -- ${folder}/*
 echo "@snapshot $(wc -c <"$1") $(sha256sum <"$1")"`,
   );

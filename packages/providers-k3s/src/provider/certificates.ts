@@ -5,6 +5,8 @@ import {
   optional,
   optionalComputed,
   shape,
+  type Call,
+  type Draft,
   type Results,
 } from '@clusterkit/graph/provider';
 import {
@@ -18,6 +20,7 @@ import {
 import { generateServiceKey, SERVICE_KEY, type AuthorityFiles, type Root } from '../credentials/authorities.ts';
 import { requireFile } from '../credentials/kubeconfig.ts';
 import { generatePassword, passwordOf, pinnedToken } from '../credentials/tokens.ts';
+import { DAY_MS } from '../spec/duration.ts';
 import { secret } from './cluster-schema.ts';
 import { warnOfExpiry } from './expiry.ts';
 
@@ -52,6 +55,19 @@ function described(
   };
 }
 
+/** The date is exact where the root cuts the CAs short. Otherwise it counts from the apply. */
+function planNewAuthorities(draft: Draft<typeof schema>, call: Call): void {
+  draft.forget(['files', 'expires_at']);
+  const { inputs, prior } = draft;
+  if (!inputs) return;
+  const root = inputs.root_certificate ?? prior?.root_certificate;
+  const rootEnd = root ? expiryOf(new Map([['root.crt', root]])).getTime() : Infinity;
+  const ownEnd = Date.now() + inputs.validity_days * DAY_MS;
+  const expiry = new Date(Math.min(rootEnd, ownEnd));
+  if (rootEnd <= ownEnd) draft.fill({ expires_at: expiry.toISOString() });
+  warnOfExpiry(expiry, rootEnd <= ownEnd ? 'Give a root that lasts longer.' : 'Raise validity_days.', call);
+}
+
 export const certificates = defineResource({
   residence: 'state',
   schema,
@@ -64,9 +80,8 @@ export const certificates = defineResource({
   },
   plan(draft, operation) {
     const newRoot = draft.changed('root_certificate');
-    if (newRoot || draft.changed('ca_revision') || draft.changed('validity_days'))
-      draft.forget(['files', 'expires_at']);
-    else if (draft.prior) warnOfExpiry(draft.prior.files, 'Change ca_revision to issue new ones.', operation);
+    if (newRoot || draft.changed('ca_revision') || draft.changed('validity_days')) planNewAuthorities(draft, operation);
+    else if (draft.prior) warnOfExpiry(expiryOf(draft.prior.files), 'Change ca_revision to issue new ones.', operation);
     if (draft.changed('service_key_revision')) draft.forget(['files']);
     if (newRoot || draft.changed('token_revision')) draft.forget(['server_token', 'agent_token']);
   },

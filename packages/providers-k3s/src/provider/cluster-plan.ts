@@ -1,6 +1,6 @@
 import type { Draft, Operation } from '@clusterkit/graph/provider';
 import { ADMIN_RENEWAL_MS, apiEndpoint } from '../credentials/access.ts';
-import { changedFiles } from '../credentials/authorities.ts';
+import { authorityFileNames, changedFiles, expiryOf } from '../credentials/authorities.ts';
 import { isComplete, tokenFor, type Credentials } from '../credentials/credentials.ts';
 import { isFresh } from '../credentials/kubeconfig.ts';
 import { passwordOf } from '../credentials/tokens.ts';
@@ -151,6 +151,14 @@ function keepsCredentials(
   );
 }
 
+function planFirstExpiry(draft: ClusterDraft, { certificates }: ClusterSpec, operation: Operation): void {
+  if (!certificates?.size || !areKnown(draft, ['certificates'])) return;
+  const expiry = expiryOf(certificates);
+  warnOfExpiry(expiry, 'Give certificates that last longer.', operation);
+  if (authorityFileNames.every((name) => certificates.has(name)))
+    draft.fill({ certificates_expire_at: expiry.toISOString() });
+}
+
 export async function planCluster(draft: ClusterDraft, operation: Operation<K3sClient>): Promise<void> {
   const { prior } = draft;
   const inputs = decodeCluster((name) => draft.configured(name));
@@ -173,11 +181,11 @@ export async function planCluster(draft: ClusterDraft, operation: Operation<K3sC
     (spec.apiHost || spec.servers.every(({ host }) => host));
   if (located) draft.fill({ api_endpoint: apiEndpoint(spec, operation, prior?.api_endpoint) });
   else draft.forget(['api_endpoint']);
-  if (!prior) return;
+  if (!prior) return planFirstExpiry(draft, spec, operation);
 
   const { credentials, uid } = parseRecord(prior.record);
   const remedy = spec.certificates ? 'Give new certificates under the same root.' : 'Run clusterkit k3s rotate ca.';
-  if (credentials) warnOfExpiry(credentials.files, remedy, operation);
+  if (credentials) warnOfExpiry(expiryOf(credentials.files), remedy, operation);
   const ordered = orders.restore !== undefined || orders.rotate !== undefined;
   if (ordered || !uid || !credentials || !keepsCredentials(draft, spec, prior, credentials))
     draft.forget(FROM_CREDENTIALS);

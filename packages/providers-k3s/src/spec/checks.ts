@@ -141,7 +141,7 @@ function checkNode(cluster: Cluster, node: ClusterNode, ranges: readonly Range[]
   checkKeys(cluster, { role, oneNode: true }, [...path, 'config'], node.config, node.flags, report);
   const settings = nodeSettings(cluster, node);
   if (!PLAIN_PATH.test(String(settings.get('data-dir') ?? '/var/lib'))) {
-    report(path, 'Invalid data-dir', 'Give a folder for k3s alone, such as "/data/k3s". Removing the node deletes it.');
+    report(path, 'Invalid data-dir', 'Give a folder for k3s alone, such as "/data/k3s".');
   }
   if (listOf(settings.get('node-label')).some((label) => String(label).startsWith('node-role.kubernetes.io/'))) {
     report(path, 'A role label in node-label', "The kubelet would refuse to start. Put it in the node's labels.");

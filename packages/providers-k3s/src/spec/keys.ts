@@ -27,8 +27,8 @@ export const serverKeys: ReadonlySet<string> = new Set([
     etcd-snapshot-dir etcd-snapshot-name etcd-snapshot-reconcile-interval etcd-snapshot-retention
     etcd-snapshot-schedule-cron helm-controller-arg helm-job-image https-listen-port kine-tls kube-apiserver-arg
     kube-cloud-controller-arg kube-cloud-controller-manager-arg kube-controller-arg kube-controller-manager-arg
-    kube-scheduler-arg service-node-port-range servicelb-namespace supervisor-port system-default-registry tls-san
-    tls-san-security write-kubeconfig write-kubeconfig-group write-kubeconfig-mode`),
+    kube-scheduler-arg service-node-port-range servicelb-namespace system-default-registry tls-san
+    tls-san-security write-kubeconfig write-kubeconfig-group write-kubeconfig-mode write-kubeconfig-name`),
 ]);
 
 /** A running cluster cannot take another value, so these are given with k3s's defaults. */
@@ -62,6 +62,7 @@ export const reservedKeys: ReadonlyMap<string, string> = new Map([
     (key) => [`datastore-${key}`, 'Use the datastore block.'] as const,
   ),
   ...['agent', 'apiserver', 'etcd'].map((part) => [`disable-${part}`, WHOLE_SERVERS] as const),
+  ['supervisor-port', 'Nodes join by the port of the API server. Set https-listen-port.'],
   ['rootless', 'clusterkit runs k3s as a system service.'],
   ['cluster-cidr', 'Set the cluster_cidrs argument.'],
   ['service-cidr', 'Set the service_cidrs argument.'],

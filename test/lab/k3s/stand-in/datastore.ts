@@ -22,6 +22,7 @@ export interface Member {
 
 /** What servers download when they join. It is stored encrypted with the server's password. */
 export interface Bootstrap {
+  /** With the passwords, under `PASSWD`. */
   readonly files: AuthorityFiles;
   readonly savedAt: number;
 }

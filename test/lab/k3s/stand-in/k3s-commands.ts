@@ -25,6 +25,12 @@ async function saveSnapshot(run: Daemon): Promise<Answer> {
   const { machine, settings } = run;
   const datastore = runningDatastore(run);
   if (datastore.kind !== 'etcd') throw new Error('etcd datastore disabled');
+  if (settings.one('dir') && settings.one('etcd-snapshot-dir'))
+    throw new Error('Cannot use two forms of the same flag: dir etcd-snapshot-dir');
+  const server = new URL(settings.one('etcd-server') ?? 'https://127.0.0.1:6443');
+  const listening = machine.services.get('k3s').daemon.settings;
+  if (server.port !== (listening.one('https-listen-port') ?? '6443'))
+    throw new Error(`dial tcp ${server.host}: connect: connection refused`);
   const folder = settings.one('dir') ?? settings.one('etcd-snapshot-dir') ?? run.data('server/db/snapshots');
   const name = `${settings.one('name') ?? 'on-demand'}-${machine.name}-${Math.floor(Date.now() / 1000)}`;
   mkdirSync(machine.host.path(folder), { recursive: true });
@@ -56,6 +62,7 @@ async function restore(run: Daemon): Promise<Answer> {
   }
   disk.setEtcdAside(run);
   disk.writeAuthorities(run, datastore.bootstrap);
+  disk.writePasswords(run, datastore.password);
   disk.writeMember(run, datastore, datastore.addMember(run));
   machine.write(run.data(disk.RESET_FLAG), '');
   machine.lab.record(`restored ${machine.name}`);
@@ -90,7 +97,7 @@ async function rotateAuthorities(run: Daemon): Promise<Answer> {
     machine.services.get('k3s').daemon.log('error', `failed to validate new CA certificates and keys: ${message}`);
     throw new Error('see server log for details: Internal error occurred');
   }
-  await datastore.save(datastore.password, { ...datastore.bootstrap.files, ...staged });
+  await datastore.save(datastore.password, { ...disk.readBootstrap(run), ...staged });
   return said('certificates saved to datastore');
 }
 

@@ -1,6 +1,7 @@
 // What a server keeps in its data directory.
 import { X509Certificate } from 'node:crypto';
 import { renameSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import { normalize } from 'node:path';
 import { kubeconfigFor, stringifyKubeconfig } from '@clusterkit/providers-core/kubernetes';
 import { AUTHORITY_FILES, authorityIn, issueLeaf, type AuthorityFiles } from '../../certificates.ts';
 import type { Daemon } from './daemon.ts';
@@ -15,6 +16,8 @@ export const MEMBER_NAME = 'server/db/etcd/name';
 export const TOMBSTONE = 'server/db/etcd/tombstone';
 export const RESET_FLAG = 'server/db/reset-flag';
 export const ADMIN = 'server/tls/client-admin';
+/** From `server/tls`, like the other bootstrap files. */
+export const PASSWD = '../cred/passwd';
 export const KUBECONFIG = '/etc/rancher/k3s/k3s.yaml';
 
 /** Those of the eleven files that exist and are not empty. */
@@ -23,9 +26,23 @@ export function readAuthorities(machine: Machine, folder: string): AuthorityFile
   return Object.fromEntries(entries.filter(([, content]) => content));
 }
 
+export function readBootstrap(daemon: Daemon): AuthorityFiles {
+  const passwd = daemon.machine.read(bootstrapPath(daemon, PASSWD));
+  return { ...readAuthorities(daemon.machine, daemon.data('server/tls')), ...(passwd && { [PASSWD]: passwd }) };
+}
+
+const bootstrapPath = (daemon: Daemon, name: string): string => normalize(daemon.data(`server/tls/${name}`));
+
+/** Each start writes the configured passwords to disk, but not to the datastore. */
+export function writePasswords(daemon: Daemon, password: string): void {
+  const text = `${password},server\n${agentPasswordOf(daemon) || password},node\n`;
+  const path = bootstrapPath(daemon, PASSWD);
+  if (daemon.machine.read(path) !== text) daemon.machine.write(path, text);
+}
+
 export function writeAuthorities(daemon: Daemon, { files, savedAt }: Bootstrap): void {
   for (const [name, content] of Object.entries(files)) {
-    const path = daemon.data(`server/tls/${name}`);
+    const path = bootstrapPath(daemon, name);
     if (daemon.machine.read(path) === content) continue;
     daemon.machine.write(path, content, name.endsWith('.crt') ? 0o644 : 0o600);
     utimesSync(daemon.machine.host.path(path), new Date(savedAt - 1), new Date(savedAt - 1));
@@ -34,10 +51,9 @@ export function writeAuthorities(daemon: Daemon, { files, savedAt }: Bootstrap):
 
 /** The datastore holds the master copy. A file that differs from it and is newer is fatal. */
 export function reconcileAuthorities(daemon: Daemon, bootstrap: Bootstrap): void {
-  const folder = daemon.data('server/tls');
-  const newer = Object.entries(readAuthorities(daemon.machine, folder))
+  const newer = Object.entries(readBootstrap(daemon))
     .filter(([name, content]) => content !== bootstrap.files[name])
-    .map(([name]) => `${folder}/${name}`)
+    .map(([name]) => bootstrapPath(daemon, name))
     .filter((path) => statSync(daemon.machine.host.path(path)).mtimeMs > bootstrap.savedAt);
   if (newer.length > 0) throw new Error(`${newer.join(', ')} newer than datastore and could cause a cluster outage.`);
   writeAuthorities(daemon, bootstrap);

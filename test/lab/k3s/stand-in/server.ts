@@ -19,7 +19,8 @@ async function found(daemon: Daemon, kind: Datastore['kind']): Promise<Datastore
   machine.lab.record(`founded ${daemon.nodeName}`);
   datastore.servers.add(daemon);
   await datastore.plane.startEtcd(files);
-  await datastore.save(token.password, files);
+  disk.writePasswords(daemon, token.password);
+  await datastore.save(token.password, { ...disk.readBootstrap(daemon), ...files });
   disk.writeAuthorities(daemon, datastore.bootstrap);
   if (kind === 'sqlite') machine.write(daemon.data(disk.SQLITE), datastore.id);
   if (kind === 'etcd') disk.writeMember(daemon, datastore, datastore.addMember(daemon));
@@ -82,6 +83,7 @@ export async function runServer(daemon: Daemon): Promise<void> {
   const token = parseToken(disk.serverTokenOf(daemon) ?? '');
   if (token.password !== '' && token.password !== datastore.password) throw new Error(WRONG_TOKEN);
   disk.reconcileAuthorities(daemon, datastore.bootstrap);
+  disk.writePasswords(daemon, datastore.password);
   daemon.machine.remove(daemon.data(disk.RESET_FLAG));
 
   const member = datastore.kind === 'etcd' ? runMember(daemon, datastore) : undefined;

@@ -42,7 +42,7 @@ const SERVER = [
 const KEYS = {
   agent: ANY_NODE,
   server: SERVER,
-  'etcd-snapshot': names('name dir data-dir token etcd-snapshot-dir etcd-snapshot-compress etcd-s3'),
+  'etcd-snapshot': names('name dir data-dir etcd-server etcd-snapshot-dir etcd-snapshot-compress etcd-s3'),
   certificate: names('data-dir path server force'),
 };
 

@@ -8,7 +8,7 @@ import { authorityIn, issueLeaf } from '../../certificates.ts';
 import type { Daemon } from './daemon.ts';
 import type { Datastore } from './datastore.ts';
 import { listenInside } from './network.ts';
-import { agentPasswordOf, writeTokens } from './server-files.ts';
+import { agentPasswordOf, readBootstrap, writePasswords, writeTokens } from './server-files.ts';
 
 type Reply = readonly [status: number, body: string | object];
 
@@ -76,7 +76,10 @@ class Supervisor {
       return [200, { id: datastore.id, critical: daemon.settings.critical }];
     }
     if (path !== '/v1-k3s/token' || request.method !== 'PUT') return failure(404, 'not found');
-    await datastore.save((await json(request)).newToken, datastore.bootstrap.files);
+    const { newToken } = await json(request);
+    writePasswords(daemon, newToken);
+    // All of it comes from this server's disk, so CAs that only the datastore has yet are lost.
+    await datastore.save(newToken, readBootstrap(daemon));
     writeTokens(daemon, datastore);
     return [200, ''];
   }
