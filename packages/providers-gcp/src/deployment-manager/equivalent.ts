@@ -54,7 +54,9 @@ function settable(slots: readonly Slot[], imported: Attributes, wanted: unknown,
       const items = objectsIn(value).map((item, at) =>
         settable(block.slots, item, Array.isArray(given) ? given[at] : given, settings),
       );
-      return items.length > 0 && (given !== undefined || !items.every(isZero)) ? [[name, items]] : [];
+      return items.length > 0 && ((slot.at !== '' && given !== undefined) || !items.every(isZero))
+        ? [[name, items]]
+        : [];
     }
     const isImplied = byDefault === null ? isZero(value) && given === undefined : isEqual(value, byDefault);
     return isImplied ? [] : [[name, value]];
