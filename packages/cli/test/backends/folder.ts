@@ -72,15 +72,13 @@ export function folderAt(own: string, files: Record<string, string>, given: Env 
     has,
     read: (name: string) => readFileSync(join(cwd, name), 'utf8'),
     write: (more: Record<string, string | null>) => writeFiles(cwd, more),
-    async ok(line: string, extra?: Env, input?: string) {
+    ok: async (line: string, extra?: Env, input?: string) => {
       const { code, stdout, stderr } = await run(line, extra, input);
       expect(code, `${line}\n${stdout}${stderr}`).toBe(0);
       return stdout;
     },
     /** The command's one error. */
-    async refusal(line: string, extra?: Env) {
-      return onlyError(await run(line, extra));
-    },
+    refusal: async (line: string, extra?: Env) => onlyError(await run(line, extra)),
     entered: () => vi.waitUntil(() => has('entered'), { timeout: 60_000, interval: 20 }),
     closeGate: () => ['entered', 'go'].forEach((name) => rmSync(join(cwd, name), { force: true })),
     /** The files, other than the configuration, that show the secret. */

@@ -166,7 +166,15 @@ test('saved plans and state edits work on a remote state, and flags for files ar
   await ok('state mv terraform_data.a terraform_data.b');
   expect(await ok('state list')).toBe('terraform_data.b\n');
   expect(await refusal('plan -state=x')).toContain('remote backend');
-  expect(await ok('plan -emulate')).toContain('1 to add, 0 to change, 0 to destroy');
+});
+
+test('-emulate keeps its state on this machine, and never opens the backend', async () => {
+  const { ok } = await initialized(gcs('real'), RESOURCES);
+  const seen = emulator.requests.length;
+  await ok('apply -emulate -auto-approve');
+  expect(await ok('state list -emulate')).toBe('terraform_data.a\n');
+  expect(emulator.requests).toHaveLength(seen);
+  expect(await ok('state pull')).toBe('');
 });
 
 test("a deployment is a workspace of its folder's backend", async () => {

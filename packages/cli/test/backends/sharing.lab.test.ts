@@ -25,10 +25,10 @@ let kubernetes: ApiServer;
 let s3: S3Server;
 
 beforeAll(async () => {
-  [http, emulator] = await Promise.all([startStateServer(), startEmulator()]);
+  [http, emulator, s3] = await Promise.all([startStateServer(), startEmulator(), startS3Server()]);
   await makeBucket(emulator, 'states');
 });
-afterAll(() => Promise.all([http?.stop(), emulator?.close()]));
+afterAll(() => Promise.all([http?.stop(), emulator?.close(), s3?.stop()]));
 
 /** For each backend, the settings of a state with this name. */
 const SETTINGS: Record<string, (name: string) => string> = {
@@ -49,7 +49,7 @@ const SETTINGS: Record<string, (name: string) => string> = {
 };
 
 function folder(files: Record<string, string>, extra: Env = {}) {
-  const keys = { AWS_ACCESS_KEY_ID: s3?.accessKey, AWS_SECRET_ACCESS_KEY: s3?.secretKey };
+  const keys = { AWS_ACCESS_KEY_ID: s3.accessKey, AWS_SECRET_ACCESS_KEY: s3.secretKey };
   const own = folderAt(emulator.url, files, { ...emulator.env, ...keys, ...extra });
   const options = (env?: Env) => ({ cwd: own.cwd, env: { ...own.env, TF_CLI_ARGS: '-no-color', ...env } });
   return {
@@ -63,9 +63,9 @@ const lockIdIn = (text: string) => /ID: +(\S+)/.exec(text)![1];
 
 describe.each(Object.keys(SETTINGS))('%s', (type) => {
   beforeAll(async () => {
-    if (type === 'kubernetes') return (kubernetes = await startApiServer()).stop;
-    if (type === 's3') return (s3 = await startS3Server()).stop;
+    if (type === 'kubernetes') kubernetes = await startApiServer();
   });
+  afterAll(() => (type === 'kubernetes' ? kubernetes?.stop() : undefined));
   const shared = (name: string, main: string, env?: Env) =>
     folder({ 'backend.tf': backendBlock(type, SETTINGS[type](name)), 'main.tf': main }, env);
 

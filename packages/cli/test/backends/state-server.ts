@@ -40,6 +40,6 @@ export async function startStateServer() {
     settings: (name: string) =>
       ['address', 'lock_address', 'unlock_address'].map((key) => `${key} = "${url}/${name}"\n`).join('') +
       'retry_wait_min = 0\n',
-    stop: () => void server.close().closeAllConnections(),
+    stop: async () => server.close().closeAllConnections(),
   };
 }

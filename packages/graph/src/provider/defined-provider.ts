@@ -46,6 +46,7 @@ interface Session {
 class SessionOperation implements Change {
   readonly signal: AbortSignal;
   readonly report: Call['report'];
+  readonly address: string | undefined;
   readonly directory: string;
   readonly env: ProviderContext['env'];
   readonly #session: Session;
@@ -54,6 +55,7 @@ class SessionOperation implements Change {
   constructor(session: Session, call: Call, request?: ApplyRequest) {
     this.#request = request;
     this.signal = call.signal;
+    this.address = call.address;
     this.report = (problem) => call.report(problem);
     this.directory = session.context.directory;
     this.env = session.context.env;
