@@ -49,6 +49,8 @@ export function checkSlots(
           block.nesting === 'set' ? path : [...path, { kind: 'index', key: numberValue(index) }],
         );
       }
+    } else if (Array.isArray(value) && value.includes(null)) {
+      refuseValue(`The argument ${fullName} must hold no null. Take it out, or use compact().`, path, call);
     } else if (typeof value !== 'string') {
       continue;
     } else if (field.choices && !field.choices.includes(value)) {

@@ -2,7 +2,7 @@
 import { objectsIn, textAt } from '../client/request.ts';
 import { escapePath, lastSegment, placeOf, relativeLink } from '../model/place.ts';
 import { named, type Field, type Table, type Tables } from '../model/table.ts';
-import { deleteAt } from '../model/updating.ts';
+import { deleteAt, unlessGone } from '../model/updating.ts';
 import type { Work } from '../model/work.ts';
 import { GLOBAL, labelled, link, place, setLabels, shortLink, ZONAL } from './fields.ts';
 
@@ -107,7 +107,8 @@ async function detachEverywhere(work: Work): Promise<void> {
     const path = escapePath(relativeLink(user));
     const attached = objectsIn((await work.find({ path }))?.['disks']);
     for (const { deviceName } of attached.filter(({ source }) => source === disk['selfLink'])) {
-      await work.change({ path: `${path}/detachDisk`, query: { deviceName: deviceName as string } });
+      // That the instance is gone by now must not pass for the disk's being gone.
+      await unlessGone(work.change({ path: `${path}/detachDisk`, query: { deviceName: deviceName as string } }));
     }
   }
 }

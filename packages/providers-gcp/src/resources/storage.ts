@@ -112,9 +112,17 @@ async function localMd5({ attributes, settings }: Scope): Promise<string | undef
   return hash.digest('base64');
 }
 
-async function upload(metadata: ApiObject, work: Work): Promise<void> {
+async function contentOf(work: Work): Promise<Buffer> {
   const source = work.text('source');
-  const content = source ? await readFile(resolve(work.settings.directory, source)) : Buffer.from(work.text('content'));
+  if (!source) return Buffer.from(work.text('content'));
+  return readFile(resolve(work.settings.directory, source)).catch((error: unknown) => {
+    const remedy = 'Check the path, and add depends_on if another resource writes the file.';
+    throw new Error(`The source ${JSON.stringify(source)} cannot be read (${textAt(error, 'code')}). ${remedy}`);
+  });
+}
+
+async function upload(metadata: ApiObject, work: Work): Promise<void> {
+  const content = await contentOf(work);
   const isText = isUtf8(content.subarray(0, 512)) && !content.subarray(0, 512).includes(0);
   const guess = content.subarray(0, 3).equals(GZIP)
     ? 'application/x-gzip'

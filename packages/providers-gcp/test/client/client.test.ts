@@ -51,6 +51,17 @@ test.each([
     failure(400, '', 'Cluster is running incompatible operation x.'),
     2,
   ],
+  [
+    'a create while GKE upgrades the cluster',
+    'container',
+    'POST',
+    failure(
+      400,
+      'failedPrecondition',
+      'Operation x is currently upgrading cluster a. Please wait and try again once it is done.',
+    ),
+    2,
+  ],
   ['a create after a used-up quota', 'compute', 'POST', failure(403, 'quotaExceeded'), 1],
   ['a redirect', 'compute', 'GET', [307, {}, { location: '/elsewhere' }] as Answer, 1],
 ] as const)('%s', async (_, service, method, answer, sends) => {

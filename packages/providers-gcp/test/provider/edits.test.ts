@@ -1,5 +1,5 @@
 // Edits that look like no change, or whose object has moved on since the plan.
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { diskImage } from '../../src/resources/images.ts';
 import { configured, emulated, managedIn, stack } from './scene.ts';
@@ -42,7 +42,7 @@ test('an instance goes back to the default service account', async () => {
   await site.planClean();
 });
 
-test('a group is not asked to remove an instance that the same run has deleted', async () => {
+test('a group is not asked to remove a deleted instance, and gets a replaced one back with the next apply', async () => {
   const emulator = await emulated();
   const site = stack(
     emulator,
@@ -59,4 +59,22 @@ test('a group is not asked to remove an instance that the same run has deleted',
   await site.apply('-var=size=1');
   expect(emulator.requests.filter(({ id }) => id.endsWith('removeInstances'))).toEqual([]);
   await site.planClean('-var=size=1');
+  await site.apply('-var=size=1', '-replace=google_compute_instance.a[0]');
+  expect((await site.apply('-var=size=1')).text).toContain('1 changed');
+  await site.planClean('-var=size=1');
+});
+
+test('a disk is still deleted when its instance goes while it is being detached', async () => {
+  const emulator = await emulated();
+  const disk = stack(emulator, project(configured('resource "google_compute_disk" "a" {\n name = "d"\n size = 10\n}')));
+  await disk.apply();
+  const machine = stack(emulator, project(configured(instance('name = "a"\n attached_disk { source = "d" }'))));
+  await machine.apply();
+  const lift = emulator.inject({ on: '*.detachDisk', kind: 'error', status: 400, reason: 'resourceNotReady' });
+  const destroying = disk.destroy();
+  await vi.waitUntil(() => emulator.requests.some(({ id }) => id.endsWith('detachDisk')), { timeout: 20_000 });
+  await machine.destroy();
+  lift();
+  await destroying;
+  expect(emulator.objects()).toEqual([]);
 });

@@ -221,6 +221,14 @@ test.each([
     'An ingress rule needs one of',
   ],
   ['resource "google_storage_bucket" "a" {\n name = ".."\n location = "EU"\n}', '".." is not a name'],
+  [
+    'resource "google_compute_instance_group" "a" {\n name = "a"\n instances = [null]\n}',
+    'instances must hold no null',
+  ],
+  [
+    'resource "google_storage_bucket_object" "a" {\n name = "a"\n bucket = "b"\n source = "c"\n}',
+    'source "c" cannot be read',
+  ],
 ])('bad input gets one message: %#', async (source, message) => {
   const emulator = await emulated();
   expect((await stack(emulator, project(configured(source))).attempt('apply', ...approved)).text).toContain(message);

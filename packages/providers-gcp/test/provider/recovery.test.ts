@@ -53,7 +53,7 @@ test('a change that may simply be made again is still undone by a destroy after 
   const site = stack(emulator, project(configured(source)));
   const lift = emulator.inject({ on: '*.getLoginProfile', kind: 'error', status: 409, reason: 'operationInProgress' });
   const running = site.apply();
-  await vi.waitUntil(() => emulator.requests.some(({ status }) => status === 409));
+  await vi.waitUntil(() => emulator.requests.some(({ status }) => status === 409), { timeout: 20_000 });
   // The folder as a kill would leave it now.
   const crashed = stack(emulator, project());
   cpSync(site.cwd, crashed.cwd, { recursive: true });

@@ -9,17 +9,19 @@ import { linkTo, quirk, siblingOf, siteOf } from './site.ts';
 import type { Quirk, Request, Site } from './site.ts';
 
 type Manager = Writable<compute.InstanceGroupManager>;
-type Members = { instances?: string[] };
+type Members = { instances?: string[]; ids?: (string | undefined)[] };
 
 const MAX_GROUP_SIZE = 1000;
 
-/** An instance that is deleted leaves its groups. */
+/** An instance that is deleted leaves its groups, and a new one of the same name is not in them. */
 function membersOf({ cloud: { store }, link }: Site): string[] {
-  return (store.find<Members>(`#members:${link}`)?.instances ?? []).filter((instance) => store.has(instance));
+  const { instances = [], ids = [] } = store.find<Members>(`#members:${link}`) ?? {};
+  return instances.filter((instance, index) => store.has(instance) && store.get(instance).id === ids[index]);
 }
 
 function setMembers({ cloud, link }: Site, instances: readonly string[]): void {
-  cloud.store.put(`#members:${link}`, { instances }, { owner: link });
+  const ids = instances.map((instance) => cloud.store.find<compute.Instance>(instance)?.id);
+  cloud.store.put(`#members:${link}`, { instances, ids }, { owner: link });
 }
 
 const groupOf = (manager: Site): Site => siblingOf(manager, 'instanceGroups', manager.name);
