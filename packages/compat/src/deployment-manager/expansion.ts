@@ -205,6 +205,14 @@ function callerOf({ file, properties = [] }: ExpandOptions, imports: Imports): D
   return document;
 }
 
+/** A schema may describe outputs that its template never gives, as that of Google's GKE sample does. */
+function dropMissingOutputs({ document, entries }: Level): void {
+  const inner = [...entries.values()][0]?.inner;
+  const given = new Set(inner ? entriesOf(inner.document, 'outputs').map((fields) => fields.get('name')) : []);
+  const kept = entriesOf(document, 'outputs').filter((fields) => given.has(fields.get('name')));
+  mappingWithResources(document).set('outputs', kept);
+}
+
 function configurationOf({ file, properties = [] }: ExpandOptions, imports: Imports): Document {
   if (properties.length > 0)
     invalid(
@@ -224,6 +232,7 @@ export async function expandDeployment(options: ExpandOptions): Promise<Deployme
   const expansion = new Expansion(options, imports);
   try {
     const top = await expansion.expand(document, undefined, 0);
+    if (isTemplate(options.file)) dropMissingOutputs(top);
     return { ...link(top, expansion.entries), files: imports.files };
   } finally {
     expansion.close();

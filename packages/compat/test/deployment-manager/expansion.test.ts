@@ -110,6 +110,12 @@ test('a template takes properties as gcloud does, and passes on the outputs of i
   });
 });
 
+test('an output that only the schema has is left out', async () => {
+  const files = { 't.jinja': 'resources: []', 't.jinja.schema': 'outputs: {url: {type: string}}' };
+  const { stdout } = await render(files, 't.jinja', '-json');
+  expect(JSON.parse(stdout).outputs ?? []).toEqual([]);
+});
+
 test('dependsOn a template means all that it made', async () => {
   const { resources } = await expand({
     'a.yaml': `${calling}- {name: last, type: t, metadata: {dependsOn: [top]}}`,
