@@ -4,7 +4,7 @@ import { isAbsent, isPlanFile, planToJson, stateToJson } from '@clusterkit/graph
 import type { State } from '@clusterkit/graph';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
-import { usageError } from '../flags.ts';
+import { Flags, usageError } from '../flags.ts';
 import { renderPlan } from '../render/plan.ts';
 import { renderState } from '../render/state.ts';
 import { printable } from '../render/text.ts';
@@ -50,7 +50,11 @@ export const command: Command = {
       throw usageError('More than one thing to show', 'Give only one of -state, -plan=FILE and FILE.');
     }
     if (planFile) return showPlan(invocation, resolve(context.directory, planFile));
-    if (!file) return showState(invocation, await loadState(invocation, (await openState(invocation)).store));
+    if (!file) {
+      // Here -state is a switch, and names no file.
+      const { store } = await openState({ ...invocation, flags: new Flags(flags.all('var', 'var-file')) });
+      return showState(invocation, await loadState(invocation, store));
+    }
     const path = resolve(context.directory, file);
     const bytes = readFileSync(path);
     return isPlanFile(bytes)

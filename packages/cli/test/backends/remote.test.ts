@@ -165,6 +165,7 @@ test('saved plans and state edits work on a remote state, and flags for files ar
   expect(await refusal('apply p')).toContain('stale');
   await ok('state mv terraform_data.a terraform_data.b');
   expect(await ok('state list')).toBe('terraform_data.b\n');
+  expect(await ok('show -state')).toContain('terraform_data.b');
   expect(await refusal('plan -state=x')).toContain('remote backend');
 });
 
