@@ -122,8 +122,9 @@ export class Cloud {
           },
         ],
       ]),
-      machineDeleted: async ({ address, holds }) =>
-        void (holds('ip-of-vm') && this.log.push(`forget key of ${address}`)),
+      machineDeleted: async (machine) => {
+        if (machine.holds('ip-of-vm')) this.log.push(`forget key of ${machine.address}`);
+      },
       close: async () => {},
     };
   };

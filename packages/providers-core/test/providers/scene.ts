@@ -57,7 +57,7 @@ export function pinned(name: string, version: string) {
 /** Listens on loopback until the test ends. */
 export async function listening(server: Server) {
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return (server.address() as AddressInfo).port;
 }
 

@@ -16,11 +16,11 @@ export class TaskGraph {
   }
 
   /** An edge with a finite `weight` is a preference: the lightest one on a cycle gives way. */
-  order(first: number, then: number, weight: number = Infinity): void {
-    this.followers[first]!.push(then);
+  order(first: number, second: number, weight: number = Infinity): void {
+    this.followers[first]!.push(second);
     if (weight === Infinity) return;
     const weights = this.preferences.get(first) ?? new Map<number, number>();
-    this.preferences.set(first, weights.set(then, Math.max(weight, weights.get(then) ?? 0)));
+    this.preferences.set(first, weights.set(second, Math.max(weight, weights.get(second) ?? 0)));
   }
 
   /** Drops preferences until no cycle is left. Returns a cycle that has none to drop. */
@@ -29,12 +29,12 @@ export class TaskGraph {
       const { cycle } = sortTopologically(this.followers);
       if (!cycle) return undefined;
       const edges = cycle.map((first, index) => {
-        const then = cycle[(index + 1) % cycle.length]!;
-        return { first, then, weight: this.preferences.get(first)?.get(then) ?? Infinity };
+        const second = cycle[(index + 1) % cycle.length]!;
+        return { first, second, weight: this.preferences.get(first)?.get(second) ?? Infinity };
       });
       const lightest = edges.reduce((left, right) => (right.weight < left.weight ? right : left));
       if (lightest.weight === Infinity) return cycle;
-      this.followers[lightest.first] = this.followers[lightest.first]!.filter((node) => node !== lightest.then);
+      this.followers[lightest.first] = this.followers[lightest.first]!.filter((node) => node !== lightest.second);
     }
   }
 
