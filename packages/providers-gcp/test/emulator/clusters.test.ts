@@ -71,7 +71,7 @@ test("the relay gives the kubeconfig's login only to a caller with a valid token
     response.end(`${request.url} ${request.headers.authorization}`),
   );
   await once(standIn.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void standIn.close().closeAllConnections());
+  onTestFinished(() => standIn.close().closeAllConnections());
   const server = `https://127.0.0.1:${(standIn.address() as AddressInfo).port}`;
   const { ok, refusal, emulator } = await cloud({
     kubeconfig: { server, certificateAuthority: authority.certificate, token: 'admin' },
