@@ -12,6 +12,7 @@ const IGNORED_FIELDS = new Set([
   'NetworkRoutingConfig.deleteBgpAlwaysCompareMed',
   'Network.fingerprint',
   'RouterNat.initialNatIps',
+  'ZoneSetLabelsRequest.sizeGb',
 ]);
 
 /** The documents call these output only, yet clients set them and Google keeps them. */

@@ -59,6 +59,12 @@ async function insert(work: Work): Promise<unknown> {
   return work.change({ body, ...request, path: request.path ?? work.path(parentOf(table.path)) });
 }
 
+/** A tainted object cannot be updated, so a protection that only state holds would block its replacement for good. */
+function broken({ type }: Work, attributes: Attributes, failure: Error): Outcome {
+  const isLocal = type.table.fields['deletion_protection']?.only === 'state';
+  return { attributes: isLocal ? { ...attributes, deletion_protection: false } : attributes, failure };
+}
+
 async function settled(work: Work): Promise<Outcome> {
   const { table } = work.type;
   return work.until(`${work.type.name} to be ready`, async (attempt) => {
@@ -67,9 +73,9 @@ async function settled(work: Work): Promise<Outcome> {
       throw new GoogleApiError('uncertain', `The ${work.type.name} was created, but cannot be found.`);
     const phase = json ? (table.phase?.(json, work) ?? 'ready') : 'pending';
     if (!json || phase === 'pending') return undefined;
-    const failure =
-      phase === 'failed' ? new Error(`It was created, but does not work. ${textAt(json, 'statusMessage')}`) : undefined;
-    return { attributes: work.attributesOf(json), failure };
+    const attributes = work.attributesOf(json);
+    if (phase === 'ready') return { attributes };
+    return broken(work, attributes, new Error(`It was created, but does not work. ${textAt(json, 'statusMessage')}`));
   });
 }
 
@@ -101,7 +107,7 @@ async function finish(work: Work): Promise<Outcome> {
     return changed ? await settled(work) : made;
   } catch (error) {
     if (!isGoogleApiError(error) || isGoogleApiError(error, 'timeout', 'uncertain', 'unreachable')) throw error;
-    return { ...made, failure: error };
+    return broken(work, made.attributes, error);
   }
 }
 
@@ -130,7 +136,7 @@ export async function create(
   } catch (error) {
     const failed = !inserted && isGoogleApiError(error) && error.ofOperation;
     const remains = failed && error.kind !== 'exists' && !table.idempotent ? await work.fetch() : undefined;
-    if (remains) return { attributes: work.attributesOf(remains), failure: error as Error };
+    if (remains) return broken(work, work.attributesOf(remains), error as Error);
     const open =
       inserted || work.signal.aborted || isGoogleApiError(error, 'uncertain') || (intent.operation && !failed);
     if (open) await note({ sent: true });
@@ -168,5 +174,5 @@ export async function recover(work: Work, intent: Intent): Promise<Outcome | und
   const json = await work.fetch();
   if (!json || (byId && !operation && !isYounger(json, intent))) return undefined;
   if (await table.isUnfinished?.(work)) failure ??= new Error('The last step of its creation was not made.');
-  return failure ? { attributes: work.attributesOf(json), failure } : settled(work);
+  return failure ? broken(work, work.attributesOf(json), failure) : settled(work);
 }

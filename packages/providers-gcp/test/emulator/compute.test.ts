@@ -156,6 +156,14 @@ test.each([
   expect(await refusal(`POST ${ZONE}/instances/one/${verb}`, body)).toMatch(/^412 conditionNotMet/);
 });
 
+test("a boot disk's labels can be set as Google's provider does after a resize", async () => {
+  const { ok } = await cloud();
+  await ok(`POST ${ZONE}/instances`, machine({ name: 'one' }));
+  const { labelFingerprint } = await ok(`GET ${ZONE}/disks/one`);
+  await ok(`POST ${ZONE}/disks/one/setLabels`, { labelFingerprint, labels: { a: 'b' }, sizeGb: 30 });
+  expect((await ok(`GET ${ZONE}/disks/one`)).labels).toEqual({ a: 'b' });
+});
+
 test('a managed group makes and deletes its instances, and holds its template', async () => {
   const { ok, refusal, emulator } = await cloud();
   const { targetId } = await ok(`POST ${COMPUTE}/global/instanceTemplates`, {

@@ -80,3 +80,13 @@ test('a fault that could never strike is refused', async () => {
   const faults = [{ on: 'compute.network.insert', kind: 'quota' }] as const;
   await expect(startEmulator({ faults })).rejects.toThrow('No method matches');
 });
+
+test('deletion protection does not keep a cluster that never worked from being replaced', async () => {
+  const emulator = await emulated();
+  const source = 'resource "google_container_cluster" "a" {\n name = "a"\n initial_node_count = 1\n}';
+  const site = stack(emulator, project(configured(source)));
+  emulator.inject({ on: '*.clusters.create', kind: 'failed-operation', keepObject: true, times: 1 });
+  expect((await site.attempt('apply', ...approved)).code).toBe(1);
+  await site.apply();
+  expect(managedIn(site.cwd)['google_container_cluster.a'].deletion_protection).toBe(true);
+});
