@@ -1,7 +1,7 @@
 // The part of `init` that records the backend, and copies the states when it has changed.
 import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { DEFAULT_WORKSPACE, isEmpty } from '@clusterkit/graph';
+import { DEFAULT_WORKSPACE, isAbsent, isEmpty, sameContent } from '@clusterkit/graph';
 import type { Declared, State } from '@clusterkit/graph';
 import { readRecord, writeRecord } from '@clusterkit/graph/backends';
 import { failure } from '@clusterkit/hcl';
@@ -28,10 +28,31 @@ function lacksFile({ home, workspace }: Place): boolean {
   return !home.client && !statSync(home.pathOf(workspace), { throwIfNoEntry: false })?.size;
 }
 
-async function isApproved({ flags, ui }: Invocation, from: Place, to: Place, existing: State): Promise<boolean> {
-  if (flags.on('force-copy')) return true;
-  const effect = isEmpty(existing) ? 'which holds no state yet' : 'and overwrite the state that is there';
+/** A remote name leaves out whatever may be a credential, such as a URL's query, so two places can share one. */
+async function isSamePlace(invocation: Invocation, from: Place, to: Place): Promise<boolean> {
+  if (nameOf(from) !== nameOf(to)) return false;
+  if (!from.home.client) return true;
+  const stateIn = ({ home, workspace }: Place): Promise<State> => loadState(invocation, home.storeOf(workspace));
+  const [old, found] = [await stateIn(from), await stateIn(to)];
+  return old.lineage === found.lineage && old.serial === found.serial && sameContent(old, found);
+}
+
+async function isApproved(
+  { flags, ui }: Invocation,
+  [from, state]: [Place, State],
+  [to, existing]: [Place, State],
+): Promise<boolean> {
+  const isStale = existing.lineage === state.lineage && existing.serial > state.serial && !sameContent(existing, state);
+  const overwritten = isStale
+    ? `a NEWER version of it (serial ${existing.serial}, against ${state.serial})`
+    : 'the state that is there';
+  const effect = isEmpty(existing) && !isStale ? 'which holds no state yet' : `and overwrite ${overwritten}`;
   const explanation = `Copy ${nameOf(from)} to ${nameOf(to)}, ${effect}.`;
+  if (isStale && (flags.on('force-copy') || !ui.mayAsk)) {
+    const detail = `${explanation} Only an answer can allow that: run "clusterkit init -migrate-state", and say "no" to keep the newer state.`;
+    throw failure('migration-stale', 'The state to copy is out of date', detail);
+  }
+  if (flags.on('force-copy')) return true;
   const answer = ui.mayAsk
     ? await ui.ask(
         `Do you want to copy the state?\n  ${printable(explanation)}\n  Enter "yes" to copy, or "no" to go on without it.`,
@@ -54,7 +75,10 @@ async function copyState(invocation: Invocation, from: Place, to: Place): Promis
     if (isEmpty(state) && from.workspace === DEFAULT_WORKSPACE) return false;
     if (lacksFile(to)) rmSync(destinationPath, { force: true });
     return withLock(invocation, destination, 'migration destination state', async () => {
-      if (!(await isApproved(invocation, from, to, await loadState(invocation, destination)))) return false;
+      const existing = await loadState(invocation, destination);
+      // An empty workspace is copied only so that it exists.
+      if (isEmpty(state) && !isAbsent(existing)) return false;
+      if (!(await isApproved(invocation, [from, state], [to, existing]))) return false;
       await destination.overwrite(await source.checkpoint(state));
       mkdirSync(dirname(destinationPath), { recursive: true });
       if (existsSync(knownHostsFile(sourcePath)))
@@ -64,7 +88,9 @@ async function copyState(invocation: Invocation, from: Place, to: Place): Promis
   });
 }
 
-async function migrate(invocation: Invocation, old: StateHome, home: StateHome, say: Say): Promise<void> {
+/** Gives the local files that were copied. */
+async function migrate(invocation: Invocation, old: StateHome, home: StateHome, say: Say): Promise<string[]> {
+  const copiedFiles: string[] = [];
   const workspaces = await workspacesIn(invocation, old);
   const holdsOne = home.client !== undefined && !home.client.workspaces;
   for (const workspace of workspaces.list()) {
@@ -73,16 +99,16 @@ async function migrate(invocation: Invocation, old: StateHome, home: StateHome, 
       { home, workspace: holdsOne ? DEFAULT_WORKSPACE : workspace },
     ];
     const isUnused = lacksFile(from) && !existsSync(`${old.pathOf(workspace)}.journal`);
-    if (nameOf(from) === nameOf(to) || isUnused) continue;
+    if (isUnused || (await isSamePlace(invocation, from, to))) continue;
     if (holdsOne && workspace !== workspaces.current()) {
       say(`Left workspace "${workspace}" in ${nameOf(from)}, as the new backend holds only one state.`);
     } else if (await copyState(invocation, from, to)) {
       say(`Copied ${nameOf(from)} to ${nameOf(to)}.`);
-      // Left in place, it would be taken for the current state by a run without the block.
-      if (!old.client) renameSync(old.pathOf(workspace), `${old.pathOf(workspace)}.backup`);
+      if (!old.client) copiedFiles.push(old.pathOf(workspace));
     }
   }
   if (holdsOne && !workspaces.overridden) openWorkspaces(invocation).select(DEFAULT_WORKSPACE);
+  return copiedFiles;
 }
 
 /** Honours `-backend-config`, `-reconfigure`, `-migrate-state` and `-force-copy`. */
@@ -115,7 +141,9 @@ export async function initializeBackend(invocation: Invocation, declared: Declar
   await (home.client && !home.client.workspaces
     ? loadState(invocation, home.storeOf(DEFAULT_WORKSPACE))
     : workspacesIn(invocation, home));
-  if (changes) await migrate(invocation, await homeAt(invocation, recorded, cipher), home, say);
+  const copiedFiles = changes ? await migrate(invocation, await homeAt(invocation, recorded, cipher), home, say) : [];
   if (!isKept || flags.on('reconfigure')) await writeRecord(path, wanted);
+  // Left in place, one would pass for the current state without the block. Until now, it was the current state.
+  for (const file of copiedFiles) renameSync(file, `${file}.backup`);
   if (changes) say(`Successfully configured the backend "${wanted?.type ?? 'local'}".`);
 }

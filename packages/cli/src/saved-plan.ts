@@ -53,15 +53,19 @@ export async function loadSavedPlan(
   invocation: Invocation,
   path: string,
   purpose: 'apply' | 'show',
-): Promise<{ plan: Plan; project: Project }> {
-  const { plan, files, emulated = false } = await readPlanFile(path, await planCipher(invocation, path));
+): Promise<{ plan: Plan; project: Project; place?: string }> {
+  const { plan, files, place, emulated = false } = await readPlanFile(path, await planCipher(invocation, path));
   if (emulated !== (invocation.emulation !== undefined)) {
     const detail = `It was made ${emulated ? 'with' : 'without'} -emulate, and can be shown or applied only ${emulated ? 'with' : 'without'} it.`;
     throw failure('plan-emulation', `The saved plan is for ${emulated ? 'the emulator' : 'real objects'}`, detail);
   }
   const deployment = files.get(SAVED_DEPLOYMENT);
   if (deployment !== undefined)
-    return { plan, project: (await import('./front-ends/deployment-manager.ts')).reopen(invocation, deployment) };
+    return {
+      plan,
+      place,
+      project: (await import('./front-ends/deployment-manager.ts')).reopen(invocation, deployment),
+    };
   const project = await loadProject(invocation, {
     files,
     workspace: plan.workspace,
@@ -72,5 +76,5 @@ export async function loadSavedPlan(
       return inputs;
     },
   });
-  return { plan, project };
+  return { plan, place, project };
 }

@@ -14,13 +14,15 @@ export interface StateAccess {
   readonly workspace: string;
   /** Absolute. A remote state has only its journal, backups and host keys beside this name. */
   readonly path: string;
+  /** Names a remote state. */
+  readonly place?: string;
   readonly store: EditableStore;
   readonly cipher: Cipher;
   /** The same state, with its backup in another place. */
   readonly backedUpTo: (backupPath: string) => EditableStore;
 }
 
-type Opened = readonly [path: string, open: (backupPath: string | false | undefined) => EditableStore];
+type Opened = readonly [path: string, open: (backupPath: string | false | undefined) => EditableStore, place?: string];
 
 function openFile({ context, flags, emulation }: Invocation, own: string, cipher: Cipher): Opened {
   const real = resolve(context.directory, flags.text('state') || own);
@@ -46,7 +48,7 @@ function openRemote(invocation: Invocation, home: StateHome, settings: Settings,
     const detail = `Move it to the backend, and then delete the file:\n\n  TF_WORKSPACE=${name} clusterkit state push ${JSON.stringify(local)}`;
     throw failure('backend-uninitialized', 'This state is still in a local file', detail);
   }
-  return [home.pathOf(name), (backupPath) => home.storeOf(name, backupPath)];
+  return [home.pathOf(name), (backupPath) => home.storeOf(name, backupPath), home.client?.place(name)];
 }
 
 /** The one way to the state. Honours the backend, encryption, the workspace, `-state`, `-state-out` and `-backup`. */
@@ -56,15 +58,15 @@ export async function openState(invocation: Invocation, given?: Settings): Promi
   const { state: cipher } = await encryptionOf(invocation, settings);
   const home = await openHome(invocation, settings, cipher);
   const workspace = openWorkspaces(invocation).current();
-  const [path, open] = home.client
+  const [path, open, place] = home.client
     ? openRemote(invocation, home, settings, workspace)
     : openFile(invocation, home.pathOf(workspace), cipher);
   const backup = flags.text('backup') || undefined;
   const backupPath = backup === '-' ? false : backup && resolve(context.directory, backup);
-  return { workspace, path, cipher, store: open(backupPath), backedUpTo: open };
+  return { workspace, path, place, cipher, store: open(backupPath), backedUpTo: open };
 }
 
-export type RunState = Pick<StateAccess, 'workspace' | 'path'> & { readonly store: StateStore };
+export type RunState = Pick<StateAccess, 'workspace' | 'path' | 'place'> & { readonly store: StateStore };
 
 export async function openRunState(invocation: Invocation, project: Project): Promise<RunState> {
   return project.stateless

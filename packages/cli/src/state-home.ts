@@ -1,5 +1,5 @@
 // Where a folder keeps its states, and how they are encrypted.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { localStore, noCipher } from '@clusterkit/graph';
 import type {
@@ -17,6 +17,7 @@ import type {
 } from '@clusterkit/graph';
 import { coreBackends } from '@clusterkit/providers-core/backends';
 import { googleBackends, googleKeyProviders } from '@clusterkit/providers-gcp/backends';
+import { failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import { dataDirectoryOf, loadProjectSettings, openWorkspaces } from './project.ts';
@@ -64,10 +65,23 @@ export function localHome(invocation: Invocation, local: LocalBackend | undefine
   return { local, pathOf, storeOf: (workspace, backupPath) => localStore(pathOf(workspace), { backupPath, cipher }) };
 }
 
+/** A local block needs no `init`, unless it turns away from a state that is here: a run would make everything again. */
+function refuseLeftBehind(invocation: Invocation, { backend, declared }: Settings): void {
+  if (!backend || invocation.emulation || invocation.flags.all('state').length > 0) return;
+  const usual = openWorkspaces(invocation);
+  const workspace = usual.current();
+  const [old, named] = [usual.statePath(workspace), openWorkspaces(invocation, { backend }).statePath(workspace)];
+  const holdsState = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
+  if (holdsState(named) || !holdsState(old)) return;
+  const detail = `The state is still in ${old}. Run "clusterkit init", which offers to move it to ${named}.`;
+  throw failure('backend-uninitialized', 'Backend initialization required', detail, declared?.backend?.headerRange);
+}
+
 /** Under `-emulate` no remote backend is ever opened. */
 export async function openHome(invocation: Invocation, settings: Settings, cipher: Cipher): Promise<StateHome> {
   const declared = await declaredOf(invocation, settings);
   const isPlain = (declared?.backend?.labels[0] ?? 'local') === 'local' && !existsSync(recordPathOf(invocation));
+  if (isPlain && settings.declared) refuseLeftBehind(invocation, settings);
   if (!declared || isPlain || invocation.emulation) return localHome(invocation, settings.backend, cipher);
   const { homeAt, initializedBackend } = await import('./backends.ts');
   const home = await homeAt(invocation, await initializedBackend(invocation, declared), cipher);

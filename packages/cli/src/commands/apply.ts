@@ -12,7 +12,7 @@ import type { RunView } from '../views/run-view.ts';
 async function applySaved(invocation: Invocation, view: RunView, file: string): Promise<number> {
   const { context, flags } = invocation;
   refuseForeignFlags(invocation, undefined);
-  const { plan, project } = await loadSavedPlan(invocation, resolve(context.directory, file), 'apply');
+  const { plan, project, place } = await loadSavedPlan(invocation, resolve(context.directory, file), 'apply');
   const fixed = flags
     .all(...Object.keys({ ...modeFlags, ...refreshFlags, ...scopeFlags }))
     .find(({ name }) => name !== plan.mode || !flags.on(name));
@@ -22,6 +22,11 @@ async function applySaved(invocation: Invocation, view: RunView, file: string): 
   if (access.workspace !== plan.workspace) {
     const detail = `It was made in "${plan.workspace}", and "${access.workspace}" is selected. Select the other first.`;
     throw usageError('The saved plan is for another workspace', detail);
+  }
+  // Two states that are both empty cannot be told apart by their contents.
+  if (access.place !== place) {
+    const detail = `It was made for ${place ?? 'a local state'}, and this folder uses ${access.place ?? 'a local state'}. Run "clusterkit init" as for the plan, or plan again.`;
+    throw usageError('The saved plan is for another backend', detail);
   }
   const options = runOptions(invocation, project, access, view);
   await withLock(invocation, access.store, 'OperationTypeApply', () => applyAndReport(plan, options, view));

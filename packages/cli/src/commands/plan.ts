@@ -56,6 +56,7 @@ export const command: Command = {
             {
               plan: planned,
               files: project.files,
+              place: access.place,
               emulated: flags.on('emulate'),
             },
             (await encryptionOf(invocation, project.settings)).plan,

@@ -8,7 +8,8 @@ export async function startStateServer() {
   const states = new Map<string, string>();
   const locks = new Map<string, string>();
   const switches = { refusesWrites: false, losesAnswers: 0 };
-  function answer(method: string, { pathname: path, searchParams }: URL, body: string): [number, string?] {
+  function answer(method: string, { pathname, searchParams }: URL, body: string): [number, string?] {
+    const path = pathname + (searchParams.get('name') ?? '');
     const lock = locks.get(path);
     const holder = lock && JSON.parse(lock).ID;
     if (method === 'GET') return states.has(path) ? [200, states.get(path)] : [404];

@@ -37,6 +37,8 @@ function workspace(main: string, files: Record<string, string> = {}) {
   const env = {
     PATH: `${cwd}/bin:/usr/bin:/bin`,
     HOME: cwd,
+    // Or a folder that tofu has initialized could run the real providers, and test nothing of ours.
+    CLUSTERKIT_BUILT_IN: 'helm,kubernetes',
     KUBECONFIG: '/absent',
     HELM_KUBEAPISERVER: 'https://127.0.0.1:1',
   };

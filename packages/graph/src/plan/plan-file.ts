@@ -20,6 +20,8 @@ export interface SavedPlan {
   readonly files: ReadonlyMap<string, string>;
   /** It was made against an emulator, so it must not be applied to real objects. */
   readonly emulated?: boolean;
+  /** Names the remote state that it was made for. */
+  readonly place?: string;
 }
 
 function startOf(bytes: Uint8Array): string {
@@ -35,7 +37,7 @@ export function isPlanFile(bytes: Uint8Array): boolean {
 /** The file holds secrets, so only its owner may read it. */
 export async function writePlanFile(
   path: string,
-  { plan, files, emulated }: SavedPlan,
+  { plan, files, emulated, place }: SavedPlan,
   cipher: Cipher = noCipher,
 ): Promise<void> {
   const { gzipSync } = await import('node:zlib');
@@ -43,6 +45,7 @@ export async function writePlanFile(
     plan: encodePlan(plan),
     files: mapToJson(files, (text) => text),
     ...(emulated && { emulated }),
+    ...(place !== undefined && { place }),
   });
   const bytes = Buffer.concat([Buffer.from(`clusterkit-plan ${VERSION}\n`), gzipSync(json, { level: 1 })]);
   const seal = await cipher.sealer();
@@ -62,6 +65,7 @@ export async function readPlanFile(path: string, cipher: Cipher = noCipher): Pro
       plan: decodePlan(objectIn(document.plan, 'plan')),
       files: mapFromJson(document.files, 'files', (text) => stringIn(text, 'files')),
       ...(document.emulated === true && { emulated: true }),
+      ...(typeof document.place === 'string' && { place: document.place }),
     };
   } catch {
     throw refusal('plan-damaged', `${path} is damaged or cut short.`);

@@ -1,6 +1,6 @@
 export * from './state.ts';
 export { checkpointEdit } from './edit.ts';
-export { decodeState, parseState, serializeState, stateDigest } from './state-format.ts';
+export { decodeState, parseState, serializeState, sameContent, stateDigest } from './state-format.ts';
 export { localStore, type LocalStore, type LocalStoreOptions } from './local-store.ts';
 export { memoryStore } from './memory-store.ts';
 export { moveInState, type MoveResult } from './move.ts';
