@@ -250,6 +250,28 @@ describe('adoption', () => {
   });
 });
 
+it('converts a router, and keeps the API form where the google type would lack a required argument', async () => {
+  const { cwd, declare, converge, succeed, cli } = await scene();
+  const disks = [
+    { boot: true, initializeParams: { sourceImage: 'projects/debian-cloud/global/images/family/debian-12' } },
+  ];
+  const properties = { machineType: 'e2-small', disks, networkInterfaces: [{ network: 'global/networks/default' }] };
+  const group = { zone: 'us-central1-a', baseInstanceName: 'g', targetSize: 1, instanceTemplate: '$(ref.t.selfLink)' };
+  declare(
+    { name: 'r', type: 'compute.v1.router', properties: { region: 'us-central1', network: 'global/networks/default' } },
+    { name: 't', type: 'compute.v1.instanceTemplate', properties: { properties } },
+    {
+      name: 'g',
+      type: 'compute.v1.instanceGroupManager',
+      properties: { ...group, autoHealingPolicies: [{ initialDelaySec: 60 }] },
+    },
+  );
+  await converge();
+  await succeed('convert');
+  expect(readFileSync(join(cwd, 'demo.tf'), 'utf8')).toMatch(/"google_compute_router" "r".*"gcp_resource" "g"/s);
+  expect((await cli('plan')).text).toContain('3 to import, 0 to add, 0 to change, 0 to destroy');
+});
+
 describe('a create that goes wrong', () => {
   const cluster = {
     name: 'c',

@@ -1,5 +1,5 @@
 // The google_* resource that says all that a gcp_resource says, if there is one.
-import type { Call, ProviderContext } from '@clusterkit/graph/provider';
+import type { BlockSchema, Call, ProviderContext } from '@clusterkit/graph/provider';
 import { identical, nullValue, type Value } from '@clusterkit/hcl';
 import { dig, objectsIn, type ApiObject } from '../client/request.ts';
 import { isZero, toData, toValue, type Attributes } from '../model/data.ts';
@@ -64,6 +64,16 @@ function settable(slots: readonly Slot[], imported: Attributes, wanted: unknown,
   return Object.fromEntries(entries);
 }
 
+function isComplete({ attributes, blocks }: BlockSchema, config: Attributes): boolean {
+  return (
+    [...attributes].every(([name, { required }]) => !required || Object.hasOwn(config, name)) &&
+    [...blocks].every(([name, { block, minItems = 0 }]) => {
+      const items = objectsIn(config[name]);
+      return items.length >= minItems && items.every((item) => isComplete(block, item));
+    })
+  );
+}
+
 function written(slots: readonly Slot[], config: Attributes): Written {
   const present = slots.filter(({ name }) => Object.hasOwn(config, name));
   const rank = ({ name }: Slot): number => (name === 'name' ? 0 : placeNames.includes(name) ? 1 : 2);
@@ -110,6 +120,8 @@ export class Equivalents {
     const path = api === 'container' ? id.replace('/zones/', '/locations/') : id;
     for (const [type, table] of Object.entries(tables)) {
       if (table.service !== api || table.parseId || table.inherits || !segmentsIn(table.path, path)) continue;
+      // Such a type, like a router's NAT, is only a part of the object at its path.
+      if (table.importPath && api !== 'storage') continue;
       const importId = decodeURIComponent(api === 'storage' ? path.replace(/^b\//, `${spec.project}/`) : path);
       const found = await this.#try(type, importId, fieldsOf(spec.properties), signal);
       if (found) return found;
@@ -131,9 +143,8 @@ export class Equivalents {
     if (prior.value.kind === 'null') return undefined;
     const attributes = toData(prior.value) as Attributes;
     const chosen = settable(slots, attributes, wanted, this.#settings);
-    const lacks = [...schema.block.attributes].some(([each, { required }]) => required && !Object.hasOwn(chosen, each));
     const sent = expand(slots, attributes, { settings: this.#settings, attributes });
-    if (lacks || !satisfies(wanted, sent)) return undefined;
+    if (!isComplete(schema.block, chosen) || !satisfies(wanted, sent)) return undefined;
     const config = toValue(type, withBlocks(slots, chosen));
     await provider.validate('managed', name, config, call);
     if (refused) return undefined;

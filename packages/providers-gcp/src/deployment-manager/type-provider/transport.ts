@@ -18,6 +18,8 @@ export interface Outgoing {
 
 /** How long a new cluster may refuse connections or tokens. */
 const PATIENCE = 120_000;
+const TRUST =
+  'Check customCertificateAuthorityRoots. For GKE it must list $(ref.CLUSTER.masterAuth.clusterCaCertificate).';
 const KINDS: Readonly<Record<number, FailureKind>> = { 401: 'credential', 403: 'denied', 404: 'missing', 429: 'rate' };
 const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$/;
 const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|localhost)$/;
@@ -63,7 +65,7 @@ async function attempt(outgoing: Outgoing, definition: Definition, connection: C
     // got's error holds the request's headers, so only its sentence leaves here.
     const [code, cause] = [textAt(error, 'code'), redactUrls(textAt(error, 'message'))];
     if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
-      throw new GoogleApiError('refused', `${subject} failed (${cause}). Check customCertificateAuthorityRoots.`);
+      throw new GoogleApiError('refused', `${subject} failed (${cause}). ${TRUST}`);
     const kind = NEVER_SENT.test(code)
       ? 'unreachable'
       : /^E(CONNRESET|TIMEDOUT|PIPE)$/.test(code)
