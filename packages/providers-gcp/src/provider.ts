@@ -101,7 +101,9 @@ export class GoogleProvider implements Provider {
   }
 
   schema(mode: ResourceMode, type: string): ResourceSchema | undefined {
-    return Object.hasOwn(notations[mode], type) ? this.#type(type, mode).schema : undefined;
+    if (!Object.hasOwn(notations[mode], type)) return undefined;
+    const { schema } = this.#type(type, mode);
+    return mode === 'data' && dataSources[type]!.perishable ? { ...schema, perishable: true } : schema;
   }
 
   async validateConfig(config: Value, call: Call): Promise<void> {

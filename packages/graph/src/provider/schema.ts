@@ -46,6 +46,8 @@ export interface ResourceSchema {
   readonly resumable?: boolean;
   /** It holds data that no apply can make again, so only a destroy, `-replace` or a `removed` block deletes it. */
   readonly precious?: boolean;
+  /** A data source whose result expires, such as a token. An apply reads it again, unless a planned change holds its value. */
+  readonly perishable?: boolean;
   /** No record is kept. `check` takes the place of `read` and `plan`, and runs again just before `apply`. */
   readonly stateless?: boolean;
 }

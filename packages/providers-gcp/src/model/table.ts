@@ -119,6 +119,8 @@ export interface DataSource {
   readonly service: Service;
   /** Arguments of the real schema that are not implemented. */
   readonly refused?: readonly string[];
+  /** As in `ResourceSchema`. */
+  readonly perishable?: boolean;
   read(work: Work): Promise<Attributes>;
 }
 

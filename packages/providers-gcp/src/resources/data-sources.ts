@@ -10,6 +10,7 @@ import { GLOBAL } from './fields.ts';
 const LOCATION = 'projects/{project}/locations/{location}';
 
 const clientConfig: DataSource = {
+  perishable: true,
   service: 'compute',
   async read({ client, settings: { project, region, zone, labels } }) {
     const id = `projects/${project}/regions/${region}/zones/${zone}`;

@@ -12,9 +12,9 @@ let server: ApiServer;
 beforeAll(async () => void (server = await startApiServer()));
 afterAll(() => server.stop());
 
-const source = `
+const source = (mode: string) => `
   variable "description" { default = "first" }
-  ephemeral "google_client_config" "me" {}
+  ${mode} "google_client_config" "me" {}
   resource "google_container_cluster" "a" {
     name                = "a"
     description         = var.description
@@ -25,7 +25,7 @@ const source = `
     kubernetes {
       host                   = "https://\${google_container_cluster.a.endpoint}"
       cluster_ca_certificate = base64decode(google_container_cluster.a.master_auth[0].cluster_ca_certificate)
-      token                  = ephemeral.google_client_config.me.access_token
+      token                  = ${mode}.google_client_config.me.access_token
     }
   }
   resource "helm_release" "a" {
@@ -33,36 +33,39 @@ const source = `
     chart = "./chart"
   }`;
 
-test('a replaced cluster sends nothing to a decoy, and no token outlives its run', async () => {
-  let decoyed = 0;
-  const decoy = createServer().on('connection', (socket) => {
-    decoyed++;
-    socket.destroy();
-  });
-  await new Promise<void>((resolve) => decoy.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void decoy.close());
-  const clock = jumpingClock();
-  const emulator = await emulated({ kubeconfig: server.kubeconfig, now: clock.now, tokenLifetimeMs: 60_000 });
-  const cwd = project({
-    ...configured(source, 'credentials = "key.json"'),
-    'key.json': JSON.stringify(externalAccount(emulator)),
-    'chart/Chart.yaml': 'apiVersion: v2\nname: a\nversion: 0.0.1\n',
-    'chart/templates/note.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: note\n',
-  });
-  const elsewhere = `https://127.0.0.1:${(decoy.address() as AddressInfo).port}`;
-  writeFiles(cwd, { '.kube/config': server.kubeconfig.replace(server.target.server, elsewhere) });
-  const kubeconfig = join(cwd, '.kube/config');
-  const PATH = `${join(program('helm'), '..')}:${process.env.PATH}`;
-  const site = stack(emulator, cwd, { PATH, HOME: cwd, KUBECONFIG: kubeconfig });
-  const releases = async () => (await runKubeTool('helm', server.kubeconfigPath, ['list', '-q'])).stdout;
+test.each(['ephemeral', 'data'])(
+  'a replaced cluster sends nothing to a decoy, and no %s token outlives its run',
+  async (mode) => {
+    let decoyed = 0;
+    const decoy = createServer().on('connection', (socket) => {
+      decoyed++;
+      socket.destroy();
+    });
+    await new Promise<void>((resolve) => decoy.listen(0, '127.0.0.1', resolve));
+    onTestFinished(() => void decoy.close());
+    const clock = jumpingClock();
+    const emulator = await emulated({ kubeconfig: server.kubeconfig, now: clock.now, tokenLifetimeMs: 60_000 });
+    const cwd = project({
+      ...configured(source(mode), 'credentials = "key.json"'),
+      'key.json': JSON.stringify(externalAccount(emulator)),
+      'chart/Chart.yaml': 'apiVersion: v2\nname: a\nversion: 0.0.1\n',
+      'chart/templates/note.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: note\n',
+    });
+    const elsewhere = `https://127.0.0.1:${(decoy.address() as AddressInfo).port}`;
+    writeFiles(cwd, { '.kube/config': server.kubeconfig.replace(server.target.server, elsewhere) });
+    const kubeconfig = join(cwd, '.kube/config');
+    const PATH = `${join(program('helm'), '..')}:${process.env.PATH}`;
+    const site = stack(emulator, cwd, { PATH, HOME: cwd, KUBECONFIG: kubeconfig });
+    const releases = async () => (await runKubeTool('helm', server.kubeconfigPath, ['list', '-q'])).stdout;
 
-  await site.run('plan', '-out=plan');
-  await clock.sleep(7_200_000);
-  await site.run('apply', 'plan');
-  expect(await releases()).toBe('a\n');
+    await site.run('plan', '-out=plan');
+    await clock.sleep(7_200_000);
+    await site.run('apply', 'plan');
+    expect(await releases()).toBe('a\n');
 
-  expect((await site.run('plan', '-no-color', '-var=description=second')).text).toContain('a must be replaced');
-  await clock.sleep(7_200_000);
-  await site.destroy();
-  expect([await releases(), decoyed]).toEqual(['', 0]);
-});
+    expect((await site.run('plan', '-no-color', '-var=description=second')).text).toContain('a must be replaced');
+    await clock.sleep(7_200_000);
+    await site.destroy();
+    expect([await releases(), decoyed]).toEqual(['', 0]);
+  },
+);

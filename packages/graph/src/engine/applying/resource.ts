@@ -17,9 +17,11 @@ export class ResourceApplier {
   private readonly application: Application;
   private readonly node: ResourceNode;
   private readonly changes: ReadonlyMap<string, Change>;
+  private readonly readsAgain: boolean;
   private readonly waiting: Map<string, Subject> = new Map();
 
-  constructor(application: Application, node: ResourceNode, changes: readonly Change[]) {
+  constructor(application: Application, node: ResourceNode, changes: readonly Change[], readsAgain: boolean) {
+    this.readsAgain = readsAgain;
     this.application = application;
     this.node = node;
     this.changes = new Map(
@@ -69,7 +71,7 @@ export class ResourceApplier {
   private async keep(subject: Subject, diagnostics: Diagnostics): Promise<void> {
     const { walk, plan } = this.application;
     const { address } = subject;
-    if (address.mode === 'ephemeral') return this.read(subject, diagnostics);
+    if (address.mode === 'ephemeral' || this.readsAgain) return this.read(subject, diagnostics);
     const change = this.changes.get(address.text);
     // The plan of a targeted run has no change for an instance that it leaves out.
     if (this.node.schema.stateless && plan.mode === 'normal' && (change || !isTargeted(plan))) {

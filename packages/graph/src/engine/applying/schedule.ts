@@ -4,13 +4,14 @@ import type { Change } from '../../plan/plan.ts';
 import { objectKey } from '../../state/state.ts';
 import { hasRules } from '../evaluation/conditions.ts';
 import { evaluateDeclaration } from '../evaluation/declarations.ts';
-import { withNeeds } from '../graph/ancestry.ts';
+import { valueSources, withNeeds } from '../graph/ancestry.ts';
 import { resourceOf } from '../graph/graph.ts';
 import { isPartOfCheck, type Node, type ResourceNode } from '../graph/nodes.ts';
 import { groupBy } from '../../grouping.ts';
 import { isReplacement } from '../planning/draft.ts';
 import { select } from '../planning/selection.ts';
 import { TaskGraph } from '../scheduling/task-graph.ts';
+import { reachable } from '../scheduling/topology.ts';
 import type { Application } from './application.ts';
 import { deleteObject, forgetObject, type Deletion } from './delete.ts';
 import { orderDeletes, WEIGHTS, type Operation } from './destroy-order.ts';
@@ -64,6 +65,7 @@ class Schedule {
   private readonly ends: Map<Node, number> = new Map();
   private readonly operations: Operation[] = [];
   private readonly checkStarts: number[] = [];
+  private heldByChanges: Set<Node> | undefined;
   private readonly changes: Map<string, Change[]>;
 
   constructor(application: Application) {
@@ -125,11 +127,13 @@ class Schedule {
     const changes = this.changes.get(node.text) ?? [];
     const { stateless } = node.schema;
     const building = stateless ? [] : changes.filter(builds);
-    const applier = new ResourceApplier(this.application, node, changes);
+    const readsAgain = node.schema.perishable === true && !this.isHeldByChange(node);
+    const applier = new ResourceApplier(this.application, node, changes, readsAgain);
     const begin = tasks.add(() => applier.begin());
     const end = tasks.add();
     tasks.order(begin, end);
-    const idle = !stateless && building.length === 0 && !hasRules(node) && node.resource.mode !== 'ephemeral';
+    const idle =
+      !stateless && building.length === 0 && !readsAgain && !hasRules(node) && node.resource.mode !== 'ephemeral';
     for (const needed of node.needs) {
       const firm = !idle || needed === node.place.caller || node.repetitionNeeds.has(needed);
       tasks.order(this.ends.get(needed)!, begin, firm ? Infinity : WEIGHTS.idle);
@@ -142,6 +146,18 @@ class Schedule {
     }
     if (isPartOfCheck(node)) this.checkStarts.push(begin);
     this.ends.set(node, end);
+  }
+
+  /** Whether a node's value goes into something that is to be built, other than by configuring its provider. */
+  private isHeldByChange(node: Node): boolean {
+    const { resources } = this.application.walk.graph;
+    const building = [...this.changes].flatMap(([text, changes]) =>
+      changes.some(builds) ? (resources.get(text) ?? []) : [],
+    );
+    this.heldByChanges ??= reachable<Node>(building, (user) =>
+      valueSources(user).filter(({ kind }) => kind !== 'provider'),
+    );
+    return this.heldByChanges.has(node);
   }
 
   private addStep({ address }: Change, step: (diagnostics: Diagnostics) => Promise<void>, node?: ResourceNode): number {

@@ -1,9 +1,9 @@
 import { Diagnostics, type Value } from '@clusterkit/hcl';
 import { declaredText, type InstanceAddress } from '../../address.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
-import { resourcesAmong } from '../graph/ancestry.ts';
+import { resourcesAmong, valueSources } from '../graph/ancestry.ts';
 import { needsOf } from '../graph/link.ts';
-import type { BoundProvisioner, Node, ResourceNode } from '../graph/nodes.ts';
+import type { BoundProvisioner, ResourceNode } from '../graph/nodes.ts';
 import { stringsIn } from '../providers/calls.ts';
 import { reachable } from '../scheduling/topology.ts';
 
@@ -38,9 +38,4 @@ function sourcesOfHost(node: ResourceNode, { config }: BoundProvisioner): Set<st
     return [...own, ...needsOf(node, expression)];
   });
   return new Set(resourcesAmong(reachable(direct, valueSources)).map(({ text }) => text));
-}
-
-// `depends_on` orders things but supplies no value.
-function valueSources(node: Node): Node[] {
-  return [...node.needs].filter((needed) => !node.orderOnly?.has(needed));
 }

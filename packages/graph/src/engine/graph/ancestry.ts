@@ -8,6 +8,11 @@ export function withNeeds(seeds: Iterable<Node>): Set<Node> {
   return reachable(seeds, (node) => node.needs);
 }
 
+/** `depends_on` orders things but supplies no value. */
+export function valueSources(node: Node): Node[] {
+  return [...node.needs].filter((needed) => !node.orderOnly?.has(needed));
+}
+
 export function resourcesAmong(nodes: Iterable<Node>): ResourceNode[] {
   return [...nodes].filter((node) => node.kind === 'resource');
 }
