@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } fro
 import { dirname } from 'node:path';
 import { DEFAULT_WORKSPACE, isAbsent, isEmpty, sameContent } from '@clusterkit/graph';
 import type { Declared, State } from '@clusterkit/graph';
-import { readRecord, writeRecord } from '@clusterkit/graph/backends';
+import { asking, readRecord, writeRecord } from '@clusterkit/graph/backends';
 import { failure } from '@clusterkit/hcl';
 import { CHANGE_REMEDY, configuredBackend, hasSameArguments, homeAt } from './backends.ts';
 import type { Invocation } from './command.ts';
@@ -88,12 +88,22 @@ async function copyState(invocation: Invocation, from: Place, to: Place): Promis
   });
 }
 
+/** The workspaces that are known without a list, if the backend refuses one. */
+async function unlisted({ ui }: Invocation, { client }: StateHome, current: string): Promise<Set<string> | undefined> {
+  const remote = client?.workspaces;
+  if (!remote || (await asking('Failed to list workspaces', () => remote.list()))) return undefined;
+  const detail =
+    'The old backend refuses to list them, so only the default and the selected one are copied. Move any other with "state pull" and "state push".';
+  ui.report({ severity: 'warning', code: 'workspaces-unlisted', summary: 'Workspaces may be left behind', detail });
+  return new Set([DEFAULT_WORKSPACE, current]);
+}
+
 /** Gives the local files that were copied. */
 async function migrate(invocation: Invocation, old: StateHome, home: StateHome, say: Say): Promise<string[]> {
   const copiedFiles: string[] = [];
   const workspaces = await workspacesIn(invocation, old);
   const holdsOne = home.client !== undefined && !home.client.workspaces;
-  for (const workspace of workspaces.list()) {
+  for (const workspace of (await unlisted(invocation, old, workspaces.current())) ?? workspaces.list()) {
     const [from, to] = [
       { home: old, workspace },
       { home, workspace: holdsOne ? DEFAULT_WORKSPACE : workspace },

@@ -1,6 +1,9 @@
 // Ways in which a change of backend could lose a state, against the emulator and a small http server as stand-ins.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { startEmulator, type Emulator } from '@clusterkit/providers-gcp/emulator';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { backendBlock, folderAt, makeBucket, RESOURCES } from './folder.ts';
 import { startStateServer } from './state-server.ts';
 
@@ -68,6 +71,27 @@ test('a migration that stops half way leaves every local state in use, and can b
   await ok('init -force-copy');
   await ok('plan -detailed-exitcode', { TF_WORKSPACE: 'default' });
   expect(has('terraform.tfstate')).toBe(false);
+});
+
+test('s3: where listing is denied, the selected workspace is copied and the others are warned of', async () => {
+  const { ok, run, write, read } = folder();
+  await ok('apply -auto-approve');
+  const state = read('terraform.tfstate');
+  const server = createServer(({ url }, response) => {
+    if (url!.includes('list-type')) response.writeHead(403).end('<Error><Code>AccessDenied</Code></Error>');
+    else if (url === '/b/env%3A/hidden/k') response.writeHead(200, { etag: '"1"' }).end(state);
+    else response.writeHead(404).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const settings = `bucket = "b"\nkey = "k"\nregion = "r"\naccess_key = "a"\nsecret_key = "s"\nendpoint = "${endpoint}"`;
+  write({ 'terraform.tfstate': null, 'backend.tf': backendBlock('s3', settings) });
+  await ok('init');
+  write(gcs('unlisted'));
+  const env = { TF_WORKSPACE: 'hidden' };
+  expect((await run('init -force-copy', env)).stderr).toContain('Workspaces may be left behind');
+  await ok('plan -detailed-exitcode', env);
 });
 
 test('a new local block does not leave the state behind', async () => {

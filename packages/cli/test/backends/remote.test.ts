@@ -22,7 +22,7 @@ beforeAll(async () => {
   [http, emulator] = await Promise.all([startStateServer(), startEmulator()]);
   await makeBucket(emulator, 'states');
 });
-afterEach(() => void Object.assign(http.switches, { refusesWrites: false, losesAnswers: 0 }));
+afterEach(() => void Object.assign(http.switches, { refusesWrites: false, losesAnswers: 0, overtakes: false }));
 afterAll(() => Promise.all([http.stop(), emulator.close()]));
 
 const folder = (files: Record<string, string>, env: Env = {}) =>
@@ -138,6 +138,23 @@ describe('during an apply', () => {
     await quick.ok('plan -detailed-exitcode');
   });
 
+  test('http: a write that follows ours at once is not taken for ours', async () => {
+    const { refusal } = await initialized(backendBlock('http', http.settings('overtaken')), RESOURCES);
+    http.switches.overtakes = true;
+    expect(await refusal('apply -auto-approve')).toContain('changed by another run');
+  });
+
+  test('the commands that an error gives name a workspace that is not the selected one', async () => {
+    const [holder, other] = [await initialized(gcs('named'), GATED), await initialized(gcs('named'), GATED)];
+    const env = { TF_WORKSPACE: 'b' };
+    const applying = holder.run('apply -auto-approve', env);
+    await holder.entered();
+    const [, id] = /TF_WORKSPACE='?b'? clusterkit force-unlock (\d+)/.exec(await other.refusal('plan', env))!;
+    await other.ok(`force-unlock -force ${id}`, env);
+    holder.write({ go: '' });
+    expect(onlyError(await applying)).toMatch(/TF_WORKSPACE='?b'? clusterkit state push/);
+  });
+
   test('force-unlock takes only the right ID', async () => {
     const [holder, other] = [await initialized(gcs('force'), GATED), await initialized(gcs('force'), GATED)];
     const applying = holder.run('apply -auto-approve');
@@ -188,7 +205,8 @@ test("a deployment is a workspace of its folder's backend", async () => {
   expect(await refusal(`plan ${named}`)).toContain('TF_WORKSPACE=p.demo clusterkit state push');
   await ok(`state push ${local}`, { TF_WORKSPACE: 'p.demo' });
   write({ [local]: null });
-  await ok(`plan -detailed-exitcode ${named}`);
+  await ok(`plan -detailed-exitcode -out=p ${named}`);
+  await ok('apply p');
   expect(await ok(`destroy -auto-approve ${named}`)).toContain('1 destroyed');
   expect(await ok('workspace list')).toContain('p.demo');
 });

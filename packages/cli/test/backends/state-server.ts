@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 export async function startStateServer() {
   const states = new Map<string, string>();
   const locks = new Map<string, string>();
-  const switches = { refusesWrites: false, losesAnswers: 0 };
+  const switches = { refusesWrites: false, losesAnswers: 0, overtakes: false };
   function answer(method: string, { pathname, searchParams }: URL, body: string): [number, string?] {
     const path = pathname + (searchParams.get('name') ?? '');
     const lock = locks.get(path);
@@ -22,7 +22,8 @@ export async function startStateServer() {
     } else {
       if (switches.refusesWrites) return [503];
       if ((searchParams.get('ID') ?? holder) !== holder) return [409];
-      states.set(path, body);
+      // As if another run had read this write, and stored its own at once.
+      states.set(path, switches.overtakes ? body.replace(/(?<="serial": ?)\d+/, '99') : body);
     }
     return [200];
   }

@@ -36,7 +36,8 @@ export interface BackendClient {
   readonly locks?: BackendLocks;
   /** Left out when the backend holds only the default workspace. */
   readonly workspaces?: {
-    list(): Promise<string[]>;
+    /** Undefined when the credential may use states but not list them. */
+    list(): Promise<string[] | undefined>;
     delete(workspace: string): Promise<void>;
   };
 }

@@ -1,11 +1,18 @@
 import { failure } from '@clusterkit/hcl';
+import { quoteShell } from '../provider/shell.ts';
 import { describeLockInfo, newLockInfo, type LockInfo } from '../state/lock-info.ts';
 import { waitForLock } from '../state/lock-wait.ts';
 import type { LockRequest } from '../state/state.ts';
+import { DEFAULT_WORKSPACE } from '../state/workspaces.ts';
 import type { BackendClient, BackendLocks, LockHolder } from './client.ts';
 import { asking, messageOf } from './settings.ts';
 
 const RETRY_MS = 500;
+
+/** Names the workspace, as it may not be the selected one: a deployment's never is. */
+export function commandIn(workspace: string, words: string): string {
+  return `${workspace === DEFAULT_WORKSPACE ? '' : `TF_WORKSPACE=${quoteShell(workspace)} `}clusterkit ${words}`;
+}
 
 /** The lock of one remote workspace, which lasts until someone releases it. */
 export class RemoteLock {
@@ -39,8 +46,12 @@ export class RemoteLock {
     };
     const describe = (): string =>
       `Another run holds the lock on ${place}. Wait for it with -lock-timeout=5m. If that run is dead, use ` +
-      `"clusterkit force-unlock ${holder.ID ?? 'ID'}".${describeLockInfo(holder)}`;
+      `"${commandIn(workspace, `force-unlock ${holder.ID ?? 'ID'}`)}".${describeLockInfo(holder)}`;
     return new RemoteLock(locks, workspace, await waitForLock(request, attempt, describe, RETRY_MS), info);
+  }
+
+  get unlockCommand(): string {
+    return commandIn(this.#workspace, `force-unlock ${this.id}`);
   }
 
   /** For a lock that is known to be lost, which some backends tell only by refusing a write. */
@@ -58,7 +69,7 @@ export class RemoteLock {
     try {
       if (await this.isHeld()) await this.#locks.release(this.#workspace, this.id, this.#info);
     } catch (error) {
-      const detail = `${messageOf(error)}\n\nRelease it with "clusterkit force-unlock ${this.id}".`;
+      const detail = `${messageOf(error)}\n\nRelease it with "${this.unlockCommand}".`;
       throw failure('state-unlock', 'Error releasing the state lock', detail);
     }
   }

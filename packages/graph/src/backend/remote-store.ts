@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { failure, type Diagnostics, type DiagnosticsError } from '@clusterkit/hcl';
 import { noCipher, type Cipher } from '../encryption/cipher.ts';
+import { quoteShell } from '../provider/shell.ts';
 import { fileFailure, readIfPresent, realDisk, replaceFile } from '../state/disk.ts';
 import { Journal, openJournal } from '../state/journal.ts';
 import { withJournal } from '../state/recovery.ts';
@@ -11,7 +12,7 @@ import { emptyState, type EditableStore, type JournalRecord, type LockRequest, t
 import { pushed, stamped, successor } from '../state/succession.ts';
 import { Turns } from '../state/turns.ts';
 import type { BackendClient, StoredDocument } from './client.ts';
-import { forceUnlock, RemoteLock } from './remote-lock.ts';
+import { commandIn, forceUnlock, RemoteLock } from './remote-lock.ts';
 import { asking, messageOf } from './settings.ts';
 
 /** How long a look at the lock vouches for the changes that are started after it. */
@@ -170,7 +171,7 @@ class RemoteState implements EditableStore {
     try {
       await call();
     } catch (error) {
-      const unlock = this.#lock ? `\n\nThe lock may remain: clusterkit force-unlock ${this.#lock.id}` : '';
+      const unlock = this.#lock ? `\n\nThe lock may remain: ${this.#lock.unlockCommand}` : '';
       this.#fault(run, 'state-write-failed', 'Failed to save state', messageOf(error) + unlock);
     }
   }
@@ -182,10 +183,11 @@ class RemoteState implements EditableStore {
   }
 
   #fault(run: Run, code: string, summary: string, cause: string): DiagnosticsError {
-    const path = this.#rescuePath(run);
+    const { workspace } = this.#options;
+    const push = commandIn(workspace, `state push ${quoteShell(this.#rescuePath(run))}`);
     const advice =
       'No further resource was started, and what this run did is kept on this machine. Compare it with ' +
-      `"clusterkit state pull" if others have applied since, and store it with:\n\n  clusterkit state push ${JSON.stringify(path)}`;
+      `"${commandIn(workspace, 'state pull')}" if others have applied since, and store it with:\n\n  ${push}`;
     return (run.fault ??= failure(code, summary, `${cause}\n\n${advice}`));
   }
 

@@ -95,6 +95,19 @@ function locksOf(setting: Setting, call: Call): BackendLocks | undefined {
   };
 }
 
+/** Whether someone has already built on what was written. Taking their version for ours would overwrite it next time. */
+function isLater(found: Uint8Array, written: Uint8Array): boolean {
+  if (Buffer.compare(found, written) === 0) return false;
+  const serialOf = (bytes: Uint8Array): number =>
+    (JSON.parse(new TextDecoder().decode(bytes)) as { serial: number }).serial;
+  try {
+    return serialOf(found) > serialOf(written);
+  } catch {
+    // The parser's message would quote the state.
+    return true;
+  }
+}
+
 function open(settings: Settings, { env }: Surroundings): BackendClient {
   const setting: Setting = (name) => String(settings[name] ?? env[`TF_HTTP_${name.toUpperCase()}`] ?? '') || undefined;
   const url = httpUrl('address', needed('address', setting('address')));
@@ -115,7 +128,8 @@ function open(settings: Settings, { env }: Surroundings): BackendClient {
       const { status } = await call(setting('update_method') ?? 'POST', target, expected, bytes);
       if (LOCKED.includes(status)) return 'lock-lost';
       // A server may hand back other bytes than it was given, such as the same JSON in another layout.
-      return { version: (await get(workspace))?.version ?? '' };
+      const found = await get(workspace);
+      return found && isLater(found.bytes, bytes) ? 'changed' : { version: found?.version ?? '' };
     },
     locks: locksOf(setting, call),
   };

@@ -68,7 +68,7 @@ class Objects {
     await this.#bucket.send({ method: 'DELETE', key });
   }
 
-  async keys(prefix: string): Promise<string[]> {
+  async keys(prefix: string): Promise<string[] | undefined> {
     const pages: string[][] = [];
     let next: string | undefined;
     do {
@@ -77,6 +77,7 @@ class Objects {
       // A policy may grant one state and no listing. A wrong credential has another code.
       if (page.status === 403 && xmlTexts(page, 'Code')[0] !== 'AccessDenied')
         throw new Error(`The credential was not accepted (${xmlTexts(page, 'Code').join()}).`);
+      if (page.status === 403) return undefined;
       pages.push(xmlTexts(page, 'Key'));
       [next] = xmlTexts(page, 'NextContinuationToken');
     } while (next);
@@ -147,7 +148,7 @@ async function open(settings: Settings, surroundings: Surroundings): Promise<Bac
     workspaces: {
       async list() {
         const start = prefix && `${prefix}/`;
-        return (await objects.keys(start)).flatMap((path) => {
+        return (await objects.keys(start))?.flatMap((path) => {
           const [name = ''] = path.slice(start.length).split('/');
           return keyOf(name) === path ? name : [];
         });
