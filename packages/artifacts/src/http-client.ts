@@ -1,7 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { Agent, AgentOptions } from 'node:http';
-import type { Agent as SecureAgent } from 'node:https';
-import type { Got } from 'got';
+import type { Agents, Got } from 'got';
 import { proxyFor, type Environment } from './proxy.ts';
 
 export interface HttpClientOptions {
@@ -10,21 +8,12 @@ export interface HttpClientOptions {
   readonly signal?: AbortSignal;
 }
 
-export const USER_AGENT: string = 'clusterkit';
-export const CONNECT_MS: number = 30_000;
-export const SILENCE_MS: number = 120_000;
-
-/** Undefined when Node's own list is all. */
-export async function trustedCertificates({ SSL_CERT_FILE: file }: Environment): Promise<string[] | undefined> {
-  return file ? [...(await import('node:tls')).rootCertificates, await readFile(file, 'utf8')] : undefined;
-}
-
-export async function proxyAgents(proxy: URL, options?: AgentOptions): Promise<{ http: Agent; https: SecureAgent }> {
+async function proxyAgents(proxy: URL): Promise<Agents> {
   const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
     import('http-proxy-agent'),
     import('https-proxy-agent'),
   ]);
-  return { http: new HttpProxyAgent(proxy, options), https: new HttpsProxyAgent(proxy, options) };
+  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy) };
 }
 
 /**
@@ -32,13 +21,14 @@ export async function proxyAgents(proxy: URL, options?: AgentOptions): Promise<{
  * It drops `authorization` and `cookie` when a redirect leaves the host.
  */
 export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
-  const [{ got }, certificateAuthority] = await Promise.all([import('got'), trustedCertificates(env)]);
+  const [{ got }, { rootCertificates }] = await Promise.all([import('got'), import('node:tls')]);
+  const trusted = env['SSL_CERT_FILE'];
   return got.extend({
     signal,
-    https: certificateAuthority ? { certificateAuthority } : {},
-    headers: { 'user-agent': USER_AGENT },
+    https: trusted ? { certificateAuthority: [...rootCertificates, await readFile(trusted, 'utf8')] } : {},
+    headers: { 'user-agent': 'clusterkit' },
     retry: { limit: 0 },
-    timeout: { lookup: CONNECT_MS, connect: CONNECT_MS, secureConnect: CONNECT_MS, socket: SILENCE_MS },
+    timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },
     hooks: {
       // Runs again after each redirect, whose host may need another route.
       beforeRequest: [

@@ -1,6 +1,5 @@
 export { ArtifactError, isArtifactError, redactUrls, type ArtifactErrorCode } from './error.ts';
 export { createHttpClient, type HttpClientOptions } from './http-client.ts';
-export { createExchange, type Exchange, type ExchangeRequest, type ExchangeResponse } from './exchange.ts';
 export type { Environment } from './proxy.ts';
 export { archiveFormatOf, type ArchiveFormat } from './archive.ts';
 export { addToCache, cacheDirectoryFor, findCached, hashFile, type Artifact } from './cache.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createExchange, redactUrls, type Exchange } from '@clusterkit/artifacts';
+import { createHttpClient, redactUrls } from '@clusterkit/artifacts';
 import { systemClock, type Clock } from './clock.ts';
 import { defaultScopes, obtainToken, TokenCache, type CredentialOptions, type Token } from './credentials.ts';
 import { endpointOf, type Endpoints } from './endpoints.ts';
@@ -42,7 +42,7 @@ export class GoogleClient {
   readonly #options: ClientOptions;
   readonly #tokens: TokenCache;
   readonly #queues: Map<string, Promise<unknown>> = new Map();
-  #exchange: Promise<Exchange> | undefined;
+  #http: ReturnType<typeof createHttpClient> | undefined;
 
   constructor(options: ClientOptions) {
     this.#options = options;
@@ -214,24 +214,35 @@ export class GoogleClient {
     const { method = 'GET', body, signal } = request;
     const url = this.#url(request);
     const subject = `${method} ${url.origin}${url.pathname}`;
-    const exchange = await (this.#exchange ??= createExchange(this.#options.env));
+    const http = await (this.#http ??= createHttpClient({ env: this.#options.env }));
     try {
-      const response = await exchange(url, {
+      const {
+        statusCode: status,
+        headers,
+        rawBody,
+      } = await http(url, {
         method,
-        // A signal of its own, since listeners would pile up on the one that the whole run shares.
+        // A signal of its own, since got's listeners would pile up on the one that the whole run shares.
         signal: signal && AbortSignal.any([signal]),
         headers: this.#headers(request, token),
-        body: body instanceof Uint8Array ? body : body && JSON.stringify(body),
-        timeout: this.#options.requestTimeout,
+        body:
+          body instanceof Uint8Array
+            ? Buffer.from(body.buffer, body.byteOffset, body.length)
+            : body && JSON.stringify(body),
+        responseType: 'buffer',
+        throwHttpErrors: false,
+        followRedirect: false,
+        timeout: { request: this.#options.requestTimeout },
       });
-      const { status } = response;
-      if (status >= 200 && status < 300) return response;
-      const error = parseObject(response.body.toString())?.['error'];
+      const bytes = Buffer.from(rawBody.buffer, rawBody.byteOffset, rawBody.length);
+      if (status >= 200 && status < 300) return { status, headers, body: bytes };
+      const error = parseObject(bytes.toString())?.['error'];
       return failureOf(`${subject} answered ${status}`, status, isApiObject(error) ? error : {}, token.value);
     } catch (error) {
       signal?.throwIfAborted();
+      // got's error holds the request's headers, so only its sentence leaves here.
       const kind = neverSent.has(textAt(error, 'code')) ? 'unreachable' : 'uncertain';
-      const cause = redactUrls(textAt(error, 'message') || textAt(error, 'code'));
+      const cause = redactUrls(textAt(error, 'message'));
       return new GoogleApiError(kind, `${subject} got no answer (${cause}). Check the network and any proxy.`);
     }
   }
