@@ -5,7 +5,13 @@ export type { BackendClient, BackendTable } from './backend/client.ts';
 export * from './encryption/index.ts';
 export * from './engine/index.ts';
 export * from './plan/index.ts';
-export { parseProviderAddress, providerAddressText, providerSource, wholeSource } from './provider-address.ts';
+export {
+  parseProviderAddress,
+  providerAddressText,
+  providerSource,
+  sourceText,
+  wholeSource,
+} from './provider-address.ts';
 export type { ProviderAddress } from './provider-address.ts';
 export type * from './provider/provider.ts';
 export type * from './provider/provisioner.ts';

@@ -3,12 +3,12 @@ import type { Configuration, Module, ProviderRequirement } from './module.ts';
 import { allows, parseConstraints } from './versions.ts';
 
 /** Each module once, however often it is called. */
-export function modulesOf(configuration: Configuration | undefined): Module[] {
+export function modulesOf(configuration: Pick<Configuration, 'root'> | undefined): Module[] {
   const roots = configuration ? [configuration.root] : [];
   return [...reachable(roots, ({ calls }) => Array.from(calls.values(), (call) => call.module))];
 }
 
-export function requirementsOf(configuration: Configuration | undefined): ProviderRequirement[] {
+export function requirementsOf(configuration: Pick<Configuration, 'root'> | undefined): ProviderRequirement[] {
   return modulesOf(configuration).flatMap((module) => [...module.requiredProviders.values()]);
 }
 

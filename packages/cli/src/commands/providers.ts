@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { parseProviderAddress, providerNeeds, providerSource, wholeSource } from '@clusterkit/graph';
+import { parseProviderAddress, providerNeeds, providerSource, sourceText } from '@clusterkit/graph';
 import type { Module } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
@@ -12,8 +12,8 @@ import { loadState, openState } from '../state-access.ts';
 const PLUGIN_SUBCOMMANDS = new Set(['lock', 'mirror', 'schema']);
 
 function treeOf(module: Module, margin: string, choices: ReadonlyMap<string, string>): string {
-  const required = Array.from(module.requiredProviders.values(), ({ source, constraints }) => {
-    const address = wholeSource(source);
+  const required = Array.from(module.requiredProviders.values(), ({ source, registry, constraints }) => {
+    const address = sourceText({ source, registry });
     const versions = constraints.map(({ text }) => ` ${text}`).join(',');
     return { label: `provider[${address}]${versions} (${choices.get(source)})` };
   });

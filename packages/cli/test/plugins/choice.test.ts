@@ -95,6 +95,14 @@ test('a setting forces either', async () => {
   expect(await fails('plan', { CLUSTERKIT_PLUGINS: 'a/b/c/d' })).toContain('is not a source');
 });
 
+test('a registry that the configuration spells out is the one in the state', async () => {
+  const source = 'registry.terraform.io/hashicorp/null';
+  const { ok, read } = folder(`terraform {\nrequired_providers {\nnull = { source = "${source}" }\n}\n}\n${NULL}`);
+  await ok('apply -auto-approve');
+  expect(JSON.parse(read('terraform.tfstate')).resources[0].provider).toBe(`provider["${source}"]`);
+  expect(await ok('providers')).not.toContain('opentofu');
+});
+
 test('before init, what the built-in provider lacks points to init', async () => {
   expect(await folder('resource "kubernetes_namespace_v1" "a" {}').fails('plan')).toContain(
     'to install the real provider',

@@ -49,7 +49,7 @@ export interface GraphSources {
 export async function buildGraph(sources: GraphSources, diagnostics: Diagnostics): Promise<Graph> {
   const { pool, standalone } = sources;
   const list = new NodeList();
-  const routes = new ProviderRoutes(list, pool, registriesOf(sources.state), diagnostics);
+  const routes = new ProviderRoutes(list, pool, registriesOf(sources.state, sources.root), diagnostics);
   const context: Declaring = {
     list,
     pool,

@@ -1,7 +1,8 @@
 import { failure, parse, type Diagnostics, type Range } from '@clusterkit/hcl';
-import type { ProviderConfig, ProviderReference } from '../../module.ts';
+import type { Module, ProviderConfig, ProviderReference } from '../../module.ts';
 import { bindBody } from '../../schema/index.ts';
 import { parseProviderAddress, providerAddressText } from '../../provider-address.ts';
+import { requirementsOf } from '../../requirements.ts';
 import type { State } from '../../state/state.ts';
 import type { ProviderPool } from '../providers/pool.ts';
 import type { NodeList, Place, ProviderNode, ProviderRoute } from './nodes.ts';
@@ -12,12 +13,16 @@ const sourceOf = ({ module }: Place, localName: string): string =>
 const nodeName = (source: string, alias: string | undefined): string =>
   `provider["${source}"]${alias === undefined ? '' : `.${alias}`}`;
 
-/** Terraform cannot use a state that names OpenTofu's registry, so a state keeps the registry that it has. */
-export function registriesOf(state: State): ReadonlyMap<string, string | undefined> {
+/**
+ * Terraform cannot use a state that names OpenTofu's registry, so a state keeps the registry that it has. One that
+ * the configuration spells out comes first, as neither tool installs the provider from any other.
+ */
+export function registriesOf(state: State, root: Module): ReadonlyMap<string, string | undefined> {
   const texts = new Set<string>();
   for (const { provider } of state.objects.values()) texts.add(provider);
   const addresses = [...texts].flatMap((text) => parseProviderAddress(text) ?? []);
-  return new Map(addresses.map(({ source, registry }) => [source, registry]));
+  const written = requirementsOf({ root }).filter(({ registry }) => registry !== undefined);
+  return new Map([...addresses, ...written].map(({ source, registry }) => [source, registry]));
 }
 
 /** Declares provider configurations, and finds the one that a resource uses. */
