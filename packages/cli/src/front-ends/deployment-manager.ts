@@ -1,11 +1,21 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { expandDeployment, lowerDeployment, PROVIDER_SOURCE } from '@clusterkit/compat/deployment-manager';
+import {
+  checkReferencedFields,
+  expandDeployment,
+  lowerDeployment,
+  PROVIDER_SOURCE,
+} from '@clusterkit/compat/deployment-manager';
 import { restoreDeployment, snapshotOf, typeProviderOf } from '@clusterkit/compat/deployment-manager';
 import type { Deployment, ExpandOptions, LoweringOptions } from '@clusterkit/compat/deployment-manager';
 import type { ProviderFactory, State } from '@clusterkit/graph';
 import { Diagnostics, failure, type Diagnostic } from '@clusterkit/hcl';
-import { ApiProvider, deploymentFacts, projectNumberOf } from '@clusterkit/providers-gcp/deployment-manager';
+import {
+  ApiProvider,
+  declaredFields,
+  deploymentFacts,
+  projectNumberOf,
+} from '@clusterkit/providers-gcp/deployment-manager';
 import type { ApiProviderOptions } from '@clusterkit/providers-gcp/deployment-manager';
 import type { Invocation } from '../command.ts';
 import { deploymentSettings, expandOptions, SAVED_DEPLOYMENT, STATE_SUFFIX } from '../deployment.ts';
@@ -133,6 +143,7 @@ export async function open(invocation: Invocation, file: string, purpose: Purpos
   // The state holds all that a delete needs, so templates that no longer render do not stand in its way.
   const deployment =
     purpose === 'destroy' ? NOTHING : await expand(invocation, { ...options, currentTime: since }, purpose);
+  await checkReferencedFields(deployment, declaredFields);
   const abandoned = abandons ? Array.from(objects.values(), ({ address }) => address.text) : [];
   const typeProviders = await foreignTypeProviders(invocation, deployment, options);
   return projectOf(

@@ -89,10 +89,10 @@ describe('a deployment', () => {
 
   it('warns of a field that the API lacks, and refuses a reference that finds nothing', async () => {
     const { declare, run } = await scene();
-    declare(network('a', { mtuu: 1500 }), network('b', { description: '$(ref.a.nothing)' }));
+    declare(network('a', { mtuu: 1500 }), network('b', { description: '$(ref.a.name.x)' }));
     const { text } = await run('apply');
     expect(text).toContain('has no field mtuu, so it is not sent. Did you mean "mtu"');
-    expect(text).toContain('$(ref.a.nothing) finds nothing');
+    expect(text).toContain('$(ref.a.name.x) finds nothing');
   });
 
   it('keeps a private key between runs, and out of the plan', async () => {

@@ -3,7 +3,7 @@ import { Diagnostics, failure, format, isJsonObject, isName, parseJson, quote, s
 import type { Json, Range } from '@clusterkit/hcl';
 import type { Deployment, DeploymentResource, Reference } from './deployment.ts';
 import { selectPath } from './json-path.ts';
-import { holdsSecret, isSecretField, isSecretMember } from './live-values.ts';
+import { holdsSecret, isSecretMember, isSecretPath } from './live-values.ts';
 import { labelOf, PROVIDER_SOURCE, RESOURCE_TYPE, runtimePolicyOf, typeProviderOf } from './lowering.ts';
 import type { LoweringOptions } from './lowering.ts';
 import { findReferences } from './references.ts';
@@ -118,7 +118,7 @@ class Writer {
     if (attribute !== undefined || readable) this.#named.add(name);
     if (attribute !== undefined) return this.#address(name) + attribute;
     const json = `${this.#address(name)}.live_json`;
-    if (readable) return `jsondecode(${isSecretField(path) ? json : `nonsensitive(${json})`}).${path}`;
+    if (readable) return `jsondecode(${isSecretPath(path) ? json : `nonsensitive(${json})`}).${path}`;
     const value = this.#value(reference);
     if (value !== undefined) return dataText(value, quote);
     const detail = `$(ref.${name}.${path}) has no value yet, and no form in HCL. Apply the deployment first.`;

@@ -6,3 +6,4 @@ export { findReferences, resolveReferences } from './references.ts';
 export { deploymentHcl, type ExistingObject } from './hcl-text.ts';
 export { labelOf, lowerDeployment, PROVIDER_SOURCE, typeProviderOf, type LoweringOptions } from './lowering.ts';
 export { restoreDeployment, snapshotOf } from './snapshot.ts';
+export { checkReferencedFields } from './referenced-fields.ts';

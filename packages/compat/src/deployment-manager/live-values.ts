@@ -9,16 +9,19 @@ import { findReferences, resolveReferences, type Place } from './references.ts';
 /** Deployment Manager marked nothing as secret, so the names of fields must tell. */
 const SECRET = /(password|secret|privateKey(Data)?|clientKey|rawKey)$/i;
 
-export const isSecretField = (name: string): boolean => SECRET.test(name);
+/** What holds secrets under other names: a cluster's login, and the data of a Kubernetes Secret. */
+const HOLDER = /^masterAuth(\.\*)?$|^data(?!\w)/;
+
+export const isSecretPath = (path: string): boolean => SECRET.test(path.replace(/['"]\]$/, '')) || HOLDER.test(path);
 
 /** Whether the member `key` of this object is a secret. */
 export function isSecretMember(holder: Readonly<Record<string, Json>>, key: string): boolean {
   const isOfSecret = holder['kind'] === 'Secret' && (key === 'data' || key === 'stringData');
-  return isOfSecret || (isSecretField(key) && typeof holder[key] === 'string');
+  return isOfSecret || (SECRET.test(key) && typeof holder[key] === 'string');
 }
 
 export function holdsSecret(json: Json): boolean {
-  if (typeof json === 'string') return findReferences(json).some(({ path }) => isSecretField(path));
+  if (typeof json === 'string') return findReferences(json).some(({ path }) => isSecretPath(path));
   if (Array.isArray(json)) return json.some(holdsSecret);
   return (
     isJsonObject(json) && Object.entries(json).some(([key, item]) => isSecretMember(json, key) || holdsSecret(item))

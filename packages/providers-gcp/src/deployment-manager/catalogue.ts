@@ -6,7 +6,7 @@ import { cacheDirectoryFor, createHttpClient, redactUrls, type Environment } fro
 import { didYouMean } from '@clusterkit/hcl';
 import { endpointOf, type Service } from '../client/endpoints.ts';
 import { parseObject, textAt } from '../client/request.ts';
-import { isShippedApi, loadApi, readDiscovery, type Api } from '../discovery/index.ts';
+import { isShippedApi, loadApi, methodOf, readDiscovery, shapeOf, type Api } from '../discovery/index.ts';
 
 export interface TypeName {
   readonly api: string;
@@ -62,6 +62,23 @@ function findMember(api: Api, { member, isShort }: TypeName, isAction: boolean):
   const rank = (name: string): number => (/^(projects\.|[^.]+$)/.test(name) ? 0 : 1000) + name.length;
   const matches = collections.filter((collection) => stem(collection).endsWith(stem(member)));
   return matches.sort((left, right) => rank(left) - rank(right))[0];
+}
+
+/** The fields of the objects of each type that a shipped table describes. Nothing is fetched. */
+export async function declaredFields(types: Iterable<string>): Promise<Map<string, string[]>> {
+  const apis = new Map<string, Api>();
+  const fields = new Map<string, string[]>();
+  for (const type of new Set(types)) {
+    const name = parseTypeName(type);
+    const id = `${name?.api}.${name?.version}`;
+    if (!name || !isShippedApi(id)) continue;
+    const api = apis.get(id) ?? (await loadApi(id));
+    apis.set(id, api);
+    const response = methodOf(api, `${findMember(api, name, false)}.get`)?.response;
+    const shape = response === undefined ? undefined : shapeOf(api, response);
+    if (shape?.type === 'object') fields.set(type, Object.keys(shape.fields));
+  }
+  return fields;
 }
 
 async function readCached(path: string): Promise<Api | undefined> {

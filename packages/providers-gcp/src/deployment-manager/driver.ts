@@ -40,7 +40,8 @@ export interface UpdatePlan {
 
 /** The IAM policies of a collection's objects. */
 export interface Policies {
-  holds(id: string, grants: readonly Grant[]): Promise<boolean>;
+  /** Those of `grants` that the policy has. */
+  held(id: string, grants: readonly Grant[]): Promise<Grant[]>;
   edit(id: string, add: readonly Grant[], remove: readonly Grant[]): Promise<unknown>;
 }
 
@@ -56,6 +57,8 @@ export interface Driver {
   readonly unobservable?: boolean;
   /** Creating what is already there does no harm. An update creates the new one, and then removes the old. */
   readonly idempotent?: boolean;
+  /** Equal for two resources that give the same access, however they spell it. */
+  readonly grant?: string;
   readonly policies?: Policies;
   /** Sentences about properties that are not sent. */
   warnings?(): string[];

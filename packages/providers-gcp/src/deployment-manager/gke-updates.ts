@@ -5,7 +5,7 @@ import { escapeSegment } from '../model/place.ts';
 import { unlessMissing, type Collection } from './collection.ts';
 import { changedNames, objectOr } from './comparison.ts';
 import type { Found, Step, UpdatePlan } from './driver.ts';
-import { capitalized } from './updates.ts';
+import { capitalized, isLeftToGoogle } from './updates.ts';
 
 /** Fields of `ClusterUpdate` that are not named after the cluster's. */
 const DESIRED: Readonly<Record<string, string>> = {
@@ -52,7 +52,8 @@ function planPool(collection: Collection, from: ApiObject, to: ApiObject, name?:
   };
   for (const field of changedNames(from, to)) {
     const value = to[field];
-    if (field === 'initialNodeCount') call('setSize', { nodeCount: value ?? 0 });
+    if (isLeftToGoogle(field, value)) continue;
+    if (field === 'initialNodeCount') call('setSize', { nodeCount: value });
     else if (field === 'autoscaling' || field === 'management')
       call(`set${capitalized(field)}`, { [field]: value ?? {} });
     else if (field !== 'config') update(field, field === 'version' ? 'nodeVersion' : field, value);

@@ -22,7 +22,7 @@ export function grantsIn(policy: unknown): Grant[] {
   );
 }
 
-function bindingsOf(grants: readonly Grant[]): ApiObject[] {
+export function bindingsOf(grants: readonly Grant[]): ApiObject[] {
   const bindings = new Map<string, { role: string; condition: unknown; members: string[] }>();
   for (const grant of grants) {
     const key = bindingKey(grant);
@@ -58,8 +58,10 @@ export function policiesOf(collection: Collection): Policies {
     await client.request(collection.request(method, id, { body, repeatable: true }));
   };
   return {
-    holds: async (id, grants) =>
-      missingFrom(grantsIn(await client.find(policyRequest(collection, id))), grants, grantKey).length === 0,
+    async held(id, grants) {
+      const present = new Set(grantsIn(await client.find(policyRequest(collection, id))).map(grantKey));
+      return grants.filter((grant) => present.has(grantKey(grant)));
+    },
     edit: (id, add, remove) =>
       client.exclusive(`policy ${id}`, () => client.untilCurrent(limits, () => edit(id, add, remove))),
   };
@@ -87,8 +89,9 @@ export function memberBinding(collection: Collection, { properties, type }: Spec
   const policies = policiesOf(collection);
   return {
     idempotent: true,
+    grant: `${holder} ${grantKey(grant)}`,
     locate: () => (holdsUnknown(properties) ? undefined : id),
-    fetch: async () => ((await policies.holds(holder, [grant])) ? properties : undefined),
+    fetch: async () => ((await policies.held(holder, [grant])).length > 0 ? properties : undefined),
     create: () => policies.edit(holder, [grant], []).then(() => ({ id, live: properties })),
     planUpdate: () => ({ steps: [], stuck: [] }),
     remove: () => unlessMissing(policies.edit(holder, [], [grant])),

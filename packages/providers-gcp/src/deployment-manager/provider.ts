@@ -7,10 +7,12 @@ import { GoogleClient } from '../client/client.ts';
 import { dig, type ApiObject } from '../client/request.ts';
 import type { GoogleOptions } from '../provider.ts';
 import { RUNTIME_POLICIES } from './action.ts';
+import { parseTypeName } from './catalogue.ts';
 import { assumeUnchanged, changedPaths, objectOr, observed, withValue, type FieldPath } from './comparison.ts';
 import { createOnce, lookFor, recoverCreation } from './creation.ts';
 import type { Connection, Driver, Found, Spec } from './driver.ts';
 import { Drivers } from './drivers.ts';
+import { bindingsOf } from './policy.ts';
 import { attributeOf, dataOf, decodeNotes, encodeNotes, foundIn, grantsOf } from './record.ts';
 import { RESOURCE_TYPE, schema, specOf, withAttributes, withFound } from './record.ts';
 
@@ -54,6 +56,10 @@ export class ApiProvider implements Provider {
   readonly #env: Connection['env'];
   readonly #client: GoogleClient;
   readonly #drivers: Drivers;
+  /** The names of the resources that adopt an object in this run, by its API and id. */
+  readonly #adopters: Map<string, string> = new Map();
+  /** What this run has granted. A grant may pass from one resource to another, and the first must not revoke it. */
+  readonly #granted: Set<string | undefined> = new Set();
 
   constructor({ env, directory }: ProviderContext, options: ApiProviderOptions) {
     const { HOME, XDG_CACHE_HOME } = env;
@@ -121,10 +127,11 @@ export class ApiProvider implements Provider {
       else if (actual !== undefined) fixed.push(...stuck);
     }
     const grants = grantsOf(value);
-    const granted = grants.length === 0 || (await driver.policies?.holds(found.id, grants));
+    const held = grants.length > 0 ? ((await driver.policies?.held(found.id, grants)) ?? []) : [];
+    const access = withoutUnknowns({ gcpIamPolicy: { bindings: bindingsOf(held) } });
     const changes = {
       ...(properties !== wanted && { properties: fromNative(withoutUnknowns(properties)) }),
-      ...(!granted && { access_control: nullValue() }),
+      ...(held.length < grants.length && { access_control: fromNative(access) }),
     };
     return [withAttributes(withFound(value, found), changes), fixed];
   }
@@ -134,6 +141,14 @@ export class ApiProvider implements Provider {
     const { id, live: last } = foundIn(current.value);
     const live = await bound.driver.fetch(id, last);
     return { ...current, value: live ? (await this.#observe(current.value, bound, { id, live }, last))[0] : absent() };
+  }
+
+  /** With two owners, taking either out would delete the object of the other. */
+  #claim({ name, type, typeProvider }: Spec, id: string): void {
+    const key = JSON.stringify([typeProvider?.['descriptorUrl'] ?? parseTypeName(type)?.api, id]);
+    const other = this.#adopters.get(key) ?? name;
+    if (other !== name) throw new Error(`The resources ${other} and ${name} both mean ${id}. Take one of them out.`);
+    this.#adopters.set(key, name);
   }
 
   async adopt({ config, id: given }: AdoptRequest, call: Call): Promise<Adopted | undefined> {
@@ -152,10 +167,12 @@ export class ApiProvider implements Provider {
       throw new Error(`${problem}, and the create policy is ACQUIRE. To create it, use CREATE_OR_ACQUIRE.`);
     }
     const owner = managed?.get(id);
+    if (owner !== undefined && bound.driver.grant !== undefined) return undefined;
     if (owner !== undefined) {
       const remedy = 'To rename a resource, first take it out and apply with -delete-policy=ABANDON.';
       throw new Error(`${id} already belongs to the resource ${owner}. ${remedy}`);
     }
+    if (!bound.driver.idempotent) this.#claim(bound.spec, id);
     const [seen, fixed] = await this.#observe(config, bound, { id, live });
     if (fixed.length > 0) {
       const detail = `${id} differs from the configuration in ${fixed.join(', ')}, which no update can change. It stays so.`;
@@ -210,6 +227,7 @@ export class ApiProvider implements Provider {
   async #create(request: ApplyRequest, { driver, connection }: Bound, call: Call): Promise<AppliedObject> {
     const { planned } = request;
     const { since } = decodeNotes(planned.private);
+    if (driver.grant !== undefined) this.#granted.add(driver.grant);
     const made = await createOnce(driver, connection, async (progress) =>
       request.journal?.(encodeNotes({ since, ...progress })),
     );
@@ -232,7 +250,8 @@ export class ApiProvider implements Provider {
     if (driver.unobservable && !keeps) return this.#create(request, bound, call);
     if (driver.idempotent) {
       const made = await this.#create(request, bound, call);
-      if (driver.locate() !== id) await (await this.#bind(prior, call))!.driver.remove({ id, live: last });
+      const old = (await this.#bind(prior, call))!.driver;
+      if (driver.locate() !== id || driver.grant !== old.grant) await this.#remove(old, prior);
       return made;
     }
     let live = await driver.fetch(id, last);
@@ -254,13 +273,17 @@ export class ApiProvider implements Provider {
     return { value, private: planned.private };
   }
 
+  async #remove(driver: Driver, prior: Value): Promise<void> {
+    if (!this.#granted.has(driver.grant)) await driver.remove(foundIn(prior));
+  }
+
   async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
     const { prior, planned } = request;
     const isDelete = planned.value.kind === 'null';
     const bound = (await this.#bind(isDelete ? prior : planned.value, call))!;
     if (!isDelete)
       return prior.kind === 'null' ? this.#create(request, bound, call) : this.#update(request, bound, call);
-    await bound.driver.remove(foundIn(prior));
+    await this.#remove(bound.driver, prior);
     return { value: absent() };
   }
 

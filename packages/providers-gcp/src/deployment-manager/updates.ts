@@ -28,7 +28,7 @@ const SETTERS: Readonly<Record<string, Setter>> = {
   ipCidrRange: ['expandIpCidrRange', (ipCidrRange) => ({ body: { ipCidrRange } })],
   serviceAccounts: ['setServiceAccount', (accounts) => ({ body: objectOr(listOf(accounts)[0]) })],
   sizeGb: ['resize', (sizeGb) => ({ body: { sizeGb } })],
-  targetSize: ['resize', (size) => ({ query: { size: Number(size ?? 0) } })],
+  targetSize: ['resize', (size) => ({ query: { size: Number(size) } })],
 };
 
 type ListEditor = readonly [verb: string, body: (item: unknown) => ApiObject];
@@ -51,6 +51,11 @@ const LIST_EDITORS: Readonly<Record<string, readonly [remove: ListEditor, add: L
 };
 
 export const capitalized = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
+
+/** A size is taken out of a configuration to leave it to an autoscaler, and not to have no machines. */
+export function isLeftToGoogle(field: string, value: unknown): boolean {
+  return (field === 'initialNodeCount' || field === 'targetSize') && (value === undefined || value === null);
+}
 
 function listSteps(collection: Collection, field: string, from: unknown, to: unknown): Step[] | undefined {
   const [remove, add] = LIST_EDITORS[`${collection.name}.${field}`] ?? [];
@@ -116,6 +121,7 @@ export function planApiUpdate(collection: Collection, from: ApiObject, to: ApiOb
   const patch: Record<string, unknown> = {};
   const wholePatch = mergePatch(from, to);
   for (const field of changedNames(from, to)) {
+    if (isLeftToGoogle(field, to[field])) continue;
     const setter = NEVER_CHANGED.has(field) ? undefined : setterStep(collection, field, to[field]);
     const own = listSteps(collection, field, from[field], to[field]) ?? (setter && [setter]);
     const patchable =
