@@ -80,11 +80,12 @@ describe('local-exec', () => {
     vi.doMock('ssh2', load);
     onTestFinished(() => vi.doUnmock('ssh2'));
     const fresh = await import('../../src/provisioners/index.ts');
-    const { types, close } = await fresh.coreProvisioners({ knownHostsFile: 'x' })({
+    const provisioners = await fresh.coreProvisioners({ knownHostsFile: 'x' })({
       directory: temporaryFolder(),
       env: {},
     });
-    onTestFinished(close);
+    onTestFinished(() => provisioners.close());
+    const { types } = provisioners;
     const call = { signal: new AbortController().signal, report() {} };
     const request = { connection: fromNative((await startServer()).login), suppliersOf: () => [], output() {} };
     await types.get('local-exec').run({ ...request, config: fromNative({ command: 'true' }) }, call);
