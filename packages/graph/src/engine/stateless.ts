@@ -3,11 +3,12 @@
 import { unmarkDeep, valueKey, type Diagnostics, type Value } from '@clusterkit/hcl';
 import type { Checked, Provider } from '../provider/provider.ts';
 import type { Application } from './applying/application.ts';
+import { markSensitive } from '../schema/index.ts';
 import { configOf } from './evaluation/resource-config.ts';
 import type { Subject } from './evaluation/walk.ts';
 import type { Draft } from './planning/draft.ts';
 import type { CallSite } from './providers/calls.ts';
-import { markSensitive, requireConforming, sameValue, sensitivePaths } from './providers/objects.ts';
+import { requireConforming, sameValue, sensitivePaths } from './providers/objects.ts';
 import { announced } from './providers/progress.ts';
 
 function accept({ node: { schema } }: Subject, config: Value, site: CallSite, value: Value): Value {

@@ -10,7 +10,13 @@ import {
 } from '@clusterkit/hcl';
 import type { Change } from '../../plan/plan.ts';
 import type { AppliedObject, ProviderObject } from '../../provider/provider.ts';
-import { impliedType, normalizeLenient, resultViolations, withoutWriteOnly } from '../../schema/index.ts';
+import {
+  impliedType,
+  markSensitive,
+  normalizeLenient,
+  resultViolations,
+  withoutWriteOnly,
+} from '../../schema/index.ts';
 import { identityOf, withIdentity, withoutInstance } from '../../state/identity.ts';
 import type { StoredObject } from '../../state/state.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
@@ -18,7 +24,7 @@ import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
 import { diffInstance, type Diff } from '../planning/diff.ts';
 import { redact, type CallSite } from '../providers/calls.ts';
-import { encodeObject, markSensitive, requireConforming, sameValue, sensitivePaths } from '../providers/objects.ts';
+import { encodeObject, requireConforming, sameValue, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { Application } from './application.ts';
 import { provision } from './provisioning.ts';

@@ -1,7 +1,7 @@
 import { nullValue, unmarkDeep, type Diagnostics } from '@clusterkit/hcl';
 import type { Change } from '../../plan/plan.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
-import { impliedType } from '../../schema/index.ts';
+import { impliedType, markSensitive } from '../../schema/index.ts';
 import { identityOf } from '../../state/identity.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import { newModuleInstance } from '../evaluation/expansion.ts';
@@ -9,7 +9,7 @@ import { memberFor, SINGLE } from '../evaluation/repetition.ts';
 import { removalOf } from '../graph/graph.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
 import { stringsIn } from '../providers/calls.ts';
-import { encodeObject, markSensitive } from '../providers/objects.ts';
+import { encodeObject } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { Application } from './application.ts';
 import { provision } from './provisioning.ts';

@@ -150,11 +150,12 @@ class Schedule {
 
   /** Whether a node's value goes into something that is to be built, other than by configuring its provider. */
   private isHeldByChange(node: Node): boolean {
+    if (this.heldByChanges) return this.heldByChanges.has(node);
     const { resources } = this.application.walk.graph;
     const building = [...this.changes].flatMap(([text, changes]) =>
       changes.some(builds) ? (resources.get(text) ?? []) : [],
     );
-    this.heldByChanges ??= reachable<Node>(building, (user) =>
+    this.heldByChanges = reachable<Node>(building, (user) =>
       valueSources(user).filter(({ kind }) => kind !== 'provider'),
     );
     return this.heldByChanges.has(node);

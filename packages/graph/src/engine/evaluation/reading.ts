@@ -1,10 +1,10 @@
 // Data sources and ephemeral resources, which are read in the same way while planning and while applying.
 import { Diagnostics, EPHEMERAL, isDiagnosticsError, unmarkDeep, valueFromJson, withMarks } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
-import { impliedType, plannedDataObject } from '../../schema/index.ts';
+import { impliedType, markSensitive, plannedDataObject } from '../../schema/index.ts';
 import type { StoredObject } from '../../state/state.ts';
 import { CallSite } from '../providers/calls.ts';
-import { decodeObject, encodeObject, markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
+import { decodeObject, encodeObject, requireConforming, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { ProviderInstance } from './configured-providers.ts';
 import type { Subject, Walk } from './walk.ts';

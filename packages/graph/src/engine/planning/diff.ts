@@ -1,9 +1,9 @@
 import { nullValue, unmarkDeep, valueAt, type Path, type Value } from '@clusterkit/hcl';
 import type { PlannedObject, Provider, ProviderObject } from '../../provider/provider.ts';
-import { impliedType, planViolations, proposedObject, withoutWriteOnly } from '../../schema/index.ts';
+import { impliedType, markSensitive, planViolations, proposedObject, withoutWriteOnly } from '../../schema/index.ts';
 import type { ResourceNode } from '../graph/nodes.ts';
 import type { CallSite } from '../providers/calls.ts';
-import { markSensitive, requireConforming, sameSensitivity, sameValue, sensitivePaths } from '../providers/objects.ts';
+import { requireConforming, sameSensitivity, sameValue, sensitivePaths } from '../providers/objects.ts';
 import { ignoreChanges } from './ignore-changes.ts';
 
 export interface Diff {

@@ -1,8 +1,9 @@
-import { isMapping, isSequence, listValue, mapValue, nullValue, objectValue } from '@clusterkit/hcl';
-import { pathsEqual, setValue, transform, tupleValue, valueAt, withMarks } from '@clusterkit/hcl';
+import { isMapping, mapValue, nullValue, objectValue } from '@clusterkit/hcl';
+import { pathsEqual, transform, valueAt, withMarks } from '@clusterkit/hcl';
 import type { Path, Value } from '@clusterkit/hcl';
 import type { Lifecycle } from '../../module.ts';
-import type { BlockSchema, Nesting } from '../../provider/schema.ts';
+import type { BlockSchema } from '../../provider/schema.ts';
+import { mapObjects } from '../../schema/nesting.ts';
 
 /** The configuration as if its ignored parts had kept their prior values. */
 export function ignoreChanges(
@@ -47,20 +48,7 @@ function configurablePart(block: BlockSchema, object: Value): Value {
     const attribute = block.attributes.get(name);
     if (attribute?.computed && !attribute.optional) return [name, nullValue(value.type)];
     const nested = attribute ? attribute.nested : block.blocks.get(name);
-    return [name, nested ? mapNested(nested.nesting, value, (inner) => configurablePart(nested.block, inner)) : value];
+    return [name, nested ? mapObjects(nested, value, (inner) => configurablePart(nested.block, inner)) : value];
   });
   return withMarks(objectValue(entries), object.marks);
-}
-
-function mapNested(nesting: Nesting, value: Value, change: (object: Value) => Value): Value {
-  if (nesting === 'single' || nesting === 'group') return change(value);
-  const { type, marks } = value;
-  if (isSequence(value)) {
-    const items = value.items.map(change);
-    if (type.kind === 'list') return withMarks(listValue(type.element, items), marks);
-    return withMarks(type.kind === 'set' ? setValue(type.element, items) : tupleValue(items), marks);
-  }
-  if (!isMapping(value)) return value;
-  const entries = Array.from(value.entries, ([key, inner]) => [key, change(inner)] as const);
-  return withMarks(type.kind === 'map' ? mapValue(type.element, entries) : objectValue(entries), marks);
 }

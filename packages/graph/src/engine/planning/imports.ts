@@ -9,6 +9,7 @@ import {
 } from '@clusterkit/hcl';
 import { instanceAddress, type InstanceAddress, type InstanceKey } from '../../address.ts';
 import type { Adopted, ProviderObject } from '../../provider/provider.ts';
+import { markSensitive } from '../../schema/index.ts';
 import { evaluateAs } from '../evaluation/conversion.ts';
 import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { forEachMembers, SINGLE, unknownRepetition } from '../evaluation/repetition.ts';
@@ -16,7 +17,7 @@ import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject, Walk } from '../evaluation/walk.ts';
 import type { ImportNode } from '../graph/nodes.ts';
 import type { CallSite } from '../providers/calls.ts';
-import { markSensitive, requireConforming, sensitivePaths } from '../providers/objects.ts';
+import { requireConforming, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 
 export interface PendingImport {

@@ -2,9 +2,10 @@
 import { unmarkDeep } from '@clusterkit/hcl';
 import type { Provider, ProviderObject } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
+import { markSensitive } from '../../schema/index.ts';
 import { objectKey, type State, type StoredObject } from '../../state/state.ts';
 import type { CallSite } from '../providers/calls.ts';
-import { markSensitive, requireConforming } from '../providers/objects.ts';
+import { requireConforming } from '../providers/objects.ts';
 
 /** Sets a new object aside when the one that it was to replace is still there. */
 const SET_ASIDE = '00000000';

@@ -13,8 +13,6 @@ export function sensitivePaths(value: Value): Path[] {
   return markedPaths(value).flatMap(({ path, marks }) => (marks & SENSITIVE ? [path] : []));
 }
 
-export { markSensitive };
-
 export function sameSensitivity(left: Value, right: Value): boolean {
   const texts = (value: Value): string => sensitivePaths(value).map(pathText).sort().join('\n');
   return texts(left) === texts(right);
