@@ -59,6 +59,14 @@ function folder(files: Record<string, string>, extra: Env = {}) {
   };
 }
 
+/** tofu waits for a lock that is held, but gives up when it loses the race for a free one. */
+async function untilLocked(run: () => Promise<string>, attempts = 20): Promise<string> {
+  return run().catch((error: Error) => {
+    if (attempts === 1 || !error.message.includes('Error acquiring the state lock')) throw error;
+    return untilLocked(run, attempts - 1);
+  });
+}
+
 const lockIdIn = (text: string) => /ID: +(\S+)/.exec(text)![1];
 
 describe.each(Object.keys(SETTINGS))('%s', (type) => {
@@ -117,9 +125,10 @@ describe.each(Object.keys(SETTINGS))('%s', (type) => {
     // Without a state, tofu takes a lock to store an empty one, and does not wait for that lock.
     await folders[0].ok('apply -auto-approve -refresh-only');
     await Promise.all(
-      folders.map(({ ok, tofu }, index) =>
-        (index < 2 ? tofu : ok)(`apply -auto-approve -lock-timeout=2m -target=terraform_data.n[${index}]`),
-      ),
+      folders.map(async ({ ok, tofu }, index) => {
+        const line = `apply -auto-approve -lock-timeout=2m -target=terraform_data.n[${index}]`;
+        await (index < 2 ? untilLocked(() => tofu(line)) : ok(line));
+      }),
     );
     expect((await folders[0].ok('state list')).trim().split('\n')).toHaveLength(10);
   });

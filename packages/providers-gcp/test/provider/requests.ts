@@ -27,8 +27,11 @@ export function changesSince(emulator: Emulator, mark: number) {
   const changes: Record<string, unknown[]> = {};
   for (const { id, method, path, query, body, status } of emulator.requests.slice(mark) as any[]) {
     if (method === 'GET' || status >= 400 || /getIamPolicy|\.list[A-Z]/.test(id)) continue;
-    const created = /insert|create/.test(id) ? (body?.name ?? body?.cluster?.name ?? body?.nodePool?.name ?? '') : '';
-    const key = normal(`${id} ${path.split('/').findLast(Boolean)} ${created}`) as string;
+    const name = body?.name ?? body?.cluster?.name ?? body?.nodePool?.name ?? query?.name;
+    const created = /insert|create/.test(id) ? (name ?? '') : '';
+    // Requests for different objects come in any order, so each object has a key of its own.
+    const target = path.split('/').filter((segment: string) => segment && !id.endsWith(`.${segment}`));
+    const key = normal(`${id} ${target.at(-1)} ${created}`) as string;
     (changes[key] ??= []).push(normal({ query, body }) ?? {});
   }
   return changes;
