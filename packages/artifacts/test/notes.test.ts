@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { hashFile, rememberedHash } from '../src/index.ts';
+import { hashFile, rememberedHash } from '../src/internal.ts';
 import { scratch } from './fixtures.ts';
 
 test('a hash is remembered, but not past a change that keeps the size and the modification time', async () => {

@@ -1,8 +1,8 @@
 // Which backend a folder uses, by its block and what `init` recorded. Loaded only when there is more to it than a local file.
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import { DEFAULT_WORKSPACE } from '@clusterkit/graph';
-import type { Cipher, Declared } from '@clusterkit/graph';
+import { DEFAULT_WORKSPACE } from '@clusterkit/graph/internal';
+import type { Cipher, Declared } from '@clusterkit/graph/internal';
 import {
   backendSchema,
   blockArguments,
@@ -15,8 +15,8 @@ import {
   remoteStore,
   requireWorkspaces,
   withOverrides,
-} from '@clusterkit/graph/backends';
-import type { BackendRecord } from '@clusterkit/graph/backends';
+} from '@clusterkit/graph/internal/backends';
+import type { BackendRecord } from '@clusterkit/graph/internal/backends';
 import { failure, identical, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { dataDirectoryOf } from './project.ts';

@@ -1,5 +1,5 @@
-import { didYouMean, failure, parseDuration } from '@clusterkit/hcl';
-import type { DiagnosticsError } from '@clusterkit/hcl';
+import { didYouMean, failure, parseDuration } from '@clusterkit/hcl/internal';
+import type { DiagnosticsError } from '@clusterkit/hcl/internal';
 
 export type Flag =
   /** Without `value`, a switch. With it, the flag takes one, and the help shows this placeholder. */

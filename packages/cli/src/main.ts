@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import type { Command, CommandEntry } from './command.ts';
 import { commands } from './commands/table.ts';
 import type { Context } from './context.ts';

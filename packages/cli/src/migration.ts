@@ -1,9 +1,9 @@
 // The part of `init` that records the backend, and copies the states when it has changed.
 import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { DEFAULT_WORKSPACE, isAbsent, isEmpty, sameContent } from '@clusterkit/graph';
-import type { Declared, State } from '@clusterkit/graph';
-import { asking, readRecord, writeRecord } from '@clusterkit/graph/backends';
+import { DEFAULT_WORKSPACE, isAbsent, isEmpty, sameContent } from '@clusterkit/graph/internal';
+import type { Declared, State } from '@clusterkit/graph/internal';
+import { asking, readRecord, writeRecord } from '@clusterkit/graph/internal/backends';
 import { failure } from '@clusterkit/hcl';
 import { CHANGE_REMEDY, configuredBackend, hasSameArguments, homeAt } from './backends.ts';
 import type { Invocation } from './command.ts';

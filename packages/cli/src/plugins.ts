@@ -1,7 +1,7 @@
 // Puts real providers beside the built-in ones, and installs them for `init`.
 import { resolve } from 'node:path';
-import { installProviders, ProviderChoice, providerNeeds } from '@clusterkit/graph';
-import type { Choice, Demand, ProviderEvent, ProviderNeed, ProviderTable } from '@clusterkit/graph';
+import { installProviders, ProviderChoice, providerNeeds } from '@clusterkit/graph/internal';
+import type { Choice, Demand, ProviderEvent, ProviderNeed, ProviderTable } from '@clusterkit/graph/internal';
 import { pluginProvider, residenceOf } from '@clusterkit/providers-core/plugin';
 import type { Invocation } from './command.ts';
 import { invalidValue, usageError, type FlagTable } from './flags.ts';

@@ -1,5 +1,5 @@
 // Loads the configuration as the flags and the environment ask, and wires the engine to what is built in.
-import { loadInputs, loadSettings, loadTerraform, localWorkspaces, parseInput } from '@clusterkit/graph';
+import { loadInputs, loadSettings, loadTerraform, localWorkspaces, parseInput } from '@clusterkit/graph/internal';
 import type {
   Configuration,
   InputValue,
@@ -11,7 +11,7 @@ import type {
   ValidateOptions,
   Variable,
   Workspaces,
-} from '@clusterkit/graph';
+} from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import { coreProviders } from '@clusterkit/providers-core';
 import { googleProviders } from '@clusterkit/providers-gcp';
@@ -143,7 +143,7 @@ const cni: ProviderFactory = async (context) => {
 
 function apiProvider(emulation?: Emulation): ProviderFactory {
   return async (context) =>
-    new (await import('@clusterkit/providers-gcp/deployment-manager')).ApiProvider(context, {
+    new (await import('@clusterkit/providers-gcp/internal/deployment-manager')).ApiProvider(context, {
       emulator: emulation?.env,
     });
 }

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { envelopeOf, noCipher, readPlanFile } from '@clusterkit/graph';
-import type { Cipher, InputValue, Plan, Variable } from '@clusterkit/graph';
-import { applyConstraint, failure, identical } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import { envelopeOf, noCipher, readPlanFile } from '@clusterkit/graph/internal';
+import type { Cipher, InputValue, Plan, Variable } from '@clusterkit/graph/internal';
+import { applyConstraint, failure, identical } from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { Invocation } from './command.ts';
 import { SAVED_DEPLOYMENT } from './deployment.ts';
 import { askForMissing, givenInputs, loadProject, loadProjectSettings } from './project.ts';

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Hosts, SshLogin } from '@clusterkit/cni/provider';
-import { withSudo, type Environment, type Shell } from '@clusterkit/graph/provider';
+import { withSudo, type Environment, type Shell } from '@clusterkit/graph/internal/provider';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import type { Invocation } from './command.ts';
 import { invalidValue, usageError } from './flags.ts';

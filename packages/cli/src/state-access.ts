@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clusterkit/graph';
-import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph';
+import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clusterkit/graph/internal';
+import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph/internal';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';

@@ -1,7 +1,7 @@
 // Where a folder keeps its states, and how they are encrypted.
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { localStore, noCipher } from '@clusterkit/graph';
+import { localStore, noCipher } from '@clusterkit/graph/internal';
 import type {
   BackendClient,
   BackendTable,
@@ -14,9 +14,9 @@ import type {
   ProviderTable,
   Settings,
   Workspaces,
-} from '@clusterkit/graph';
-import { coreBackends } from '@clusterkit/providers-core/backends';
-import { googleBackends, googleKeyProviders } from '@clusterkit/providers-gcp/backends';
+} from '@clusterkit/graph/internal';
+import { coreBackends } from '@clusterkit/providers-core/internal/backends';
+import { googleBackends, googleKeyProviders } from '@clusterkit/providers-gcp/internal/backends';
 import { failure } from '@clusterkit/hcl';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
@@ -55,7 +55,7 @@ export async function encryptionOf(invocation: Invocation, settings: Settings): 
   const declared = await declaredOf(invocation, settings);
   if (!declared?.encryption.length && !env.TF_ENCRYPTION)
     return { state: noCipher, plan: noCipher, remoteState: () => noCipher };
-  const { loadEncryption } = await import('@clusterkit/graph/backends');
+  const { loadEncryption } = await import('@clusterkit/graph/internal/backends');
   const keyProviders: KeyProviderTable = emulation ? new Map([['gcp_kms', refuseKms]]) : googleKeyProviders;
   return loadEncryption({ directory, env, declared, keyProviders, onWarning: (warning) => ui.report(warning) });
 }
@@ -91,7 +91,7 @@ export async function openHome(invocation: Invocation, settings: Settings, ciphe
 /** Asks a remote backend which workspaces it has. */
 export async function workspacesIn(invocation: Invocation, { client, local }: StateHome): Promise<Workspaces> {
   if (!client) return openWorkspaces(invocation, { backend: local });
-  const { asking } = await import('@clusterkit/graph/backends');
+  const { asking } = await import('@clusterkit/graph/internal/backends');
   const names = await asking('Failed to list workspaces', async () => client.workspaces?.list());
   return openWorkspaces(invocation, undefined, names ?? []);
 }

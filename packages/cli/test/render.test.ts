@@ -1,4 +1,4 @@
-import { instanceAddress } from '@clusterkit/graph';
+import { instanceAddress } from '@clusterkit/graph/internal';
 import {
   dynamicType,
   fromNative,

@@ -2,9 +2,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { addToCache, download, extract, fetchText, findCached, hashFile } from '@clusterkit/artifacts';
-import { isArtifactError, redactUrls } from '@clusterkit/artifacts';
-import type { Artifact, DownloadOptions } from '@clusterkit/artifacts';
+import { addToCache, download, extract, fetchText, findCached, hashFile } from '@clusterkit/artifacts/internal';
+import { isArtifactError, redactUrls } from '@clusterkit/artifacts/internal';
+import type { Artifact, DownloadOptions } from '@clusterkit/artifacts/internal';
 import { CniError, isPluginName, pluginNameOf, type ArchiveLocation } from './release.ts';
 
 export interface CacheOptions extends Pick<DownloadOptions, 'cacheDirectory' | 'env' | 'onProgress' | 'retryDelayMs'> {

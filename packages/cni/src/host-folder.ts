@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import type { Artifact } from '@clusterkit/artifacts';
-import { outputOf, quotePath, quoteShell, type Shell } from '@clusterkit/graph/provider';
+import { outputOf, quotePath, quoteShell, type Shell } from '@clusterkit/graph/internal/provider';
 import { PLUGIN_MODE, VERSION_REQUEST, VERSION_TIMEOUT_MS, type InstalledFile, type PluginFolder } from './folder.ts';
 import { isPluginName } from './release.ts';
 

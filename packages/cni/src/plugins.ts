@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Shell } from '@clusterkit/graph/provider';
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import type { PluginCache, Release } from './cache.ts';
 import { PLUGIN_MODE, type InstalledFile, type PluginFolder } from './folder.ts';
 import { hostFolder } from './host-folder.ts';

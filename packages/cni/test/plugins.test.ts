@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { localHost } from '@clusterkit/providers-core/hosts';
 import { describe, expect, test } from 'vitest';
 import { project } from '../../../test/cli.ts';
-import * as cni from '../src/index.ts';
+import * as cni from '../src/internal.ts';
 import { archiveOf, releasePath, sha256, standIn, startMirror, USUAL_ENTRIES, type Entries } from './mirror.ts';
 
 const COMMIT = '07a8a28637e97b22eb8dfe710eeae1344f69d16e';

@@ -1,5 +1,5 @@
 // The parts of the engine's module form that other languages leave empty or always fill the same way.
-import type { Lifecycle, Module, Variable } from '@clusterkit/graph';
+import type { Lifecycle, Module, Variable } from '@clusterkit/graph/internal';
 import type { Attribute, Body, BodyShape, Expression, Range, Traversal } from '@clusterkit/hcl';
 
 export const NO_LIFECYCLE: Lifecycle = {

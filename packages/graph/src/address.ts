@@ -1,4 +1,4 @@
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 
 export type ResourceMode = 'managed' | 'data' | 'ephemeral';
 

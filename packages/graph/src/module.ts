@@ -1,5 +1,5 @@
 // The form that every input language is lowered to. The engine sees nothing else of a configuration.
-import type { Body, Expression, Path, Range, Traversal, TypeConstraint, Value } from '@clusterkit/hcl';
+import type { Body, Expression, Path, Range, Traversal, TypeConstraint, Value } from '@clusterkit/hcl/internal';
 import type { ResourceName, Selector } from './address.ts';
 import type { Provider } from './provider/provider.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, inject, test } from 'vitest';
-import * as hcl from '../src/index.ts';
+import * as hcl from '../src/internal.ts';
 import { loadAllowingHost } from '../src/node.ts';
 
 interface Case {

@@ -1,5 +1,5 @@
 import { optional, shape } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl';
+import { parseDuration } from '@clusterkit/hcl/internal';
 
 // A timer fires at once when it is given more.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -5,7 +5,7 @@ import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clu
 import type { ProviderContext, ProviderObject, ResourceMode, ResourceSchema } from '@clusterkit/graph/provider';
 import type { StoredAttributes } from '@clusterkit/graph/provider';
 import { nullValue, type Value } from '@clusterkit/hcl';
-import { newestMajor } from '@clusterkit/providers-core';
+import { newestMajor } from '@clusterkit/providers-core/internal';
 import { GoogleClient } from './client/client.ts';
 import type { Clock } from './client/clock.ts';
 import { isGoogleApiError } from './client/error.ts';

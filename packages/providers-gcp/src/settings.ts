@@ -1,6 +1,6 @@
 // The provider block, and the variables that stand in for it.
 import { pathTo, type Call, type ProviderContext } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl';
+import { parseDuration } from '@clusterkit/hcl/internal';
 import type { ClientOptions } from './client/client.ts';
 import { services } from './client/endpoints.ts';
 import { textAt } from './client/request.ts';

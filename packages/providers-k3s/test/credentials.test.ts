@@ -11,8 +11,8 @@ import {
   generateCertificates,
   generateRoot,
   generateServiceKey,
-} from '../src/index.ts';
-import { mergeIntoKubeconfig, pinnedToken, renderKubeconfig } from '../src/index.ts';
+} from '../src/internal.ts';
+import { mergeIntoKubeconfig, pinnedToken, renderKubeconfig } from '../src/internal.ts';
 import { tokenMatches } from '../src/lifecycle/restore.ts';
 
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');

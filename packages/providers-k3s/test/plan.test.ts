@@ -8,7 +8,7 @@ import { parseCertificate } from '@clusterkit/providers-core/x509';
 import { expect, onTestFinished, test } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../test/cli.ts';
 import { expiryOf } from '../src/credentials/authorities.ts';
-import { authorityFileNames, generateCertificates, generateRoot } from '../src/index.ts';
+import { authorityFileNames, generateCertificates, generateRoot } from '../src/internal.ts';
 
 const node = (role, name, more = '') => `${role} {\nname = "${name}"\nhost = "${name}.invalid"\n${more}\n}`;
 const cluster = (body, version = 'version = "v1.31.2+k3s1"') =>

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { generateAuthorities } from '@clusterkit/providers-k3s';
+import { generateAuthorities } from '@clusterkit/providers-k3s/internal';
 import { writeFiles } from '../../cli.ts';
 import { certificatesIn } from '../certificates.ts';
 import { nodeOn } from './configuration.ts';

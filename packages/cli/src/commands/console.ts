@@ -1,6 +1,6 @@
-import { inspect } from '@clusterkit/graph';
-import { asCall, decodeSource, Diagnostics, parseExpression, typeText } from '@clusterkit/hcl';
-import type { Scope } from '@clusterkit/hcl';
+import { inspect } from '@clusterkit/graph/internal';
+import { asCall, decodeSource, Diagnostics, parseExpression, typeText } from '@clusterkit/hcl/internal';
+import type { Scope } from '@clusterkit/hcl/internal';
 import type { Command, Invocation } from '../command.ts';
 import { runOptions } from '../planning.ts';
 import { loadProject } from '../project.ts';

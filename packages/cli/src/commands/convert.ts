@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { deploymentHcl, labelOf, type ExistingObject } from '@clusterkit/compat/deployment-manager';
+import { deploymentHcl, labelOf, type ExistingObject } from '@clusterkit/compat/internal/deployment-manager';
 import { plan, type Change } from '@clusterkit/graph';
 import { toNative, unmarkDeep } from '@clusterkit/hcl';
-import { Equivalents } from '@clusterkit/providers-gcp/deployment-manager';
+import { Equivalents } from '@clusterkit/providers-gcp/internal/deployment-manager';
 import type { Command, Invocation } from '../command.ts';
 import { deploymentFlags } from '../deployment.ts';
 import { usageError } from '../flags.ts';

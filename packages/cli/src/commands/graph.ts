@@ -1,4 +1,4 @@
-import { outline, type OutlineNode } from '@clusterkit/graph';
+import { outline, type OutlineNode } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
 import { engineOptions } from '../project.ts';

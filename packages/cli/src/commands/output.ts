@@ -1,5 +1,5 @@
-import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { Command } from '../command.ts';
 import { deploymentNamed, deploymentNameFlags, deploymentSettings } from '../deployment.ts';
 import { usageError } from '../flags.ts';

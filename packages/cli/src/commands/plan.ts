@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph';
+import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';

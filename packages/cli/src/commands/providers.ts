@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { parseProviderAddress, providerNeeds, providerSource, sourceText } from '@clusterkit/graph';
-import type { Module } from '@clusterkit/graph';
+import { parseProviderAddress, providerNeeds, providerSource, sourceText } from '@clusterkit/graph/internal';
+import type { Module } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { choiceText, withPlugins } from '../plugins.ts';

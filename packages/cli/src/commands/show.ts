@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isAbsent, isPlanFile, planToJson, stateToJson } from '@clusterkit/graph';
-import type { State } from '@clusterkit/graph';
+import { isAbsent, isPlanFile, planToJson, stateToJson } from '@clusterkit/graph/internal';
+import type { State } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
 import { Flags, usageError } from '../flags.ts';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runTests, sealState } from '@clusterkit/graph';
-import type { Leftover, Seal, TestEvent, TestOptions } from '@clusterkit/graph';
+import { runTests, sealState } from '@clusterkit/graph/internal';
+import type { Leftover, Seal, TestEvent, TestOptions } from '@clusterkit/graph/internal';
 import type { Command, Invocation } from '../command.ts';
 import { engineOptions, givenInputs, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
 import { emulateFlags, emulatorFlags, testDirectoryFlags, variableFlags } from '../shared-flags.ts';

@@ -1,4 +1,4 @@
-import { languageVersion } from '@clusterkit/graph';
+import { languageVersion } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
 import { platform, version, versionText } from '../version.ts';
 

@@ -1,5 +1,5 @@
 import { loadConverge } from '@clusterkit/compat/converge';
-import { fromNative, isJsonError, isJsonObject, parseJson, stringValue, type Value } from '@clusterkit/hcl';
+import { fromNative, isJsonError, isJsonObject, parseJson, stringValue, type Value } from '@clusterkit/hcl/internal';
 import { localHost } from '@clusterkit/providers-core/hosts';
 import type { Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';

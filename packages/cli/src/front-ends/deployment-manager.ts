@@ -5,9 +5,9 @@ import {
   expandDeployment,
   lowerDeployment,
   PROVIDER_SOURCE,
-} from '@clusterkit/compat/deployment-manager';
-import { restoreDeployment, snapshotOf, typeProviderOf } from '@clusterkit/compat/deployment-manager';
-import type { Deployment, ExpandOptions, LoweringOptions } from '@clusterkit/compat/deployment-manager';
+} from '@clusterkit/compat/internal/deployment-manager';
+import { restoreDeployment, snapshotOf, typeProviderOf } from '@clusterkit/compat/internal/deployment-manager';
+import type { Deployment, ExpandOptions, LoweringOptions } from '@clusterkit/compat/internal/deployment-manager';
 import type { ProviderFactory, State } from '@clusterkit/graph';
 import { Diagnostics, failure, type Diagnostic } from '@clusterkit/hcl';
 import {
@@ -15,8 +15,8 @@ import {
   declaredFields,
   deploymentFacts,
   projectNumberOf,
-} from '@clusterkit/providers-gcp/deployment-manager';
-import type { ApiProviderOptions } from '@clusterkit/providers-gcp/deployment-manager';
+} from '@clusterkit/providers-gcp/internal/deployment-manager';
+import type { ApiProviderOptions } from '@clusterkit/providers-gcp/internal/deployment-manager';
 import type { Invocation } from '../command.ts';
 import { deploymentSettings, expandOptions, SAVED_DEPLOYMENT, STATE_SUFFIX } from '../deployment.ts';
 import { invalidValue, usageError } from '../flags.ts';

@@ -1,5 +1,5 @@
-import { keyText, moduleText, objectKey, resourceText, schemaKey } from '@clusterkit/graph';
-import type { Action, Change, InstanceAddress, ResourceSchema } from '@clusterkit/graph';
+import { keyText, moduleText, objectKey, resourceText, schemaKey } from '@clusterkit/graph/internal';
+import type { Action, Change, InstanceAddress, ResourceSchema } from '@clusterkit/graph/internal';
 import { renderDiff } from './diff-text.ts';
 import { diffObjects } from './diff.ts';
 import { printable, quoted } from './text.ts';

@@ -1,5 +1,5 @@
 // Prints a diff in the notation of Terraform's plans.
-import { dynamicType, formatNumber, impliedJsonType, parseJson, valueFromJson } from '@clusterkit/hcl';
+import { dynamicType, formatNumber, impliedJsonType, parseJson, valueFromJson } from '@clusterkit/hcl/internal';
 import { align } from './alignment.ts';
 import { diffValues } from './diff.ts';
 import type { Diff, Edit, Entry, Side } from './diff.ts';

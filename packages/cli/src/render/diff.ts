@@ -1,5 +1,5 @@
 // Compares two values into a tree that holds nothing sensitive, so that whatever prints it cannot leak.
-import type { AttributeSchema, BlockSchema, NestedBlockSchema } from '@clusterkit/graph';
+import type { AttributeSchema, BlockSchema, NestedBlockSchema } from '@clusterkit/graph/internal';
 import {
   compareStrings,
   dynamicType,
@@ -11,8 +11,8 @@ import {
   SENSITIVE,
   valueKey,
   withMarks,
-} from '@clusterkit/hcl';
-import type { Path, Type, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Path, Type, Value } from '@clusterkit/hcl/internal';
 import { align } from './alignment.ts';
 import type { Aligned } from './alignment.ts';
 

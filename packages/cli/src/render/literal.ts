@@ -1,7 +1,7 @@
 // Values as `output` and `console` print them: in a form that says their type and could be pasted back.
 import type { StoredOutput } from '@clusterkit/graph';
-import { EPHEMERAL, formatNumber, SENSITIVE } from '@clusterkit/hcl';
-import type { Type, Value } from '@clusterkit/hcl';
+import { EPHEMERAL, formatNumber, SENSITIVE } from '@clusterkit/hcl/internal';
+import type { Type, Value } from '@clusterkit/hcl/internal';
 import { printable, quoted } from './text.ts';
 
 function nullLiteral({ kind }: Type): string {

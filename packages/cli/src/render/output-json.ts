@@ -1,6 +1,6 @@
 import type { StoredOutput } from '@clusterkit/graph';
-import { typeToJson, valueToJson } from '@clusterkit/hcl';
-import type { JsonObject } from '@clusterkit/hcl';
+import { typeToJson, valueToJson } from '@clusterkit/hcl/internal';
+import type { JsonObject } from '@clusterkit/hcl/internal';
 import { sortedOutputs } from './literal.ts';
 
 export function outputsJson(outputs: ReadonlyMap<string, StoredOutput>, reveal: boolean): JsonObject {

@@ -1,5 +1,5 @@
-import { objectKey } from '@clusterkit/graph';
-import type { ApplyResult, OperationEvent, PlanMode, ProvisionerEvent, StepEvent } from '@clusterkit/graph';
+import { objectKey } from '@clusterkit/graph/internal';
+import type { ApplyResult, OperationEvent, PlanMode, ProvisionerEvent, StepEvent } from '@clusterkit/graph/internal';
 
 const WORDS: Readonly<Record<OperationEvent['operation'], { readonly doing: string; readonly noun: string }>> = {
   refresh: { doing: 'Refreshing state', noun: 'Refresh' },

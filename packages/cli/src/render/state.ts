@@ -1,5 +1,5 @@
-import { compareAddresses, storedValue } from '@clusterkit/graph';
-import type { State, StoredObject } from '@clusterkit/graph';
+import { compareAddresses, storedValue } from '@clusterkit/graph/internal';
+import type { State, StoredObject } from '@clusterkit/graph/internal';
 import { SENSITIVE, withMarks } from '@clusterkit/hcl';
 import { declaration, schemaOf } from './change.ts';
 import type { RenderOptions, Schemas } from './change.ts';

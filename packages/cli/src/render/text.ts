@@ -1,5 +1,5 @@
 // `printable` spells out control characters as JSON does, so it serves for JSON text too.
-export { goQuote as quoted, printable } from '@clusterkit/hcl';
+export { goQuote as quoted, printable } from '@clusterkit/hcl/internal';
 
 const CODES = { bold: 1, red: 31, green: 32, yellow: 33, cyan: 36, gray: 90 } as const;
 

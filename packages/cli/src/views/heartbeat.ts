@@ -1,5 +1,5 @@
-import { objectKey } from '@clusterkit/graph';
-import type { OperationEvent } from '@clusterkit/graph';
+import { objectKey } from '@clusterkit/graph/internal';
+import type { OperationEvent } from '@clusterkit/graph/internal';
 
 const PERIOD_SECONDS = 10;
 

@@ -1,4 +1,4 @@
-import { languageVersion } from '@clusterkit/graph';
+import { languageVersion } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Diagnostic, JsonObject } from '@clusterkit/hcl';
 import { diagnosticJson } from '../render/diagnostic-json.ts';

@@ -1,4 +1,4 @@
-import { keyText, moduleText, resourceText } from '@clusterkit/graph';
+import { keyText, moduleText, resourceText } from '@clusterkit/graph/internal';
 import type {
   Action,
   ActionReason,
@@ -6,7 +6,7 @@ import type {
   InstanceAddress,
   OperationEvent,
   ProvisionerEvent,
-} from '@clusterkit/graph';
+} from '@clusterkit/graph/internal';
 import type { JsonObject } from '@clusterkit/hcl';
 import type { Invocation } from '../command.ts';
 import { outputsJson } from '../render/output-json.ts';

@@ -1,5 +1,5 @@
-import { planToJson, stateToJson } from '@clusterkit/graph';
-import type { FileResult, Leftover, RunResult, SuiteResult, TestStatus } from '@clusterkit/graph';
+import { planToJson, stateToJson } from '@clusterkit/graph/internal';
+import type { FileResult, Leftover, RunResult, SuiteResult, TestStatus } from '@clusterkit/graph/internal';
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { Invocation } from '../command.ts';
 import { renderPlan } from '../render/plan.ts';

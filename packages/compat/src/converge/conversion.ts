@@ -8,7 +8,7 @@ import {
   toDouble,
   type Type,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { isList, isMap, TemplateError, type Datum } from './template/datum.ts';
 
 /** `value` is wholly known. */

@@ -1,4 +1,4 @@
-import { outputOf, type Shell } from '@clusterkit/graph/provider';
+import { outputOf, type Shell } from '@clusterkit/graph/internal/provider';
 import type { Datum, Struct } from './template/datum.ts';
 
 /** What `env` and `platform` tell of the machine that a file is run on. */

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Configuration, Module, ModuleCall } from '@clusterkit/graph';
-import { outputOf, type Environment, type ProviderFactory, type Shell } from '@clusterkit/graph/provider';
-import { Diagnostics, didYouMean, failure, type Diagnostic, type Value } from '@clusterkit/hcl';
+import type { Configuration, Module, ModuleCall } from '@clusterkit/graph/internal';
+import { outputOf, type Environment, type ProviderFactory, type Shell } from '@clusterkit/graph/internal/provider';
+import { Diagnostics, didYouMean, failure, type Diagnostic, type Value } from '@clusterkit/hcl/internal';
 import { Language } from './expression.ts';
 import { readFacts } from './facts.ts';
 import { FileReader, type ConvergeFile } from './files.ts';

@@ -1,4 +1,4 @@
-import { didYouMean, isMapping, type Value } from '@clusterkit/hcl';
+import { didYouMean, isMapping, type Value } from '@clusterkit/hcl/internal';
 import { datumOf } from './conversion.ts';
 import { fieldKey, type Kind } from './kinds/kind.ts';
 import { TemplateError, textOf } from './template/datum.ts';

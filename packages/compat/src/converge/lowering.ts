@@ -2,9 +2,9 @@
 //   param   a variable where the caller gives it, and otherwise a local for its default
 //   case    a local that says whether it is taken, and enables the resources in it
 //   group   a mutex
-import type { Local, Module, ModuleCall, Resource, Variable } from '@clusterkit/graph';
-import { boolValue, constantExpression, didYouMean, failure, unknownValue } from '@clusterkit/hcl';
-import type { Attribute, Diagnostics, Expression, Range, Traversal, Value } from '@clusterkit/hcl';
+import type { Local, Module, ModuleCall, Resource, Variable } from '@clusterkit/graph/internal';
+import { boolValue, constantExpression, didYouMean, failure, unknownValue } from '@clusterkit/hcl/internal';
+import type { Attribute, Diagnostics, Expression, Range, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Case, Declaration, Declarations } from './declarations.ts';
 import { membersOf, type Language, type Lookup, type Member, type Names } from './expression.ts';
 import type { Facts } from './facts.ts';

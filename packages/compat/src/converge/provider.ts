@@ -1,6 +1,6 @@
 // Every kind as a stateless resource: checked, mended if it differs, and checked again.
-import { computed, defineProvider, defineStateless, shape } from '@clusterkit/graph/provider';
-import type { Defined, Fields, Inputs, Operation, ProviderFactory, Shell } from '@clusterkit/graph/provider';
+import { computed, defineProvider, defineStateless, shape } from '@clusterkit/graph/internal/provider';
+import type { Defined, Fields, Inputs, Operation, ProviderFactory, Shell } from '@clusterkit/graph/internal/provider';
 import { ACTION, fieldKey, type Exports, type Finding, type Kind } from './kinds/kind.ts';
 import { Machine } from './kinds/machine.ts';
 import { kinds } from './kinds/table.ts';

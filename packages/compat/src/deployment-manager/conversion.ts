@@ -1,5 +1,5 @@
-import { isJsonNumber, isJsonObject, JsonNumber, setProperty, type Json, type Range } from '@clusterkit/hcl';
-import { writeYaml, type Tree } from '@clusterkit/hcl/yaml';
+import { isJsonNumber, isJsonObject, JsonNumber, setProperty, type Json, type Range } from '@clusterkit/hcl/internal';
+import { writeYaml, type Tree } from '@clusterkit/hcl/internal/yaml';
 import type { Deployment } from './deployment.ts';
 import { invalid } from './document.ts';
 import { isDict, type Py } from './jinja/values.ts';

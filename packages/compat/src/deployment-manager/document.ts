@@ -1,5 +1,5 @@
 import { failure, type Range, type Source } from '@clusterkit/hcl';
-import { YamlError } from '@clusterkit/hcl/yaml';
+import { YamlError } from '@clusterkit/hcl/internal/yaml';
 import type { Rendering } from './jinja/renderer.ts';
 import { isDict, type Dict, type Py } from './jinja/values.ts';
 import { loadYaml } from './pyyaml.ts';

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { didYouMean, DiagnosticsError, type Diagnostic, type Range } from '@clusterkit/hcl';
+import { didYouMean, DiagnosticsError, type Diagnostic, type Range } from '@clusterkit/hcl/internal';
 import type { Deployment, ExpandOptions } from './deployment.ts';
 import {
   documentAt,

@@ -1,6 +1,15 @@
 // A deployment as HCL, with an import block for each object that exists.
-import { Diagnostics, failure, format, isJsonObject, isName, parseJson, quote, stringifyJson } from '@clusterkit/hcl';
-import type { Json, Range } from '@clusterkit/hcl';
+import {
+  Diagnostics,
+  failure,
+  format,
+  isJsonObject,
+  isName,
+  parseJson,
+  quote,
+  stringifyJson,
+} from '@clusterkit/hcl/internal';
+import type { Json, Range } from '@clusterkit/hcl/internal';
 import type { Deployment, DeploymentResource, Reference } from './deployment.ts';
 import { selectPath } from './json-path.ts';
 import { holdsSecret, isSecretMember, isSecretPath } from './live-values.ts';

@@ -1,4 +1,4 @@
-import { isJsonObject, stringifyJson, type Json } from '@clusterkit/hcl';
+import { isJsonObject, stringifyJson, type Json } from '@clusterkit/hcl/internal';
 
 type Step = (json: Json) => Json[];
 

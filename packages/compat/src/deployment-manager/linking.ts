@@ -1,5 +1,5 @@
 // Settles every reference and dependency: those to templates disappear, and the rest must name resources.
-import { didYouMean, stringifyJson, type Json, type JsonObject, type Range } from '@clusterkit/hcl';
+import { didYouMean, stringifyJson, type Json, type JsonObject, type Range } from '@clusterkit/hcl/internal';
 import { toJson } from './conversion.ts';
 import type { Deployment, DeploymentOutput, DeploymentResource, Reference } from './deployment.ts';
 import { entriesOf, invalid, rangeAt, textAt } from './document.ts';

@@ -1,7 +1,7 @@
 // Properties as expressions, whose references read the live objects.
-import { fromNative, isJsonObject, objectValue, parseJson, SENSITIVE, tupleValue } from '@clusterkit/hcl';
-import { unknownValue, withMarks } from '@clusterkit/hcl';
-import type { Diagnostics, Expression, Json, Range, Scope, Traversal, Value } from '@clusterkit/hcl';
+import { fromNative, isJsonObject, objectValue, parseJson, SENSITIVE, tupleValue } from '@clusterkit/hcl/internal';
+import { unknownValue, withMarks } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Json, Range, Scope, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Reference } from './deployment.ts';
 import { selectPath } from './json-path.ts';
 import { findReferences, resolveReferences, type Place } from './references.ts';

@@ -1,8 +1,8 @@
 // An expanded deployment in the engine's module form: one gcp_resource for each of its resources.
 import { createHash } from 'node:crypto';
-import { parseSelector, type Module, type Output, type Resource } from '@clusterkit/graph';
-import { constantExpression, fromNative, isName } from '@clusterkit/hcl';
-import type { Attribute, Diagnostics, Expression, Json } from '@clusterkit/hcl';
+import { parseSelector, type Module, type Output, type Resource } from '@clusterkit/graph/internal';
+import { constantExpression, fromNative, isName } from '@clusterkit/hcl/internal';
+import type { Attribute, Diagnostics, Expression, Json } from '@clusterkit/hcl/internal';
 import { bodyOf, moduleOf, NO_LIFECYCLE, reference } from '../module-form.ts';
 import type { Deployment, DeploymentResource } from './deployment.ts';
 import { holdsSecret, LiveObjects } from './live-values.ts';

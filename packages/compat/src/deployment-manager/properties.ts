@@ -1,4 +1,4 @@
-import { YamlError } from '@clusterkit/hcl/yaml';
+import { YamlError } from '@clusterkit/hcl/internal/yaml';
 import { invalid } from './document.ts';
 import type { Dict } from './jinja/values.ts';
 import { loadYaml } from './pyyaml.ts';

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { failure, parseJson, type JsonObject, type Range, type Source } from '@clusterkit/hcl';
+import { failure, parseJson, type JsonObject, type Range, type Source } from '@clusterkit/hcl/internal';
 import { FLOAT_KEY, fromJson } from './conversion.ts';
 import type { ExpandOptions } from './deployment.ts';
 import { documentAt, lineRange, type Document } from './document.ts';

@@ -1,5 +1,5 @@
 // YAML as PyYAML's safe loader reads it: `yes` is true, `0644` is octal, `12:30` is 750, and `00:00` and `1e3` are text.
-import { NULL_SCALAR, YamlError, YamlReader, type YamlDialect, type YamlPair } from '@clusterkit/hcl/yaml';
+import { NULL_SCALAR, YamlError, YamlReader, type YamlDialect, type YamlPair } from '@clusterkit/hcl/internal/yaml';
 import { isDict, missing, type Dict, type Py } from './jinja/values.ts';
 
 const TRUE = /^(?:yes|Yes|YES|true|True|TRUE|on|On|ON)$/;

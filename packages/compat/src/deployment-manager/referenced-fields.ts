@@ -1,5 +1,5 @@
 // A misspelt field would otherwise show only once the object that lacks it has been created.
-import { Diagnostics, didYouMean, type Json, type Range } from '@clusterkit/hcl';
+import { Diagnostics, didYouMean, type Json, type Range } from '@clusterkit/hcl/internal';
 import type { Deployment } from './deployment.ts';
 import { resolveReferences, type Place } from './references.ts';
 

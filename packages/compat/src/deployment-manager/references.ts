@@ -1,4 +1,4 @@
-import { isJsonObject, setProperty, stringifyJson, type Json, type JsonObject } from '@clusterkit/hcl';
+import { isJsonObject, setProperty, stringifyJson, type Json, type JsonObject } from '@clusterkit/hcl/internal';
 import type { Reference } from './deployment.ts';
 import { InvalidReference, parsePath } from './json-path.ts';
 

@@ -1,5 +1,5 @@
 // An expanded deployment as one text, so that a saved plan is applied without its templates.
-import { parseJson, stringifyJson, type Json } from '@clusterkit/hcl';
+import { parseJson, stringifyJson, type Json } from '@clusterkit/hcl/internal';
 import type { Deployment } from './deployment.ts';
 
 export function snapshotOf({ resources, outputs }: Deployment): string {

@@ -1,6 +1,6 @@
 // The reference is Debian's Jinja2 and PyYAML.
-import { parseJson, isDiagnosticsError } from '@clusterkit/hcl';
-import { YamlError } from '@clusterkit/hcl/yaml';
+import { parseJson, isDiagnosticsError } from '@clusterkit/hcl/internal';
+import { YamlError } from '@clusterkit/hcl/internal/yaml';
 import { expect, test } from 'vitest';
 import { project, runInProcess, start } from '../../../../test/cli.ts';
 import { program } from '../../../../test/lab/programs.ts';

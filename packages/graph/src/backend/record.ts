@@ -14,8 +14,8 @@ import {
   tupleValue,
   valueFromJson,
   valueToJson,
-} from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import { readIfPresent, realDisk, replaceFile } from '../state/disk.ts';
 import { countIn, objectIn, stringIn } from '../state/fields.ts';
 

@@ -9,8 +9,8 @@ import {
   listValue,
   nullValue,
   objectValue,
-} from '@clusterkit/hcl';
-import type { DiagnosticsError, Range, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { DiagnosticsError, Range, Value } from '@clusterkit/hcl/internal';
 import type { Configurable, Surroundings } from '../provider/configurable.ts';
 import type { BlockSchema } from '../provider/schema.ts';
 import { impliedType } from '../schema/implied-type.ts';

@@ -1,6 +1,14 @@
 // Whether a built-in provider has all that a configuration and a state ask of it. No variable's value is looked at,
 // so `init`, `plan` and the `apply` of a saved plan all come to the same answer.
-import { Diagnostics, isJsonObject, pathText, unmarkDeep, type Body, type Json, type Value } from '@clusterkit/hcl';
+import {
+  Diagnostics,
+  isJsonObject,
+  pathText,
+  unmarkDeep,
+  type Body,
+  type Json,
+  type Value,
+} from '@clusterkit/hcl/internal';
 import type { ResourceMode } from '../address.ts';
 import type { Configuration, Module } from '../module.ts';
 import { parseProviderAddress } from '../provider-address.ts';

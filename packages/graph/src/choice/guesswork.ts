@@ -1,6 +1,22 @@
-import { boolValue, Diagnostics, dynamicType, hasDynamic, listValue, mapValue, nullValue } from '@clusterkit/hcl';
-import { numberValue, objectValue, setValue, stringValue, transform, traverse, unknownValue } from '@clusterkit/hcl';
-import type { Expression, HclFunction, Type, Value } from '@clusterkit/hcl';
+import {
+  boolValue,
+  Diagnostics,
+  dynamicType,
+  hasDynamic,
+  listValue,
+  mapValue,
+  nullValue,
+} from '@clusterkit/hcl/internal';
+import {
+  numberValue,
+  objectValue,
+  setValue,
+  stringValue,
+  transform,
+  traverse,
+  unknownValue,
+} from '@clusterkit/hcl/internal';
+import type { Expression, HclFunction, Type, Value } from '@clusterkit/hcl/internal';
 import type { Module } from '../module.ts';
 
 const anyFunction: HclFunction = {

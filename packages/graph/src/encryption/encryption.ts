@@ -8,8 +8,8 @@ import {
   parseJsonBody,
   toNative,
   unmarkDeep,
-} from '@clusterkit/hcl';
-import type { Attribute, Block, Body, Diagnostic, Expression, Range, Source, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Attribute, Block, Body, Diagnostic, Expression, Range, Source, Value } from '@clusterkit/hcl/internal';
 import { messageOf } from '../backend/settings.ts';
 import type { Surroundings } from '../provider/configurable.ts';
 import { bindBody } from '../schema/bound-body.ts';

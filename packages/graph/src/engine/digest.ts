@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 import type { Configuration } from '../module.ts';
 
 export function configurationDigest({ files }: Configuration): string {

@@ -1,6 +1,6 @@
 // A stateless resource has no record. A plan checks the object, and an apply checks it afresh when its turn comes:
 // what came before may have mended it, or broken it. So, unlike any other, it may do more or less than was planned.
-import { unmarkDeep, valueKey, type Diagnostics, type Value } from '@clusterkit/hcl';
+import { unmarkDeep, valueKey, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
 import type { Checked, Provider } from '../provider/provider.ts';
 import type { Application } from './applying/application.ts';
 import { markSensitive } from '../schema/index.ts';

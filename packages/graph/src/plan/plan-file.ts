@@ -1,6 +1,6 @@
 // A saved plan is one line that names the format, then gzipped JSON. The checksum in gzip reveals damage.
 import { readFileSync } from 'node:fs';
-import { failure, parseJson, stringifyJson, type DiagnosticsError } from '@clusterkit/hcl';
+import { failure, parseJson, stringifyJson, type DiagnosticsError } from '@clusterkit/hcl/internal';
 import { noCipher, type Cipher } from '../encryption/cipher.ts';
 import { fileFailure, realDisk, replaceFile } from '../state/disk.ts';
 import { mapFromJson, mapToJson, objectIn, stringIn } from '../state/fields.ts';

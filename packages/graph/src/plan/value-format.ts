@@ -20,7 +20,7 @@ import {
   type Refinements,
   type Type,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { countIn, definedFields, flagIn, listIn, objectIn, ShapeError, stringIn } from '../state/fields.ts';
 
 /** A plain string or bool is itself. Anything else is `[kind, marks, detail, ...members]`. */

@@ -1,4 +1,4 @@
-import { isJsonObject, nullValue, objectValue, unknownAsNull, type Value } from '@clusterkit/hcl';
+import { isJsonObject, nullValue, objectValue, unknownAsNull, type Value } from '@clusterkit/hcl/internal';
 import type {
   BlockDefinition,
   Change,

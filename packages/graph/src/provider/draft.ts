@@ -10,7 +10,7 @@ import {
   type Path,
   type SequenceValue,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type { Attributes, Field, FieldList, Fields, Inputs } from './field.ts';
 import type { PlannedObject } from './provider.ts';
 import { attributeOf, decode, encode } from './shape.ts';

@@ -1,4 +1,4 @@
-import { compareStrings, type Value } from '@clusterkit/hcl';
+import { compareStrings, type Value } from '@clusterkit/hcl/internal';
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from './schema.ts';
 import { encode, shape, type Shape } from './shape.ts';
 

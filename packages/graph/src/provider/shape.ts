@@ -27,7 +27,7 @@ import {
   type StringValue,
   type Type,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type { BlockSchema } from './schema.ts';
 
 /** Takes the end of a sentence about the value at `path`, such as "must be a whole number". */

@@ -8,7 +8,7 @@ import {
   type CollectionType,
   type Json,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type { Field, FieldList } from './field.ts';
 
 /**

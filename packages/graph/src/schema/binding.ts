@@ -1,6 +1,6 @@
 // Matches a body with its schema once, leaving as little as possible to do for each instance.
-import { asKeyword, asList, Diagnostics, didYouMean, objectType } from '@clusterkit/hcl';
-import type { Attribute, Block, Body, BodyShape, Expression, Range, Type } from '@clusterkit/hcl';
+import { asKeyword, asList, Diagnostics, didYouMean, objectType } from '@clusterkit/hcl/internal';
+import type { Attribute, Block, Body, BodyShape, Expression, Range, Type } from '@clusterkit/hcl/internal';
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from '../provider/schema.ts';
 import { perSchema } from './implied-type.ts';
 import { holdsOne } from './nesting.ts';

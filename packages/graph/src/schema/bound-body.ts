@@ -15,7 +15,7 @@ import {
   typesEqual,
   unknownValue,
   withMarks,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type {
   Body,
   Diagnostics,
@@ -27,7 +27,7 @@ import type {
   Scope,
   Traversal,
   Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type { BlockSchema, NestedBlockSchema } from '../provider/schema.ts';
 import {
   bind,

@@ -10,8 +10,8 @@ import {
   mayBecome,
   tupleValue,
   valueKey,
-} from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema } from '../provider/schema.ts';
 import { sensitivePathsOf } from './flagged.ts';
 import { groupBy } from '../grouping.ts';

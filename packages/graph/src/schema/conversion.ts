@@ -1,5 +1,5 @@
-import { describeConversionError, isConversionError } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import { describeConversionError, isConversionError } from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 
 /** Why a value did not convert, as a clause. Throws any other error again. */
 export function conversionProblem(error: unknown, value: Value, secret: boolean = false): string {

@@ -1,6 +1,6 @@
 // The attributes that a schema flags as sensitive or write-only.
-import { attributeStep, isMapping, markPaths, nullValue, SENSITIVE } from '@clusterkit/hcl';
-import type { Path, Value } from '@clusterkit/hcl';
+import { attributeStep, isMapping, markPaths, nullValue, SENSITIVE } from '@clusterkit/hcl/internal';
+import type { Path, Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema } from '../provider/schema.ts';
 import { impliedType, perSchema } from './implied-type.ts';
 import { elementPath, elementsOf, holdsOne, mapElements, mapObjects, memberOf, nestedOf } from './nesting.ts';

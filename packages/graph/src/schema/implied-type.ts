@@ -13,8 +13,8 @@ import {
   setValue,
   tupleValue,
   withoutOptional,
-} from '@clusterkit/hcl';
-import type { ObjectType, Type, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { ObjectType, Type, Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema, NestedBlockSchema } from '../provider/schema.ts';
 
 /** Wraps a pure function of an immutable schema, so that it runs once for each. */

@@ -1,6 +1,14 @@
 // The older plugin SDK returns null or unknown where a collection of blocks must be.
-import { hasDynamic, isMapping, listValue, objectValue, setValue, unknownValue, withMarks } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import {
+  hasDynamic,
+  isMapping,
+  listValue,
+  objectValue,
+  setValue,
+  unknownValue,
+  withMarks,
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema, NestedBlockSchema } from '../provider/schema.ts';
 import { absentBlocks, impliedType } from './implied-type.ts';
 import { holdsOne, mapElements, mapObjects } from './nesting.ts';

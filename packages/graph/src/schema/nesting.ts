@@ -13,8 +13,8 @@ import {
   tupleValue,
   unknownValue,
   withMarks,
-} from '@clusterkit/hcl';
-import type { Path, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Path, Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema, Nesting } from '../provider/schema.ts';
 
 export interface Nested {

@@ -1,6 +1,6 @@
 // A provider's plan must follow the configuration. Messages name places and never values, which may be secret.
-import { attributeStep, hasKnownLength, identical, isMapping, nullValue, pathText } from '@clusterkit/hcl';
-import type { Path, Value } from '@clusterkit/hcl';
+import { attributeStep, hasKnownLength, identical, isMapping, nullValue, pathText } from '@clusterkit/hcl/internal';
+import type { Path, Value } from '@clusterkit/hcl/internal';
 import type { AttributeSchema, BlockSchema } from '../provider/schema.ts';
 import { elementAt, elementPath, elementsOf, holdsOne, memberOf, type Nested } from './nesting.ts';
 

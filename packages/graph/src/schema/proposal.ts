@@ -9,8 +9,8 @@ import {
   unknownValue,
   valueKey,
   withMarks,
-} from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { AttributeSchema, BlockSchema } from '../provider/schema.ts';
 import { impliedType } from './implied-type.ts';
 import { groupBy } from '../grouping.ts';

@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join, posix, resolve } from 'node:path';
 import { redactUrls } from '@clusterkit/artifacts';
-import { compareStrings, failure, isDiagnosticsError } from '@clusterkit/hcl';
+import { compareStrings, failure, isDiagnosticsError } from '@clusterkit/hcl/internal';
 import type { Environment } from '../provider/provider.ts';
 import { place } from '../terraform/arguments.ts';
 import { diskTree, systemProblem } from '../terraform/files.ts';

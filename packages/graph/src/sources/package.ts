@@ -2,7 +2,7 @@
 import { stat, symlink } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { archiveFormatOf, download, extract, fetchText, type ArchiveFormat } from '@clusterkit/artifacts';
+import { archiveFormatOf, download, extract, fetchText, type ArchiveFormat } from '@clusterkit/artifacts/internal';
 import type { Environment } from '../provider/provider.ts';
 import { parseModuleSource, type RemoteSource } from '../terraform/module-source.ts';
 import { cloneRepository } from './git.ts';

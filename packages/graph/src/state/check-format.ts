@@ -1,5 +1,5 @@
 // The `check_results` of state format 4.
-import { compareStrings, type Json, type JsonObject } from '@clusterkit/hcl';
+import { compareStrings, type Json, type JsonObject } from '@clusterkit/hcl/internal';
 import {
   definedFields,
   foreignFields,

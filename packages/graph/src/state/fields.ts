@@ -1,5 +1,5 @@
 // Reads and builds the JSON documents that we store. Messages name a field, never its value, which may be a secret.
-import { isJsonObject, type Json, type JsonObject } from '@clusterkit/hcl';
+import { isJsonObject, type Json, type JsonObject } from '@clusterkit/hcl/internal';
 
 /** Well-formed JSON that is not what the format asks for. The message continues "cannot be read: ". */
 export class ShapeError extends Error {

@@ -1,6 +1,6 @@
 // A journal is lines of a checksum, a space and a JSON object: first a header, then one line for each entry.
 import { hash } from 'node:crypto';
-import { failure, parseJson, stringifyJson, type JsonObject } from '@clusterkit/hcl';
+import { failure, parseJson, stringifyJson, type JsonObject } from '@clusterkit/hcl/internal';
 import { countIn, definedFields, listIn, objectIn, ShapeError, stringIn, stringsIn } from './fields.ts';
 import { objectsFromJson, resourceToJson } from './resource-format.ts';
 import type { JournalRecord, State } from './state.ts';

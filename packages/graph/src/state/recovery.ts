@@ -1,6 +1,6 @@
 // What a journal found on disk means for the state beside it.
 import { hash } from 'node:crypto';
-import { isJsonObject, type Diagnostic, type Diagnostics } from '@clusterkit/hcl';
+import { isJsonObject, type Diagnostic, type Diagnostics } from '@clusterkit/hcl/internal';
 import { parseJournal, type JournalEntry } from './journal-format.ts';
 import { stateDigest } from './state-format.ts';
 import { applyRecord, objectKey, type Intent, type JournalRecord, type State, type StoredObject } from './state.ts';

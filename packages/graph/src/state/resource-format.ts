@@ -8,7 +8,7 @@ import {
   type JsonObject,
   type Path,
   type PathStep,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import {
   compareKeys,
   instanceAddress,

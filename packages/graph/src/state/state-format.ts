@@ -17,7 +17,7 @@ import {
   type Json,
   type JsonObject,
   type Source,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { checksFromJson, checksToJson } from './check-format.ts';
 import {
   countIn,

@@ -1,4 +1,4 @@
-import { failure, isConversionError, valueFromJson, type DiagnosticsError, type Value } from '@clusterkit/hcl';
+import { failure, isConversionError, valueFromJson, type DiagnosticsError, type Value } from '@clusterkit/hcl/internal';
 import type { ResourceSchema } from '../provider/schema.ts';
 import { impliedType, markSensitive } from '../schema/index.ts';
 import { objectKey, type StoredObject } from './state.ts';

@@ -1,7 +1,7 @@
 // Workspaces in the layout of OpenTofu's local backend.
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { compareStrings, didYouMean, failure } from '@clusterkit/hcl';
+import { compareStrings, didYouMean, failure } from '@clusterkit/hcl/internal';
 import type { Environment } from '../provider/provider.ts';
 import { readIfPresent } from './disk.ts';
 

@@ -12,8 +12,8 @@ import {
   stringType,
   unknownValue,
   withoutTemplates,
-} from '@clusterkit/hcl';
-import type { Attribute, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Attribute, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl/internal';
 import { conversionProblem } from '../schema/conversion.ts';
 import { parseConstraints, type VersionConstraint } from '../versions.ts';
 import { collect } from './reporting.ts';

@@ -8,8 +8,8 @@ import {
   traverse,
   unknownValue,
   withMarks,
-} from '@clusterkit/hcl';
-import type { Attribute, Diagnostics, Expression, HclFunction, Traversal, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Attribute, Diagnostics, Expression, HclFunction, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Module, Variable } from '../module.ts';
 import { conversionProblem } from '../schema/conversion.ts';
 import { convertArgument } from './arguments.ts';

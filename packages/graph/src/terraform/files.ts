@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { compareStrings, decodeSource, parse, parseJsonBody } from '@clusterkit/hcl';
-import type { Body, Diagnostics, Range, Source } from '@clusterkit/hcl';
+import { compareStrings, decodeSource, parse, parseJsonBody } from '@clusterkit/hcl/internal';
+import type { Body, Diagnostics, Range, Source } from '@clusterkit/hcl/internal';
 
 const maxFileBytes = 64 * 1024 * 1024;
 

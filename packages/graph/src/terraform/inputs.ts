@@ -7,8 +7,8 @@ import {
   parseExpression,
   position,
   stringValue,
-} from '@clusterkit/hcl';
-import type { Diagnostic, Source, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Diagnostic, Source, Value } from '@clusterkit/hcl/internal';
 import type { InputValue, Module, Variable } from '../module.ts';
 import type { Environment } from '../provider/provider.ts';
 import { constantValue, place } from './arguments.ts';

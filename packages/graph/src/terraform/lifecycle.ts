@@ -1,5 +1,5 @@
-import { asIndexed, asKeyword, asList, Diagnostics } from '@clusterkit/hcl';
-import type { BodyContent, BodyShape, Expression, PathStep, Traversal } from '@clusterkit/hcl';
+import { asIndexed, asKeyword, asList, Diagnostics } from '@clusterkit/hcl/internal';
+import type { BodyContent, BodyShape, Expression, PathStep, Traversal } from '@clusterkit/hcl/internal';
 import { splitAddress } from '../address-syntax.ts';
 import { resourceText, type ResourceName } from '../address.ts';
 import type { Condition, Lifecycle, ReplaceTrigger } from '../module.ts';

@@ -1,5 +1,5 @@
-import { asMap, didYouMean } from '@clusterkit/hcl';
-import type { Attribute, BodyShape, Diagnostics, Range } from '@clusterkit/hcl';
+import { asMap, didYouMean } from '@clusterkit/hcl/internal';
+import type { Attribute, BodyShape, Diagnostics, Range } from '@clusterkit/hcl/internal';
 import type { Module, ModuleCall } from '../module.ts';
 import { checkName, place, traversalList } from './arguments.ts';
 import { lifecycleLayers, readOpen, refuseReservedBlocks, type Declaration } from './declarations.ts';

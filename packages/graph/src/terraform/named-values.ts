@@ -1,5 +1,5 @@
-import { applyConstraint, asKeyword, dynamicType, isQuoted, parseTypeConstraint } from '@clusterkit/hcl';
-import type { Attribute, BodyShape, Diagnostics, Expression, TypeConstraint, Value } from '@clusterkit/hcl';
+import { applyConstraint, asKeyword, dynamicType, isQuoted, parseTypeConstraint } from '@clusterkit/hcl/internal';
+import type { Attribute, BodyShape, Diagnostics, Expression, TypeConstraint, Value } from '@clusterkit/hcl/internal';
 import type { Output, Variable } from '../module.ts';
 import { conversionProblem } from '../schema/conversion.ts';
 import { checkName, constantBool, constantString, constantValue, place, traversalList } from './arguments.ts';

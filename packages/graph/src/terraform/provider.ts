@@ -1,5 +1,5 @@
-import { asIndexed, asMap, asTraversal, Diagnostics } from '@clusterkit/hcl';
-import type { Attribute, BodyShape, Expression, Range } from '@clusterkit/hcl';
+import { asIndexed, asMap, asTraversal, Diagnostics } from '@clusterkit/hcl/internal';
+import type { Attribute, BodyShape, Expression, Range } from '@clusterkit/hcl/internal';
 import type { ProviderConfig, ProviderReference, ProviderRequirement } from '../module.ts';
 import { isProviderName, LEGACY_NAMESPACE, parseProviderSource } from '../provider-address.ts';
 import { checkName, constantString, constantValue, listItems, readConstraints, unquoted } from './arguments.ts';

@@ -1,6 +1,6 @@
 // `moved`, `removed` and `import` blocks.
-import { asIndexed, Diagnostics, valueKey } from '@clusterkit/hcl';
-import type { Attribute, Block, BodyShape, Expression } from '@clusterkit/hcl';
+import { asIndexed, Diagnostics, valueKey } from '@clusterkit/hcl/internal';
+import type { Attribute, Block, BodyShape, Expression } from '@clusterkit/hcl/internal';
 import { splitAddress } from '../address-syntax.ts';
 import { declaredText, resourceText, selectorFromTraversal, type Selector } from '../address.ts';
 import type { Import, Module, Moved, Removed } from '../module.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { boolValue, convert, didYouMean, listValue, mapValue, nullValue, numberValue } from '@clusterkit/hcl';
-import { objectValue, setValue, stringValue, tupleValue, type Type, type Value } from '@clusterkit/hcl';
+import { boolValue, convert, didYouMean, listValue, mapValue, nullValue, numberValue } from '@clusterkit/hcl/internal';
+import { objectValue, setValue, stringValue, tupleValue, type Type, type Value } from '@clusterkit/hcl/internal';
 import type { ResourceMode } from '../address.ts';
 import { conversionProblem } from '../engine/evaluation/conversion.ts';
 import type { Provider } from '../provider/provider.ts';

@@ -1,5 +1,5 @@
-import { applyConstraint, dynamicType, EPHEMERAL, SENSITIVE, withMarks } from '@clusterkit/hcl';
-import type { Diagnostics, Expression, Value } from '@clusterkit/hcl';
+import { applyConstraint, dynamicType, EPHEMERAL, SENSITIVE, withMarks } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Value } from '@clusterkit/hcl/internal';
 import { loadAllowingHost } from '@clusterkit/hcl/node';
 import type { ValidateOptions } from '../engine/options.ts';
 import type { InputValue, Module, Variable } from '../module.ts';

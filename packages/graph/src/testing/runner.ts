@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import type { ValidateOptions } from '../engine/options.ts';
 import type { Configuration, Module } from '../module.ts';
 import type { Inputs } from '../terraform/load.ts';

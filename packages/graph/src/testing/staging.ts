@@ -1,5 +1,5 @@
 // Turns a module into the one that a run asks for: with the test's providers, mocks and overrides.
-import { constantExpression, didYouMean, failure, nullValue, type Diagnostics } from '@clusterkit/hcl';
+import { constantExpression, didYouMean, failure, nullValue, type Diagnostics } from '@clusterkit/hcl/internal';
 import { declaredText, resourceText, selectorText } from '../address.ts';
 import type { Harness } from '../engine/options.ts';
 import { reachable } from '../engine/scheduling/topology.ts';

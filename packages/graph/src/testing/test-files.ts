@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { compareStrings, didYouMean, type BodyShape, type Diagnostics } from '@clusterkit/hcl';
+import { compareStrings, didYouMean, type BodyShape, type Diagnostics } from '@clusterkit/hcl/internal';
 import { parseFile, type FileTree } from '../terraform/files.ts';
 import type { PendingCall } from '../terraform/module-call.ts';
 import { providerText } from '../terraform/provider.ts';

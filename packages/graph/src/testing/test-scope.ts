@@ -1,6 +1,15 @@
 // The names that only test files have: `run`, and variables that the module does not declare.
-import { didYouMean, traverse, unknownValue } from '@clusterkit/hcl';
-import type { Attribute, Body, BodyContent, Diagnostics, Expression, Scope, Traversal, Value } from '@clusterkit/hcl';
+import { didYouMean, traverse, unknownValue } from '@clusterkit/hcl/internal';
+import type {
+  Attribute,
+  Body,
+  BodyContent,
+  Diagnostics,
+  Expression,
+  Scope,
+  Traversal,
+  Value,
+} from '@clusterkit/hcl/internal';
 import type { Values } from './suite.ts';
 
 export interface TestNames {

@@ -1,4 +1,4 @@
-import { Diagnostics, traverse, unknownAsNull, type Diagnostic, type Scope } from '@clusterkit/hcl';
+import { Diagnostics, traverse, unknownAsNull, type Diagnostic, type Scope } from '@clusterkit/hcl/internal';
 import { judge } from '../engine/evaluation/conditions.ts';
 import type { TestStatus } from './events.ts';
 import type { TestRun } from './suite.ts';

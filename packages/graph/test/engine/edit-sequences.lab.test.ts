@@ -16,8 +16,8 @@ import {
   plan,
   planToJson,
   serializeState,
-} from '../../src/index.ts';
-import type { OperationEvent, PlanOptions, Provider, StateStore } from '../../src/index.ts';
+} from '../../src/internal.ts';
+import type { OperationEvent, PlanOptions, Provider, StateStore } from '../../src/internal.ts';
 import { revisions, type Revision } from './edit-sequences.ts';
 
 const firstSeed = Number(process.env.EDIT_SEED ?? 1);

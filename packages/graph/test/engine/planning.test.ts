@@ -1,6 +1,6 @@
 import { Diagnostics, parseExpression, toNative } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
-import { apply, hasChanges, importObject, inspect, parseInstanceAddress, serializeState } from '../../src/index.ts';
+import { apply, hasChanges, importObject, inspect, parseInstanceAddress, serializeState } from '../../src/internal.ts';
 import { codesOf, server, Workbench } from './workbench.ts';
 
 test('drift is reported and mended, or only recorded by a refresh-only apply', async () => {

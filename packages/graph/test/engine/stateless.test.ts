@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { apply, loadTerraform, memoryStore, outline, plan, type Module } from '../../src/index.ts';
+import { apply, loadTerraform, memoryStore, outline, plan, type Module } from '../../src/internal.ts';
 import {
   defineProvider,
   defineResource,
@@ -8,7 +8,7 @@ import {
   optional,
   required,
   shape,
-} from '../../src/provider/index.ts';
+} from '../../src/provider/internal.ts';
 
 async function scene(text: string, mutex?: string) {
   const lit = new Set<string>();

@@ -12,7 +12,7 @@ import {
   type PlanOptions,
   type Provisioners,
   type StateStore,
-} from '../../src/index.ts';
+} from '../../src/internal.ts';
 import {
   computed,
   defineDataSource,

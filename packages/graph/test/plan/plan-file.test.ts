@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import * as hcl from '@clusterkit/hcl';
+import * as hcl from '@clusterkit/hcl/internal';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isPlanFile, readPlanFile, writePlanFile } from '../../src/plan/index.ts';

@@ -1,4 +1,4 @@
-import * as hcl from '@clusterkit/hcl';
+import * as hcl from '@clusterkit/hcl/internal';
 import { parseInstanceAddress, parseSelector } from '../../src/address.ts';
 import type { Plan } from '../../src/plan/index.ts';
 import type { BlockSchema } from '../../src/provider/schema.ts';

@@ -1,4 +1,4 @@
-import { attributeStep, conformsTo, indexStep, SENSITIVE, toNative } from '@clusterkit/hcl';
+import { attributeStep, conformsTo, indexStep, SENSITIVE, toNative } from '@clusterkit/hcl/internal';
 import { expect, test } from 'vitest';
 import { impliedType } from '../../src/schema/index.ts';
 import { block, decode, schema } from './schemas.ts';

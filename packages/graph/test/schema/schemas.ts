@@ -12,7 +12,7 @@ import {
   unknownValue,
   withMarks,
   fromNative,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { bindBody, impliedType } from '../../src/schema/index.ts';
 
 export const block = (attributes, blocks = {}) => ({

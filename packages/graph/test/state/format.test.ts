@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { attributeStep, indexStep, numberValue } from '@clusterkit/hcl';
+import { attributeStep, indexStep, numberValue } from '@clusterkit/hcl/internal';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { instanceAddress } from '../../src/address.ts';

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { attributeStep, Diagnostics } from '@clusterkit/hcl';
+import { attributeStep, Diagnostics } from '@clusterkit/hcl/internal';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { realDisk, type Disk } from '../../src/state/disk.ts';

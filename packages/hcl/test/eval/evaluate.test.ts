@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import * as hcl from '../../src/index.ts';
+import * as hcl from '../../src/internal.ts';
 
 const { SENSITIVE, stringType, numberType, fromNative, unknownValue } = hcl;
 const secret = (data: unknown) => hcl.withMarks(fromNative(data), SENSITIVE);

@@ -5,7 +5,7 @@ import { compareSync } from 'bcryptjs';
 import fc from 'fast-check';
 import { describe, expect, inject, test } from 'vitest';
 import { graphemes } from '../../src/functions/graphemes.ts';
-import * as hcl from '../../src/index.ts';
+import * as hcl from '../../src/internal.ts';
 import { bcryptHash, gzipLikeGo, loadAllowingHost, type HostOptions } from '../../src/node.ts';
 import { SAMPLES } from './samples.ts';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, inject, test } from 'vitest';
 import { peerOutput } from '../../../../test/lab/programs.ts';
-import * as hcl from '../../src/index.ts';
+import * as hcl from '../../src/internal.ts';
 import { loadAllowingHost } from '../../src/node.ts';
 import { compareWithTofu, differs } from '../generated/comparison.ts';
 import { SAMPLES } from './samples.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import * as hcl from '../../src/index.ts';
+import * as hcl from '../../src/internal.ts';
 import { loadAllowingHost } from '../../src/node.ts';
 import { ownOutcome, tofuOutcomes, type Outcome, type Subject } from './outcome.ts';
 

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { peerOutput, runPeer } from '../../../../test/lab/programs.ts';
-import * as hcl from '../../src/index.ts';
+import * as hcl from '../../src/internal.ts';
 
 /** What both tools can be made to tell about an expression. */
 export interface Outcome {

@@ -13,7 +13,7 @@ import {
   parseTraversal,
   withoutTemplates,
   type BodyShape,
-} from '../../src/index.ts';
+} from '../../src/internal.ts';
 import { clean, damaged, mistakes, scope, source, valueOf } from './examples.ts';
 
 const shape: BodyShape = { attributes: ['name', 'size'], required: ['name'], blocks: new Map([['disk', ['id']]]) };

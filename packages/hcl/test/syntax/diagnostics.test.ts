@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { didYouMean, position, renderDiagnostic, suggest, type Diagnostic } from '../../src/index.ts';
+import { didYouMean, position, renderDiagnostic, suggest, type Diagnostic } from '../../src/internal.ts';
 import { source } from './examples.ts';
 
 function about(text: string, word: string): Diagnostic {

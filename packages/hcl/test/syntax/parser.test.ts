@@ -12,7 +12,7 @@ import {
   quote,
   renderDiagnostic,
   type ExpressionNode,
-} from '../../src/index.ts';
+} from '../../src/internal.ts';
 import {
   awkwardText,
   clean,

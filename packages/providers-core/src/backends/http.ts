@@ -1,6 +1,12 @@
 import { hash } from 'node:crypto';
-import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/provider';
-import type { BackendClient, BackendLocks, Configurable, Inputs, Surroundings } from '@clusterkit/graph/provider';
+import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/internal/provider';
+import type {
+  BackendClient,
+  BackendLocks,
+  Configurable,
+  Inputs,
+  Surroundings,
+} from '@clusterkit/graph/internal/provider';
 import { httpUrl, sender, shownUrl, type Answer } from './sender.ts';
 
 const text = optional(shape.string);

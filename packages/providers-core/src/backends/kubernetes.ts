@@ -3,7 +3,14 @@ import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { blocks, defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/provider';
+import {
+  blocks,
+  defineConfigurable,
+  needed,
+  optional,
+  parseLockHolder,
+  shape,
+} from '@clusterkit/graph/internal/provider';
 import type {
   BackendClient,
   BackendLocks,
@@ -12,7 +19,7 @@ import type {
   LockHolder,
   StoredDocument,
   Surroundings,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { apiPath, type KubernetesClient, type KubernetesObject } from '../kubernetes/client.ts';
 import { isKubernetesError } from '../kubernetes/error.ts';
 import { Cluster, connectionFields, execFields, type Connection } from '../kubernetes/provider-settings.ts';

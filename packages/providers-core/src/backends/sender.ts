@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts';
+import { createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts/internal';
 
 export interface SenderOptions {
   readonly env: Environment;

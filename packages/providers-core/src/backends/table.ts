@@ -1,4 +1,4 @@
-import type { BackendClient, ConfigurableTable } from '@clusterkit/graph/provider';
+import type { BackendClient, ConfigurableTable } from '@clusterkit/graph/internal/provider';
 
 /** State backends by type. Each loads when a configuration first uses it. */
 export const coreBackends: ConfigurableTable<BackendClient> = new Map([

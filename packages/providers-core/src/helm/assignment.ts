@@ -1,5 +1,5 @@
 // The `NAME=VALUE` language of `helm --set`. It is read here so that no value has to go into helm's arguments.
-import { isJsonObject, parseJson, type Json } from '@clusterkit/hcl';
+import { isJsonObject, parseJson, type Json } from '@clusterkit/hcl/internal';
 
 export type ValuePath = readonly (string | number)[];
 export type Setting = readonly [path: ValuePath, value: Json];

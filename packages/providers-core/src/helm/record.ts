@@ -1,6 +1,6 @@
 // Reads the record that helm keeps of a release straight from the cluster, so that a plan needs no helm program.
 import { gunzipSync } from 'node:zlib';
-import { parseJson, type Json } from '@clusterkit/hcl';
+import { parseJson, type Json } from '@clusterkit/hcl/internal';
 import { apiPath } from '../kubernetes/client.ts';
 import { textField } from '../kubernetes/data.ts';
 import { valueAtPath } from './assignment.ts';

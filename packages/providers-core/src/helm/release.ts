@@ -1,6 +1,6 @@
 import { ArgumentError, defineResource } from '@clusterkit/graph/provider';
 import type { Change, Defined, Draft, Operation, Results } from '@clusterkit/graph/provider';
-import { parseJson, stringifyJson, type JsonObject } from '@clusterkit/hcl';
+import { parseJson, stringifyJson, type JsonObject } from '@clusterkit/hcl/internal';
 import { milliseconds } from '../timeouts.ts';
 import { checkSource, folderVersion, localChart } from './chart.ts';
 import { deploy, secretsOf, uninstall } from './commands.ts';

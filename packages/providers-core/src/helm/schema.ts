@@ -1,7 +1,14 @@
 // The arguments of hashicorp/helm, under its names and with its defaults.
-import { attributeOrBlock, block, blocks, computed, optional, optionalComputed } from '@clusterkit/graph/provider';
-import { required, shape } from '@clusterkit/graph/provider';
-import type { Attributes, Field, Fields, Inputs } from '@clusterkit/graph/provider';
+import {
+  attributeOrBlock,
+  block,
+  blocks,
+  computed,
+  optional,
+  optionalComputed,
+} from '@clusterkit/graph/internal/provider';
+import { required, shape } from '@clusterkit/graph/internal/provider';
+import type { Attributes, Field, Fields, Inputs } from '@clusterkit/graph/internal/provider';
 import { connectionFields, execFields, unsupported } from '../kubernetes/provider-settings.ts';
 import { timeoutField } from '../timeouts.ts';
 

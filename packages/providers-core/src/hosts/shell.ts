@@ -1,4 +1,4 @@
-export { quotePath, quoteShell } from '@clusterkit/graph/provider';
+export { quotePath, quoteShell } from '@clusterkit/graph/internal/provider';
 
 /**
  * Commands that store `size` bytes of standard input in a new file that only its owner can read. They fail on short

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { createHttpClient, redactUrls } from '@clusterkit/artifacts';
+import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { ArgumentError, type Operation } from '@clusterkit/graph/provider';
 
 export interface HttpRequest {

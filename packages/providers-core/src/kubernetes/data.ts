@@ -1,4 +1,4 @@
-import { callFunction, fromNative, loadFunctions, stringValue, toNative, type Value } from '@clusterkit/hcl';
+import { callFunction, fromNative, loadFunctions, stringValue, toNative, type Value } from '@clusterkit/hcl/internal';
 
 export type Fields = Readonly<Record<string, unknown>>;
 

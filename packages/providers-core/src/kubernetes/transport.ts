@@ -1,6 +1,6 @@
 import type { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHttpClient } from '@clusterkit/artifacts';
+import { createHttpClient } from '@clusterkit/artifacts/internal';
 import { createAgent, type Connector } from './agent.ts';
 import { isFields, jsonOf, textField } from './data.ts';
 import { KubernetesError, type StatusCause } from './error.ts';

@@ -1,7 +1,14 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defineProvider, type Provider, type ProviderContext } from '@clusterkit/graph/provider';
-import { boolType, boolValue, FunctionError, stringType, type HclFunction, type StringValue } from '@clusterkit/hcl';
+import {
+  boolType,
+  boolValue,
+  FunctionError,
+  stringType,
+  type HclFunction,
+  type StringValue,
+} from '@clusterkit/hcl/internal';
 import { newestMajor } from '../pins.ts';
 import { commandDataSource, ephemeralCommand } from './command.ts';
 import { fileDataSource, localFile, localSensitiveFile } from './file.ts';

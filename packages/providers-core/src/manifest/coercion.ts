@@ -7,8 +7,8 @@ import {
   numberType,
   objectValue,
   stringType,
-} from '@clusterkit/hcl';
-import { tryConvert, tupleValue, type Type, type Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import { tryConvert, tupleValue, type Type, type Value } from '@clusterkit/hcl/internal';
 import type { KubernetesClient } from '../kubernetes/client.ts';
 
 interface Schema {

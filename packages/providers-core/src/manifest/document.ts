@@ -1,5 +1,5 @@
 // Kubernetes objects as values of the language.
-import { asTraversal, Diagnostics, impliedJsonType, isMapping, isSequence } from '@clusterkit/hcl';
+import { asTraversal, Diagnostics, impliedJsonType, isMapping, isSequence } from '@clusterkit/hcl/internal';
 import {
   objectValue,
   parseExpression,
@@ -8,8 +8,8 @@ import {
   tupleValue,
   valueFromJson,
   valueToJson,
-} from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 
 export type FieldPath = readonly string[];
 

@@ -1,4 +1,4 @@
-import { callFunction, isSequence, loadFunctions, stringValue, type Value } from '@clusterkit/hcl';
+import { callFunction, isSequence, loadFunctions, stringValue, type Value } from '@clusterkit/hcl/internal';
 import { fieldAt, parseFieldPath, textAt } from './document.ts';
 
 export interface Wait {

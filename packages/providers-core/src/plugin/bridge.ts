@@ -1,10 +1,27 @@
 import { access } from 'node:fs/promises';
-import { impliedType, normalizeLenient, wholeSource } from '@clusterkit/graph/provider';
-import type { AppliedObject, ApplyRequest, BlockSchema, Call, EphemeralObject } from '@clusterkit/graph/provider';
-import type { PlannedObject, PlanRequest, Provider, ProviderContext, ProviderObject } from '@clusterkit/graph/provider';
-import type { ResourceIdentity, ResourceMode, ResourceSchema, StoredAttributes } from '@clusterkit/graph/provider';
-import { nullValue, stringifyJson, valueFromJson, valueToJson } from '@clusterkit/hcl';
-import type { HclFunction, Json, Value } from '@clusterkit/hcl';
+import { impliedType, normalizeLenient, wholeSource } from '@clusterkit/graph/internal/provider';
+import type {
+  AppliedObject,
+  ApplyRequest,
+  BlockSchema,
+  Call,
+  EphemeralObject,
+} from '@clusterkit/graph/internal/provider';
+import type {
+  PlannedObject,
+  PlanRequest,
+  Provider,
+  ProviderContext,
+  ProviderObject,
+} from '@clusterkit/graph/internal/provider';
+import type {
+  ResourceIdentity,
+  ResourceMode,
+  ResourceSchema,
+  StoredAttributes,
+} from '@clusterkit/graph/internal/provider';
+import { nullValue, stringifyJson, valueFromJson, valueToJson } from '@clusterkit/hcl/internal';
+import type { HclFunction, Json, Value } from '@clusterkit/hcl/internal';
 import { Catalogue } from './catalogue.ts';
 import { askForDescription, choosesItsSocket, descriptionCache } from './description.ts';
 import { bridgedFunction } from './functions.ts';

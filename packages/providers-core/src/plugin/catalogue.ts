@@ -1,5 +1,5 @@
 import type { BlockSchema, ResourceMode, ResourceSchema } from '@clusterkit/graph/provider';
-import { compareStrings, objectType, type Type } from '@clusterkit/hcl';
+import { compareStrings, objectType, type Type } from '@clusterkit/hcl/internal';
 import type { Description } from './description.ts';
 import type { Reply, WireEntry } from './messages.ts';
 import type { Protocol } from './protocol.ts';

@@ -1,7 +1,7 @@
 // What a plugin says of itself, kept by the hash of its program. Google's is 5 MB, and takes 0.2 s to ask for.
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
-import { readNote, rememberedHash, writeNote } from '@clusterkit/artifacts';
+import { readNote, rememberedHash, writeNote } from '@clusterkit/artifacts/internal';
 import type { GrpcError } from '../grpc/index.ts';
 import { SOCKET_VARIABLE } from './plugin-process.ts';
 import type { PluginOptions } from './plugin-provider.ts';

@@ -5,7 +5,7 @@ import { createConnection } from 'node:net';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProviderLostError } from '@clusterkit/graph/provider';
+import { ProviderLostError } from '@clusterkit/graph/internal/provider';
 import { GrpcChannel, type GrpcError } from '../grpc/index.ts';
 import type { Surroundings } from '../hosts/process.ts';
 import type { ProtocolVersion } from './messages.ts';

@@ -1,7 +1,13 @@
-import { impliedType } from '@clusterkit/graph/provider';
-import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting, Problem } from '@clusterkit/graph/provider';
-import { attributeStep, indexStep, listType, mapType, setType, typeFromJson } from '@clusterkit/hcl';
-import type { Path, Type } from '@clusterkit/hcl';
+import { impliedType } from '@clusterkit/graph/internal/provider';
+import type {
+  AttributeSchema,
+  BlockSchema,
+  NestedBlockSchema,
+  Nesting,
+  Problem,
+} from '@clusterkit/graph/internal/provider';
+import { attributeStep, indexStep, listType, mapType, setType, typeFromJson } from '@clusterkit/hcl/internal';
+import type { Path, Type } from '@clusterkit/hcl/internal';
 import type { WireAttribute, WireBlock, WireChild, WirePath, WireProblem } from './messages.ts';
 import { jsonOf } from './wire-value.ts';
 

@@ -23,8 +23,8 @@ import {
   typeToJson,
   unknownValue,
   valueFromJson,
-} from '@clusterkit/hcl';
-import type { Json, NumberBound, NumberValue, Numeric, Refinements, Type, Value } from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
+import type { Json, NumberBound, NumberValue, Numeric, Refinements, Type, Value } from '@clusterkit/hcl/internal';
 import { decode, encode, ExtData } from '@msgpack/msgpack';
 import type { Packed } from './messages.ts';
 

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { BlockSchema, Call, ProvisionRequest } from '@clusterkit/graph/provider';
-import { boolType, numberType, parseDuration, stringType } from '@clusterkit/hcl';
+import { boolType, numberType, parseDuration, stringType } from '@clusterkit/hcl/internal';
 import type { Surroundings } from '../hosts/process.ts';
 import type { SshHost } from '../hosts/ssh-host.ts';
 import type { Agent, HttpProxy, Login, SshTarget } from '../hosts/target.ts';

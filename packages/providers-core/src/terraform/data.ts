@@ -7,7 +7,7 @@ import {
   unknownValue,
   valueFromJson,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 
 export const terraformData = defineResource({
   residence: 'state',

@@ -1,5 +1,5 @@
 import { defineProvider, type Provider, type ProviderContext } from '@clusterkit/graph/provider';
-import { terraformProviderFunctions } from '@clusterkit/hcl';
+import { terraformProviderFunctions } from '@clusterkit/hcl/internal';
 import { terraformData } from './data.ts';
 import { remoteState } from './remote-state.ts';
 

@@ -8,7 +8,7 @@ import {
   shape,
   type Defined,
   type ProviderContext,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { isDiagnosticsError, isMapping, nullValue, objectValue } from '@clusterkit/hcl';
 
 const mapping = shape.checked(shape.any, (value) => (isMapping(value) ? undefined : 'must be an object'));

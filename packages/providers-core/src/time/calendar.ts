@@ -1,5 +1,5 @@
 import { computed, shape, type Attributes } from '@clusterkit/graph/provider';
-import { formatTimestamp, parseTimestamp, wallClock, type Timestamp } from '@clusterkit/hcl';
+import { formatTimestamp, parseTimestamp, wallClock, type Timestamp } from '@clusterkit/hcl/internal';
 
 export type Unit = 'years' | 'months' | 'days' | 'hours' | 'minutes' | 'seconds';
 

@@ -7,7 +7,7 @@ import {
   wallClock,
   type HclFunction,
   type Timestamp,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { fromUnix, partsOf } from './calendar.ts';
 
 const { integer, int64, number, string } = shape;

@@ -1,5 +1,5 @@
 import { computed, defineResource, optional, optionalComputed, shape, type Results } from '@clusterkit/graph/provider';
-import { formatTimestamp } from '@clusterkit/hcl';
+import { formatTimestamp } from '@clusterkit/hcl/internal';
 import { imported, triggers } from './triggers.ts';
 import { nowText, parseAmounts, partFields, partsOf, rfc3339, shifted, timestampOf, type Unit } from './calendar.ts';
 

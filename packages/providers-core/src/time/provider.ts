@@ -9,7 +9,7 @@ import {
   type Provider,
   type ProviderContext,
 } from '@clusterkit/graph/provider';
-import { formatTimestamp, parseDuration } from '@clusterkit/hcl';
+import { formatTimestamp, parseDuration } from '@clusterkit/hcl/internal';
 import { newestMajor } from '../pins.ts';
 import { imported, triggers } from './triggers.ts';
 import { nowText, partFields, partsOf, rfc3339, timestampOf, type Parts } from './calendar.ts';

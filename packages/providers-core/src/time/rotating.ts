@@ -8,7 +8,7 @@ import {
   type Inputs,
   type Results,
 } from '@clusterkit/graph/provider';
-import { formatTimestamp, type Value } from '@clusterkit/hcl';
+import { formatTimestamp, type Value } from '@clusterkit/hcl/internal';
 import { imported, triggers } from './triggers.ts';
 import { isPast, nowText, parseAmounts, partFields, partsOf, rfc3339, shifted, timestampOf } from './calendar.ts';
 

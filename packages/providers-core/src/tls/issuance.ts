@@ -14,7 +14,7 @@ import {
   type Inputs,
   type Results,
 } from '@clusterkit/graph/provider';
-import { boolType, boolValue, toDouble, unknownValue, type Value } from '@clusterkit/hcl';
+import { boolType, boolValue, toDouble, unknownValue, type Value } from '@clusterkit/hcl/internal';
 import type { CertificateRequest, Issuer } from '../x509/index.ts';
 import { algorithmOf } from '../x509/keys.ts';
 import { extendedUsageOids, isUsage, keyUsages } from '../x509/usages.ts';

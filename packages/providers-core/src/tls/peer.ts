@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { connect, type TLSSocket } from 'node:tls';
-import { createHttpClient } from '@clusterkit/artifacts';
+import { createHttpClient } from '@clusterkit/artifacts/internal';
 import type { Environment } from '@clusterkit/graph/provider';
 
 export interface PeerOptions {

@@ -13,7 +13,7 @@ import {
   stringValue,
   tupleValue,
   unknownValue,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { packValue, unpackValue } from '../../src/plugin/wire-value.ts';

@@ -1,5 +1,5 @@
 import type { BlockSchema, ResourceMode } from '@clusterkit/graph/provider';
-import { typeToJson, type Type } from '@clusterkit/hcl';
+import { typeToJson, type Type } from '@clusterkit/hcl/internal';
 import { beforeAll, expect, test } from 'vitest';
 import { project } from '../../../../test/cli.ts';
 import { peerOutput } from '../../../../test/lab/programs.ts';

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/provider';
+import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/internal/provider';
 import type {
   BackendClient,
   BackendLocks,
@@ -10,7 +10,7 @@ import type {
   Inputs,
   StoredDocument,
   Surroundings,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import type { GoogleClient } from '../client/client.ts';
 import { endpointOf } from '../client/endpoints.ts';
 import { isGoogleApiError } from '../client/error.ts';

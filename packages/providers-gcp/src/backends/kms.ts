@@ -1,6 +1,12 @@
 // A random key for each run, stored beside the data as Cloud KMS encrypts it.
 import { randomBytes } from 'node:crypto';
-import { defineConfigurable, required, shape, type Configurable, type KeySource } from '@clusterkit/graph/provider';
+import {
+  defineConfigurable,
+  required,
+  shape,
+  type Configurable,
+  type KeySource,
+} from '@clusterkit/graph/internal/provider';
 import { textAt } from '../client/request.ts';
 import { clientFor, loginFields } from './login.ts';
 

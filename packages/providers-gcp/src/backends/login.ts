@@ -1,4 +1,4 @@
-import { optional, shape, type Inputs, type Surroundings } from '@clusterkit/graph/provider';
+import { optional, shape, type Inputs, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { GoogleClient } from '../client/client.ts';
 
 export const loginFields = {

@@ -1,4 +1,4 @@
-import type { BackendClient, ConfigurableTable, KeySource } from '@clusterkit/graph/provider';
+import type { BackendClient, ConfigurableTable, KeySource } from '@clusterkit/graph/internal/provider';
 
 /** Each loads when a configuration first uses it. */
 export const googleBackends: ConfigurableTable<BackendClient> = new Map([

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createHttpClient, redactUrls } from '@clusterkit/artifacts';
+import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { systemClock, type Clock } from './clock.ts';
 import { defaultScopes, obtainToken, TokenCache, type CredentialOptions, type Token } from './credentials.ts';
 import { endpointOf, type Endpoints } from './endpoints.ts';

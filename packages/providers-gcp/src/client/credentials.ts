@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { createHttpClient, type Environment } from '@clusterkit/artifacts';
+import { createHttpClient, type Environment } from '@clusterkit/artifacts/internal';
 import type { Clock } from './clock.ts';
 import { GoogleApiError } from './error.ts';
 import { parseObject, textAt, type ApiObject } from './request.ts';

@@ -2,8 +2,8 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { cacheDirectoryFor, createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts';
-import { didYouMean } from '@clusterkit/hcl';
+import { cacheDirectoryFor, createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts/internal';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { endpointOf, type Service } from '../client/endpoints.ts';
 import { parseObject, textAt } from '../client/request.ts';
 import { isShippedApi, loadApi, methodOf, readDiscovery, shapeOf, type Api } from '../discovery/index.ts';

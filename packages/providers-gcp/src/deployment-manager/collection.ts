@@ -1,6 +1,6 @@
 // One collection of a Google API: its methods, and the paths and bodies that they take.
 import { randomUUID } from 'node:crypto';
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import type { Mutation } from '../client/client.ts';
 import { isGoogleApiError } from '../client/error.ts';
 import { isApiObject, type ApiObject, type ApiRequest, type Query } from '../client/request.ts';

@@ -1,8 +1,21 @@
-import { impliedType, pathTo } from '@clusterkit/graph/provider';
-import type { Adopted, AdoptRequest, AppliedObject, ApplyRequest, BlockSchema, Call } from '@clusterkit/graph/provider';
-import type { PlannedObject, PlanRequest, Provider, ProviderContext, ProviderObject } from '@clusterkit/graph/provider';
-import type { ResourceMode, ResourceSchema, StoredAttributes } from '@clusterkit/graph/provider';
-import { fromNative, identical, nullValue, unknownValue, valueFromJson, type Value } from '@clusterkit/hcl';
+import { impliedType, pathTo } from '@clusterkit/graph/internal/provider';
+import type {
+  Adopted,
+  AdoptRequest,
+  AppliedObject,
+  ApplyRequest,
+  BlockSchema,
+  Call,
+} from '@clusterkit/graph/internal/provider';
+import type {
+  PlannedObject,
+  PlanRequest,
+  Provider,
+  ProviderContext,
+  ProviderObject,
+} from '@clusterkit/graph/internal/provider';
+import type { ResourceMode, ResourceSchema, StoredAttributes } from '@clusterkit/graph/internal/provider';
+import { fromNative, identical, nullValue, unknownValue, valueFromJson, type Value } from '@clusterkit/hcl/internal';
 import { GoogleClient } from '../client/client.ts';
 import { dig, type ApiObject } from '../client/request.ts';
 import type { GoogleOptions } from '../provider.ts';

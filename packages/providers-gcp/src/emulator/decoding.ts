@@ -1,4 +1,4 @@
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { fieldOf, shapeOf } from '../discovery/index.ts';
 import type { Api, Field, Method, Shape } from '../discovery/index.ts';
 import { invalid, invalidField, missingField } from './errors.ts';

@@ -1,4 +1,4 @@
-import { parseIpNetwork } from '@clusterkit/hcl';
+import { parseIpNetwork } from '@clusterkit/hcl/internal';
 import type { KubernetesTarget } from '@clusterkit/providers-core/kubernetes';
 import type { Cloud } from './cloud.ts';
 import { ROOT } from './compute/site.ts';

@@ -1,6 +1,11 @@
 // A table's fields joined with the schema.
-import { impliedType, type BlockSchema, type NestedBlockSchema, type ResourceSchema } from '@clusterkit/graph/provider';
-import type { ObjectType, Type } from '@clusterkit/hcl';
+import {
+  impliedType,
+  type BlockSchema,
+  type NestedBlockSchema,
+  type ResourceSchema,
+} from '@clusterkit/graph/internal/provider';
+import type { ObjectType, Type } from '@clusterkit/hcl/internal';
 import type { Settings } from '../settings.ts';
 import { readSchema } from './notation.ts';
 import { lastSegment } from './place.ts';

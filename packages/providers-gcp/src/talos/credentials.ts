@@ -1,6 +1,6 @@
 // The provider's arguments hold each certificate and key as base64 of its PEM text.
 import type { KeyObject } from 'node:crypto';
-import { objectOf, required, shape, type Inputs } from '@clusterkit/graph/provider';
+import { objectOf, required, shape, type Inputs } from '@clusterkit/graph/internal/provider';
 import { parseCertificate, parsePrivateKey, privateKeyPem } from '@clusterkit/providers-core/x509';
 
 export const publicText = required(shape.string);

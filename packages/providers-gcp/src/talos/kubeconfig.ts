@@ -9,7 +9,7 @@ import {
   shape,
   type Attributes,
   type Inputs,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { clientFields, encodeText, expiresWithin, publicText } from './credentials.ts';
 import { durationShape, millisecondsOf, nodeFields, openNode, planEndpoint, timeoutField } from './node-arguments.ts';
 

@@ -9,7 +9,7 @@ import {
   type Attributes,
   type Inputs,
   type Operation,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { patchesField } from './configuration.ts';
 import { nodeFields, openNode, planEndpoint, timeoutField } from './node-arguments.ts';
 import { withPatches } from './patches.ts';

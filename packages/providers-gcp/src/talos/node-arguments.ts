@@ -1,5 +1,5 @@
 import { optional, optionalComputed, required, shape, type Draft, type Inputs } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl';
+import { parseDuration } from '@clusterkit/hcl/internal';
 import { clientShape } from './credentials.ts';
 import type { NodeClient } from './node-client.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { isIP, isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type ConnectionOptions } from 'node:tls';
-import { GrpcChannel, GrpcError } from '@clusterkit/providers-core/grpc';
+import { GrpcChannel, GrpcError } from '@clusterkit/providers-core/internal/grpc';
 import { privateKeyPem } from '@clusterkit/providers-core/x509';
 import { decodeKey, decodeText, expiresWithin, type ClientConfiguration } from './credentials.ts';
 import { Messages, type Procedure, type Result } from './messages.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ArgumentError, pathTo } from '@clusterkit/graph/provider';
-import { didYouMean, numberValue, type Path } from '@clusterkit/hcl';
+import { didYouMean, numberValue, type Path } from '@clusterkit/hcl/internal';
 import { applyOperation } from './json-patch.ts';
 import { isList, isMapping, parseDocuments, sameTree, textOf, treeAt, type Mapping, type Tree } from './tree.ts';
 

@@ -11,7 +11,7 @@ import {
   shape,
   type Defined,
   type Inputs,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { createCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
 import {
   clientShape,

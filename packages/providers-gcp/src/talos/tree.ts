@@ -1,8 +1,16 @@
 // Talos reads a scalar by the type of its field, so `0644` or `off` must reach it as it was written.
-import { isList, isMapping, NULL_SCALAR, TYPED_SCALAR, writeYaml, YamlError, YamlReader } from '@clusterkit/hcl/yaml';
-import type { Tree, YamlDialect } from '@clusterkit/hcl/yaml';
+import {
+  isList,
+  isMapping,
+  NULL_SCALAR,
+  TYPED_SCALAR,
+  writeYaml,
+  YamlError,
+  YamlReader,
+} from '@clusterkit/hcl/internal/yaml';
+import type { Tree, YamlDialect } from '@clusterkit/hcl/internal/yaml';
 
-export { isList, isMapping, type Mapping, type Tree } from '@clusterkit/hcl/yaml';
+export { isList, isMapping, type Mapping, type Tree } from '@clusterkit/hcl/internal/yaml';
 
 export function textOf(tree: Tree | undefined): string | undefined {
   if (typeof tree === 'string') return tree;

@@ -5,7 +5,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { SecureContextOptions, TLSSocket } from 'node:tls';
 import { gzipSync } from 'node:zlib';
-import { frame, unframe } from '@clusterkit/providers-core/grpc';
+import { frame, unframe } from '@clusterkit/providers-core/internal/grpc';
 import { kubeconfigFor, stringifyKubeconfig } from '@clusterkit/providers-core/kubernetes';
 import { createCertificate, generateKey, parseCertificate, privateKeyPem } from '@clusterkit/providers-core/x509';
 import protobuf from 'protobufjs';

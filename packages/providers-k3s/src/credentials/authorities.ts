@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { createCertificate, decodePem, generateKey, parseCertificate } from '@clusterkit/providers-core/x509';
 import { parsePrivateKey, privateKeyPem, type Certificate, type Issuer } from '@clusterkit/providers-core/x509';
 import { DAY_MS } from '../spec/duration.ts';

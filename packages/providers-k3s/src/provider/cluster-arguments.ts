@@ -1,7 +1,7 @@
 // Between the resource's attributes and the library's spec.
 import { pathTo, shape, type Attributes, type Call, type Inputs } from '@clusterkit/graph/provider';
-import { numberValue, stringValue, toNative, unknownAsNull, valueFromJson } from '@clusterkit/hcl';
-import type { Json, Path, Value } from '@clusterkit/hcl';
+import { numberValue, stringValue, toNative, unknownAsNull, valueFromJson } from '@clusterkit/hcl/internal';
+import type { Json, Path, Value } from '@clusterkit/hcl/internal';
 import { parseRecord, type ClusterRecord } from '../lifecycle/record.ts';
 import type { NodeStatus } from '../lifecycle/status.ts';
 import type { ClusterSpec, SpecPath, SpecProblem } from '../spec/spec.ts';

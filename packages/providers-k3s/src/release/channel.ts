@@ -1,5 +1,5 @@
-import { fetchText, redactUrls, type HttpClientOptions } from '@clusterkit/artifacts';
-import { didYouMean } from '@clusterkit/hcl';
+import { fetchText, redactUrls, type HttpClientOptions } from '@clusterkit/artifacts/internal';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { defaults, SpecError, type ClusterSpec } from '../spec/spec.ts';
 import { parseVersion } from './version.ts';
 

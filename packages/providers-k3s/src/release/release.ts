@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { download, fetchText, hashFile, type Artifact, type HttpClientOptions } from '@clusterkit/artifacts';
+import { download, fetchText, hashFile, type Artifact, type HttpClientOptions } from '@clusterkit/artifacts/internal';
 
 export type Architecture = 'amd64' | 'arm64' | 'arm';
 

@@ -1,7 +1,7 @@
 // Every fault that shows without a host. A value that is not known yet is absent or empty here, and passes.
 import { isIP } from 'node:net';
-import { checkChoice } from '@clusterkit/cni';
-import { didYouMean } from '@clusterkit/hcl';
+import { checkChoice } from '@clusterkit/cni/internal';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { authorityFaults } from '../credentials/authorities.ts';
 import { pinsOtherAuthority, passwordOf, tokenFault } from '../credentials/tokens.ts';
 import { parseVersion } from '../release/version.ts';

@@ -1,4 +1,4 @@
-import { parseDuration } from '@clusterkit/hcl';
+import { parseDuration } from '@clusterkit/hcl/internal';
 
 export const DAY_MS = 86_400_000;
 

@@ -7,8 +7,8 @@ import {
   k3sFolders,
   listPlugins,
   PluginCache,
-} from '@clusterkit/cni';
-import { verifyPlugins, type PluginOptions, type PluginStatus } from '@clusterkit/cni';
+} from '@clusterkit/cni/internal';
+import { verifyPlugins, type PluginOptions, type PluginStatus } from '@clusterkit/cni/internal';
 import { failure, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError, type FlagTable } from '../../flags.ts';

@@ -1,7 +1,7 @@
 // Finds the k3s_cluster that a command is about.
 import { parseInstanceAddress, type State, type StoredObject } from '@clusterkit/graph';
 import { failure, isDiagnosticsError } from '@clusterkit/hcl';
-import { readStoredCluster, type ClusterOptions, type StoredCluster } from '@clusterkit/providers-k3s';
+import { readStoredCluster, type ClusterOptions, type StoredCluster } from '@clusterkit/providers-k3s/internal';
 import type { Invocation } from '../../command.ts';
 import type { FlagTable } from '../../flags.ts';
 import { knownHostsFile } from '../../project.ts';

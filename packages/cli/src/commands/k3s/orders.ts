@@ -1,5 +1,5 @@
 import { parseSelector } from '@clusterkit/graph';
-import { readStoredCluster, type Orders } from '@clusterkit/providers-k3s';
+import { readStoredCluster, type Orders } from '@clusterkit/providers-k3s/internal';
 import { runProject } from '../../applying.ts';
 import type { Invocation } from '../../command.ts';
 import type { FlagTable } from '../../flags.ts';

@@ -1,4 +1,4 @@
-import { rotatables } from '@clusterkit/providers-k3s';
+import { rotatables } from '@clusterkit/providers-k3s/internal';
 import type { Command } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { carryOut, orderFlags } from './orders.ts';

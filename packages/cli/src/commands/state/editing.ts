@@ -1,8 +1,8 @@
 // What the commands that look into or edit the state have in common.
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeState, envelopeOf, isAbsent, unsealState } from '@clusterkit/graph';
-import type { State, StateStore } from '@clusterkit/graph';
+import { decodeState, envelopeOf, isAbsent, unsealState } from '@clusterkit/graph/internal';
+import type { State, StateStore } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import type { Invocation } from '../../command.ts';
 import { Flags } from '../../flags.ts';

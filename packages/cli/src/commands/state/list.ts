@@ -1,6 +1,6 @@
-import { findInstances, parseSelector } from '@clusterkit/graph';
-import type { InstanceAddress, State } from '@clusterkit/graph';
-import { failure, isJsonObject } from '@clusterkit/hcl';
+import { findInstances, parseSelector } from '@clusterkit/graph/internal';
+import type { InstanceAddress, State } from '@clusterkit/graph/internal';
+import { failure, isJsonObject } from '@clusterkit/hcl/internal';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
 import { stateFlags, variableFlags } from '../../shared-flags.ts';

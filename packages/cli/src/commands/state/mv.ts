@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { checkpointEdit, localStore, moveInState, parseSelector } from '@clusterkit/graph';
-import type { MoveResult } from '@clusterkit/graph';
+import { checkpointEdit, localStore, moveInState, parseSelector } from '@clusterkit/graph/internal';
+import type { MoveResult } from '@clusterkit/graph/internal';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { quoted } from '../../render/text.ts';

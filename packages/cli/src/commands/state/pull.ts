@@ -1,4 +1,4 @@
-import { isAbsent, serializeState } from '@clusterkit/graph';
+import { isAbsent, serializeState } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
 import { emulateFlags, variableFlags } from '../../shared-flags.ts';

@@ -1,4 +1,4 @@
-import { checkPush } from '@clusterkit/graph';
+import { checkPush } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { emulateFlags, lockFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock } from '../../state-access.ts';

@@ -1,4 +1,4 @@
-import { checkpointEdit, replaceProvider, wholeSource } from '@clusterkit/graph';
+import { checkpointEdit, replaceProvider, wholeSource } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';

@@ -1,4 +1,4 @@
-import { currentObject, parseInstanceAddress } from '@clusterkit/graph';
+import { currentObject, parseInstanceAddress } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { renderStoredObject } from '../../render/state.ts';
 import { showSensitiveFlags, stateFlags, variableFlags } from '../../shared-flags.ts';

@@ -1,5 +1,5 @@
-import { checkpointEdit, findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph';
-import type { InstanceAddress, State } from '@clusterkit/graph';
+import { checkpointEdit, findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph/internal';
+import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
 import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';

@@ -1,5 +1,5 @@
-import { emptyState, isAbsent, objectKey } from '@clusterkit/graph';
-import type { State, StateStore, Workspaces } from '@clusterkit/graph';
+import { emptyState, isAbsent, objectKey } from '@clusterkit/graph/internal';
+import type { State, StateStore, Workspaces } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../../command.ts';
 import { loadProjectSettings, openWorkspaces } from '../../project.ts';
@@ -119,7 +119,7 @@ const remove: Command = {
     const remote = home.client?.workspaces;
     if (remote)
       await (
-        await import('@clusterkit/graph/backends')
+        await import('@clusterkit/graph/internal/backends')
       ).asking('Failed to delete the workspace', () => remote.delete(name));
     workspaces.remove(name);
     ui.line(ui.style.green(`Deleted workspace "${name}"!`));

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { cacheDirectoryFor, download, redactUrls } from '@clusterkit/artifacts';
-import { ArgumentError, optional, quotePath, required, shape } from '@clusterkit/graph/provider';
-import type { Inputs, StreamedContent } from '@clusterkit/graph/provider';
+import { ArgumentError, optional, quotePath, required, shape } from '@clusterkit/graph/internal/provider';
+import type { Inputs, StreamedContent } from '@clusterkit/graph/internal/provider';
 import { ACTION, defineKind, flag, nonEmpty, type Kind } from './kind.ts';
 import type { Machine } from './machine.ts';
 

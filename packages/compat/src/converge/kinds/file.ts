@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { optional, quotePath, quoteShell, required, shape } from '@clusterkit/graph/provider';
+import { optional, quotePath, quoteShell, required, shape } from '@clusterkit/graph/internal/provider';
 import { entryOf } from './account.ts';
 import { accountId, defineKind, flag, nonEmpty, type Kind } from './kind.ts';
 import { commandOf, option } from './machine.ts';

@@ -1,5 +1,5 @@
 import { optional, shape, type Field, type Fields, type Inputs, type Shape } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl';
+import { parseDuration } from '@clusterkit/hcl/internal';
 import type { Machine } from './machine.ts';
 
 export type Differences = Readonly<Record<string, readonly [found: string | undefined, wanted: string] | undefined>>;

@@ -1,4 +1,4 @@
-import { outputOf, quoteShell, type Content, type Operation, type Shell } from '@clusterkit/graph/provider';
+import { outputOf, quoteShell, type Content, type Operation, type Shell } from '@clusterkit/graph/internal/provider';
 
 export interface Outcome {
   readonly status: number;

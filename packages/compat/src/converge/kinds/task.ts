@@ -7,7 +7,7 @@ import {
   required,
   shape,
   type Inputs,
-} from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
 import { ACTION, defineKind, duration, milliseconds, nonEmpty, pairs, textMap, texts } from './kind.ts';
 import type { Exports, Finding, Kind } from './kind.ts';
 import { commandOf, describeOutcome, TimeoutError, type Machine, type Outcome } from './machine.ts';

@@ -1,4 +1,4 @@
-import { ArgumentError, quotePath, quoteShell } from '@clusterkit/graph/provider';
+import { ArgumentError, quotePath, quoteShell } from '@clusterkit/graph/internal/provider';
 import { sourceFields, sourcePath, validateSource, verifying, type SourceArguments } from './fetch.ts';
 import { defineKind, type Finding, type Kind } from './kind.ts';
 import { describeOutcome } from './machine.ts';

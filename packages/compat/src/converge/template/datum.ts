@@ -1,5 +1,5 @@
 // The values of a Go template, and how Go prints them.
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 
 /** Unlike a map, it refuses a field that it does not have. */
 export interface Struct {

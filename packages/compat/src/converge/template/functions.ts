@@ -1,5 +1,5 @@
 // Go's own template functions, and those of Converge that need nothing from outside.
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 import { isList, isMap, isTrue, joinTexts, jsonOf, kindOf, TemplateError, textOf, unicodeEscape } from './datum.ts';
 import type { Datum } from './datum.ts';
 import { printf } from './printf.ts';

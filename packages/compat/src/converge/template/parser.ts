@@ -1,5 +1,5 @@
 // Go's text/template, as of the Go 1.7 that Converge was built with.
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { TemplateError, type Datum } from './datum.ts';
 import { splitTemplate, type Piece, type Token } from './lexer.ts';
 

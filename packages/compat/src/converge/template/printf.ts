@@ -1,4 +1,4 @@
-import { goQuote } from '@clusterkit/hcl';
+import { goQuote } from '@clusterkit/hcl/internal';
 import { isList, joinTexts, kindOf, padExponent, requireRoom, TemplateError, textOf, type Datum } from './datum.ts';
 
 const RADIXES: Readonly<Record<string, number>> = { d: 10, b: 2, o: 8, x: 16, X: 16 };

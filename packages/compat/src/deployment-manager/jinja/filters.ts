@@ -1,4 +1,4 @@
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { fixedPoint, percentFormat, wholePart } from './formatting.ts';
 import { itemOf, sliceOf } from './members.ts';
 import { calculate, equal, order } from './operators.ts';

@@ -1,4 +1,4 @@
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 import { MAX_INTEGER_DIGITS } from '../limits.ts';
 import { percentFormat } from './formatting.ts';
 import { str } from './printing.ts';

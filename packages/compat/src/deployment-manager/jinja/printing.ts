@@ -1,4 +1,4 @@
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 import { asString, checkLength, fault, isDict, isSeries, isUndefined, typeName, wrongType, type Py } from './values.ts';
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\' };

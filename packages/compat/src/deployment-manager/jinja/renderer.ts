@@ -1,4 +1,4 @@
-import { didYouMean, failure, type Source } from '@clusterkit/hcl';
+import { didYouMean, failure, type Source } from '@clusterkit/hcl/internal';
 import { MAX_DEPTH, MAX_LENGTH, MAX_STEPS } from '../limits.ts';
 import { applyFilter, argumentsOf, assign, evaluate, innerScope, invoke, type Scope } from './evaluation.ts';
 import { LoopState } from './loop.ts';

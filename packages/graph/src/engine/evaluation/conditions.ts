@@ -1,5 +1,5 @@
-import { boolType, compareStrings, Diagnostics, isDiagnosticsError, stringType } from '@clusterkit/hcl';
-import type { Scope } from '@clusterkit/hcl';
+import { boolType, compareStrings, Diagnostics, isDiagnosticsError, stringType } from '@clusterkit/hcl/internal';
+import type { Scope } from '@clusterkit/hcl/internal';
 import type { Condition } from '../../module.ts';
 import type { CheckResult, CheckStatus } from '../../state/state.ts';
 import type { Node } from '../graph/nodes.ts';

@@ -1,5 +1,5 @@
-import { convert, describeConversionError, failure, isConversionError } from '@clusterkit/hcl';
-import type { Diagnostics, Expression, Scope, Type, Value } from '@clusterkit/hcl';
+import { convert, describeConversionError, failure, isConversionError } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Scope, Type, Value } from '@clusterkit/hcl/internal';
 
 /** Why a conversion failed. Any other error is thrown on. */
 export function conversionProblem(error: unknown, withPath: boolean = true): string {

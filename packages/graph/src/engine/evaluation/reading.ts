@@ -1,6 +1,13 @@
 // Data sources and ephemeral resources, which are read in the same way while planning and while applying.
-import { Diagnostics, EPHEMERAL, isDiagnosticsError, unmarkDeep, valueFromJson, withMarks } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import {
+  Diagnostics,
+  EPHEMERAL,
+  isDiagnosticsError,
+  unmarkDeep,
+  valueFromJson,
+  withMarks,
+} from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import { impliedType, markSensitive, plannedDataObject } from '../../schema/index.ts';
 import type { StoredObject } from '../../state/state.ts';
 import { CallSite } from '../providers/calls.ts';

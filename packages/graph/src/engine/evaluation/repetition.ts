@@ -1,6 +1,14 @@
-import { boolType, describeType, EPHEMERAL, failure, isMapping, numberType, countValue } from '@clusterkit/hcl';
-import { SENSITIVE, stringValue, withoutMarks } from '@clusterkit/hcl';
-import type { Diagnostics, Expression, Scope, Value } from '@clusterkit/hcl';
+import {
+  boolType,
+  describeType,
+  EPHEMERAL,
+  failure,
+  isMapping,
+  numberType,
+  countValue,
+} from '@clusterkit/hcl/internal';
+import { SENSITIVE, stringValue, withoutMarks } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Scope, Value } from '@clusterkit/hcl/internal';
 import type { InstanceKey } from '../../address.ts';
 import type { Repetition } from '../../module.ts';
 import { evaluateAs } from './conversion.ts';

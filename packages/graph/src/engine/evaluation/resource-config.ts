@@ -1,5 +1,5 @@
-import { EPHEMERAL, failure, markedPaths, pathText, unmarkDeep } from '@clusterkit/hcl';
-import type { Value } from '@clusterkit/hcl';
+import { EPHEMERAL, failure, markedPaths, pathText, unmarkDeep } from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { Provider } from '../../provider/provider.ts';
 import { withoutWriteOnly } from '../../schema/index.ts';
 import type { CallSite } from '../providers/calls.ts';

@@ -1,6 +1,6 @@
-import { boolValue, EPHEMERAL, isConversionError, numberType, stringValue } from '@clusterkit/hcl';
-import { traverse, tryConvert, unknownValue, withMarks } from '@clusterkit/hcl';
-import type { Diagnostics, HclFunction, Scope, Traversal, Value } from '@clusterkit/hcl';
+import { boolValue, EPHEMERAL, isConversionError, numberType, stringValue } from '@clusterkit/hcl/internal';
+import { traverse, tryConvert, unknownValue, withMarks } from '@clusterkit/hcl/internal';
+import type { Diagnostics, HclFunction, Scope, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { InstanceKey } from '../../address.ts';
 import type { Place, ProviderNode } from '../graph/nodes.ts';
 import { findDeclared, outputStep, parseReference, reportMisplaced, type Reference } from '../graph/references.ts';

@@ -1,5 +1,13 @@
-import { applyConstraint, didYouMean, EPHEMERAL, failure, SENSITIVE, unknownValue, withMarks } from '@clusterkit/hcl';
-import type { Diagnostics, Range, Value } from '@clusterkit/hcl';
+import {
+  applyConstraint,
+  didYouMean,
+  EPHEMERAL,
+  failure,
+  SENSITIVE,
+  unknownValue,
+  withMarks,
+} from '@clusterkit/hcl/internal';
+import type { Diagnostics, Range, Value } from '@clusterkit/hcl/internal';
 import type { InputValue, Module, Variable } from '../../module.ts';
 import { conversionProblem } from './conversion.ts';
 import { limitNesting } from './nesting.ts';

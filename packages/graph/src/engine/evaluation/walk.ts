@@ -1,5 +1,5 @@
-import { dynamicType, failure, functionNames, numberType, stringType, unknownValue } from '@clusterkit/hcl';
-import type { Diagnostics, HclFunction, Scope, Type, Value } from '@clusterkit/hcl';
+import { dynamicType, failure, functionNames, numberType, stringType, unknownValue } from '@clusterkit/hcl/internal';
+import type { Diagnostics, HclFunction, Scope, Type, Value } from '@clusterkit/hcl/internal';
 import { loadAllowingHost } from '@clusterkit/hcl/node';
 import { instanceAddress, type InstanceAddress } from '../../address.ts';
 import type { Condition, InputValue, Repetition } from '../../module.ts';

@@ -1,4 +1,4 @@
-import { compareStrings } from '@clusterkit/hcl';
+import { compareStrings } from '@clusterkit/hcl/internal';
 import { reachable } from '../scheduling/topology.ts';
 import type { Graph } from './graph.ts';
 import type { Node, ResourceNode } from './nodes.ts';

@@ -1,4 +1,11 @@
-import { Diagnostics, didYouMean, type Path, type Range, type Traversal, type TraversalStep } from '@clusterkit/hcl';
+import {
+  Diagnostics,
+  didYouMean,
+  type Path,
+  type Range,
+  type Traversal,
+  type TraversalStep,
+} from '@clusterkit/hcl/internal';
 import type { BlockSchema } from '../../provider/schema.ts';
 import { isRepeated } from '../evaluation/repetition.ts';
 import type { ResourceNode } from './nodes.ts';

@@ -1,4 +1,4 @@
-import { didYouMean, failure, type Diagnostics } from '@clusterkit/hcl';
+import { didYouMean, failure, type Diagnostics } from '@clusterkit/hcl/internal';
 import type { Module, ModuleCall, ProvisionerConfig, Resource } from '../../module.ts';
 import type { Provisioners } from '../../provider/provisioner.ts';
 import { bindBody } from '../../schema/index.ts';

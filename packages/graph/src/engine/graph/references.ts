@@ -1,4 +1,4 @@
-import { didYouMean, type Diagnostics, type Traversal, type TraversalStep } from '@clusterkit/hcl';
+import { didYouMean, type Diagnostics, type Traversal, type TraversalStep } from '@clusterkit/hcl/internal';
 import type { InstanceKey } from '../../address.ts';
 import type { Node, Place } from './nodes.ts';
 

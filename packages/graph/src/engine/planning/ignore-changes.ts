@@ -1,6 +1,6 @@
-import { isMapping, mapValue, nullValue, objectValue } from '@clusterkit/hcl';
-import { pathsEqual, transform, valueAt, withMarks } from '@clusterkit/hcl';
-import type { Path, Value } from '@clusterkit/hcl';
+import { isMapping, mapValue, nullValue, objectValue } from '@clusterkit/hcl/internal';
+import { pathsEqual, transform, valueAt, withMarks } from '@clusterkit/hcl/internal';
+import type { Path, Value } from '@clusterkit/hcl/internal';
 import type { Lifecycle } from '../../module.ts';
 import type { BlockSchema } from '../../provider/schema.ts';
 import { mapObjects } from '../../schema/nesting.ts';

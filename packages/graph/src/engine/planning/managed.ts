@@ -1,5 +1,5 @@
-import { compareStrings, failure, identical, pathText, valueAt } from '@clusterkit/hcl';
-import type { Diagnostics, Path, PathStep, Value } from '@clusterkit/hcl';
+import { compareStrings, failure, identical, pathText, valueAt } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Path, PathStep, Value } from '@clusterkit/hcl/internal';
 import { instanceAddress, resourceText } from '../../address.ts';
 import type { ReplaceTrigger } from '../../module.ts';
 import type { ActionReason } from '../../plan/plan.ts';

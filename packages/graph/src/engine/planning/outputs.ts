@@ -6,7 +6,7 @@ import {
   unmarkDeep,
   withMarks,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import type { OutputChange } from '../../plan/plan.ts';
 import type { StoredOutput } from '../../state/state.ts';
 import type { Walk } from '../evaluation/walk.ts';

@@ -1,6 +1,6 @@
 // Between the three forms of an object: stored, marked for the engine, and bare for a provider.
-import { conformsTo, equals, failure, markedPaths, pathText, SENSITIVE } from '@clusterkit/hcl';
-import { unknownAsNull, unmarkDeep, valueToJson, type Path, type Value } from '@clusterkit/hcl';
+import { conformsTo, equals, failure, markedPaths, pathText, SENSITIVE } from '@clusterkit/hcl/internal';
+import { unknownAsNull, unmarkDeep, valueToJson, type Path, type Value } from '@clusterkit/hcl/internal';
 import type { Provider, ProviderObject } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { impliedType, markSensitive } from '../../schema/index.ts';

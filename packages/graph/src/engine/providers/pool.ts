@@ -1,4 +1,4 @@
-import { didYouMean, failure, isDiagnosticsError, type Range } from '@clusterkit/hcl';
+import { didYouMean, failure, isDiagnosticsError, type Range } from '@clusterkit/hcl/internal';
 import type { ResourceName } from '../../address.ts';
 import type { Configuration, ProviderRequirement } from '../../module.ts';
 import type { Environment, Provider, ProviderTable } from '../../provider/provider.ts';

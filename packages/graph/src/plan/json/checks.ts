@@ -1,4 +1,4 @@
-import { compareStrings, type Json } from '@clusterkit/hcl';
+import { compareStrings, type Json } from '@clusterkit/hcl/internal';
 import { moduleText, parseSelector } from '../../address.ts';
 import { byAddress } from '../../state/check-format.ts';
 import { definedFields, unlessEmpty } from '../../state/fields.ts';

@@ -1,5 +1,5 @@
 // The `configuration` of `show -json`.
-import { compareStrings, typeToJson, type Json, type JsonObject, type Traversal } from '@clusterkit/hcl';
+import { compareStrings, typeToJson, type Json, type JsonObject, type Traversal } from '@clusterkit/hcl/internal';
 import { resourceText } from '../../address.ts';
 import type {
   Module,

@@ -1,4 +1,4 @@
-import { compareStrings, failure, type Json, type JsonObject } from '@clusterkit/hcl';
+import { compareStrings, failure, type Json, type JsonObject } from '@clusterkit/hcl/internal';
 import { moduleText, type InstanceAddress, type ModuleStep } from '../../address.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { definedFields, unlessEmpty } from '../../state/fields.ts';

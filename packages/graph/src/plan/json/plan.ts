@@ -7,7 +7,7 @@ import {
   type JsonObject,
   type Path,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 import { moduleText } from '../../address.ts';
 import type { Configuration } from '../../module.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';

@@ -1,4 +1,4 @@
-import { compareStrings, typeToJson, valueToJson, type Json, type JsonObject } from '@clusterkit/hcl';
+import { compareStrings, typeToJson, valueToJson, type Json, type JsonObject } from '@clusterkit/hcl/internal';
 import { compareAddresses } from '../../address.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';
 import { FORMAT_RELEASE } from '../../state/state-format.ts';

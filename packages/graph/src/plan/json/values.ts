@@ -8,7 +8,7 @@ import {
   type Json,
   type JsonObject,
   type Value,
-} from '@clusterkit/hcl';
+} from '@clusterkit/hcl/internal';
 
 function mapEntries(entries: ReadonlyMap<string, Value>, view: (entry: Value) => Json | undefined): JsonObject {
   const object: JsonObject = {};

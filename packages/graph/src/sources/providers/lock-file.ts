@@ -1,8 +1,8 @@
 // .terraform.lock.hcl, which OpenTofu reads and writes too.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compareStrings, decodeSource, Diagnostics, failure, parse, quote } from '@clusterkit/hcl';
-import type { Block } from '@clusterkit/hcl';
+import { compareStrings, decodeSource, Diagnostics, failure, parse, quote } from '@clusterkit/hcl/internal';
+import type { Block } from '@clusterkit/hcl/internal';
 import { parseProviderSource, publicRegistries, sourceText } from '../../provider-address.ts';
 import { constantString, listItems } from '../../terraform/arguments.ts';
 import { systemProblem } from '../../terraform/files.ts';

@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { rememberedHash } from '@clusterkit/artifacts';
-import { compareStrings } from '@clusterkit/hcl';
+import { rememberedHash } from '@clusterkit/artifacts/internal';
+import { compareStrings } from '@clusterkit/hcl/internal';
 
 export interface Release {
   /** `HOST/NAMESPACE/TYPE`. */

@@ -1,7 +1,13 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
-import { defineConfigurable, needed, parseLockHolder } from '@clusterkit/graph/provider';
-import type { BackendClient, BackendLocks, Configurable, LockHolder, Surroundings } from '@clusterkit/graph/provider';
+import { defineConfigurable, needed, parseLockHolder } from '@clusterkit/graph/internal/provider';
+import type {
+  BackendClient,
+  BackendLocks,
+  Configurable,
+  LockHolder,
+  Surroundings,
+} from '@clusterkit/graph/internal/provider';
 import type { Answer } from '../sender.ts';
 import { openBucket, xmlTexts, type Bucket } from './bucket.ts';
 import { refused, schema, type Settings } from './settings.ts';

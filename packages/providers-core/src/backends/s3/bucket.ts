@@ -3,7 +3,7 @@ import { createHash, createHmac, hash, type Hash, type Hmac } from 'node:crypto'
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { rootCertificates } from 'node:tls';
-import { needed, type Surroundings } from '@clusterkit/graph/provider';
+import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { httpUrl, sender, shownUrl, type Answer } from '../sender.ts';
 import { credentialSource, pathFrom } from './credentials.ts';

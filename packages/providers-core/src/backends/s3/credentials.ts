@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { needed, type Surroundings } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl';
+import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
+import { parseDuration } from '@clusterkit/hcl/internal';
 import type { Settings } from './settings.ts';
 
 export interface Credentials {

@@ -1,5 +1,5 @@
 // Every argument of OpenTofu's backend, as the hash in the backend record covers them all.
-import { objectOf, optional, shape, type Inputs } from '@clusterkit/graph/provider';
+import { objectOf, optional, shape, type Inputs } from '@clusterkit/graph/internal/provider';
 
 const text = optional(shape.string);
 const flag = optional(shape.bool);

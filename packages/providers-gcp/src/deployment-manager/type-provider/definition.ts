@@ -1,5 +1,5 @@
 // The properties of a type provider, checked and read.
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { objectsIn, textAt, type ApiObject } from '../../client/request.ts';
 import { stringsOf } from '../../model/data.ts';
 import { isMapping, parseDocuments } from '../../talos/tree.ts';

@@ -1,5 +1,5 @@
 // The methods of one collection, from an OpenAPI or a discovery document.
-import { didYouMean } from '@clusterkit/hcl';
+import { didYouMean } from '@clusterkit/hcl/internal';
 import { dig, isApiObject, objectsIn, textAt, type ApiObject } from '../../client/request.ts';
 import { methodOf, readDiscovery, shapeOf } from '../../discovery/index.ts';
 import { stringsOf } from '../../model/data.ts';

@@ -1,5 +1,5 @@
 // Requests to the API behind a type provider. Google's token goes only where a mapping puts it, over verified TLS.
-import { createHttpClient, redactUrls } from '@clusterkit/artifacts';
+import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { GoogleApiError, type FailureKind } from '../../client/error.ts';
 import { parseObject, textAt, type ApiObject, type ApiRequest } from '../../client/request.ts';
 import { withValue } from '../comparison.ts';

@@ -1,5 +1,5 @@
-import { ipAddressText, ipNetworkSize, parseIpAddress, parseIpNetwork } from '@clusterkit/hcl';
-import type { IpNetwork } from '@clusterkit/hcl';
+import { ipAddressText, ipNetworkSize, parseIpAddress, parseIpNetwork } from '@clusterkit/hcl/internal';
+import type { IpNetwork } from '@clusterkit/hcl/internal';
 import type { Subnetwork } from '../../discovery/generated/compute.v1.ts';
 import { ApiError, invalidField } from '../errors.ts';
 import type { Site } from './site.ts';

@@ -1,0 +1,2 @@
+// For clusterkit's own packages. It may change in any release.
+export * from './index.ts';
