@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseCertificate } from '@clusterkit/providers-core/x509';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../test/cli.ts';
 import { expiryOf } from '../src/credentials/authorities.ts';
 import { authorityFileNames, generateCertificates, generateRoot } from '../src/internal.ts';
@@ -175,4 +175,29 @@ test('the first plan shows the expiry of given CAs, and of those that a root cut
   expect(text).toContain(`certificates_expire_at = "${expiryOf(files).toISOString()}"`);
   expect(text).toContain('The CAs expire soon');
   expect((await applied(cwd, issuer)).k3s_certificates.expires_at).toBe(rootEnd);
+});
+
+test('a plan fixes the expiry of new CAs, whenever it is applied', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const cwd = project();
+  const planThenApply = async (days, planned, later, expiry) => {
+    writeFiles(cwd, { 'main.tf': `resource "k3s_certificates" "a" { validity_days = ${days} }` });
+    vi.setSystemTime(`${planned}T00:00:00.700Z`);
+    expect((await run(cwd, 'plan', '-out=plan')).text).toMatch(
+      new RegExp(`expires_at = (\\S+ -> )?"${expiry}T00:00:00.000Z"`),
+    );
+    vi.setSystemTime(later);
+    return run(cwd, 'apply', 'plan');
+  };
+  const storedExpiry = () => {
+    const { files } = JSON.parse(readFileSync(join(cwd, 'terraform.tfstate'), 'utf8')).resources[0].instances[0]
+      .attributes;
+    return expiryOf(new Map(Object.entries(files)));
+  };
+  expect(await planThenApply(365, '2030-01-01', '2030-01-05', '2031-01-01')).toMatchObject({ code: 0 });
+  expect(storedExpiry()).toEqual(new Date('2031-01-01'));
+  expect(await planThenApply(10, '2030-02-01', '2030-02-03', '2030-02-11')).toMatchObject({ code: 0 });
+  expect((await planThenApply(1, '2030-02-04', '2030-02-06', '2030-02-05')).text).toContain('Make a new plan');
+  expect(storedExpiry()).toEqual(new Date('2030-02-11'));
 });

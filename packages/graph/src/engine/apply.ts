@@ -23,6 +23,7 @@ export function apply(plan: Plan, options: RunOptions): Promise<ApplyResult> {
 async function applyPlan(run: Run, plan: Plan, options: RunOptions, stored: State): Promise<ApplyResult> {
   refuseStale(plan, options, stored);
   const { store, harness } = options;
+  run.pool.plannedAt = Date.parse(plan.timestamp);
   const graph = await run.graph(stored);
   const { mode, timestamp, workspace } = plan;
   const settings = {

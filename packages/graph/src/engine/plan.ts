@@ -38,6 +38,8 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   } = options;
   const targeting = { targets, excludes };
   checkOptions(options);
+  const timestamp = `${new Date().toISOString().slice(0, 19)}Z`;
+  run.pool.plannedAt = Date.parse(timestamp);
   const graph = await run.graph(state);
   await validateGraph(run, graph);
   const variables = rootVariables(run, options);
@@ -48,7 +50,6 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     mode === 'destroy'
       ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry, refresh)
       : select(graph, targeting, ancestry);
-  const timestamp = `${new Date().toISOString().slice(0, 19)}Z`;
   const settings = {
     variables: options.variables ?? new Map(),
     partial: mode === 'destroy',

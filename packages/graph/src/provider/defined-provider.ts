@@ -62,6 +62,14 @@ class SessionOperation implements Change {
     this.#session = session;
   }
 
+  get plannedAt(): number | undefined {
+    return this.#session.context.plannedAt;
+  }
+
+  get tokenRenewals(): ProviderContext['tokenRenewals'] {
+    return this.#session.context.tokenRenewals;
+  }
+
   get client(): unknown {
     if (this.#session.configured) return this.#session.configured.client;
     throw new Error(

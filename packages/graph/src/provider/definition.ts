@@ -9,7 +9,8 @@ import type { Combinations } from './validation.ts';
 export type Awaitable<T> = T | Promise<T>;
 
 /** What a provider's own code gets with every call. */
-export interface Operation<Client = unknown> extends Call, Pick<ProviderContext, 'directory' | 'env'> {
+export interface Operation<Client = unknown>
+  extends Call, Pick<ProviderContext, 'directory' | 'env' | 'plannedAt' | 'tokenRenewals'> {
   /** What the provider's `configure` returned. Reading it throws while that configuration is unknown. */
   readonly client: Client;
 }

@@ -170,6 +170,10 @@ export interface ProviderContext {
   allowsVersion(version: string): boolean;
   /** Without it, `terraform_remote_state` reads only plain local files. */
   readonly otherStates?: OtherStates;
+  /** When the plan was made, in whole seconds as milliseconds since 1970. Its apply has the same value. */
+  readonly plannedAt?: number;
+  /** Shared by a run's providers. For a token that one of them handed out, a way to get one that is valid now. */
+  readonly tokenRenewals?: Map<string, () => Promise<string>>;
 }
 
 export interface OtherStates {

@@ -52,9 +52,8 @@ export function issuerOf({ certificate: bundle, key: keyText }: Root): Issuer {
   return { certificate, key };
 }
 
-async function createAuthority(name: string, days: number, issuer?: Issuer): Promise<Root> {
+async function createAuthority(name: string, days: number, from: number, issuer?: Issuer): Promise<Root> {
   const key = await generateKey({ algorithm: 'ECDSA', curve: issuer ? 'P256' : 'P384' });
-  const now = Date.now();
   const certificate = await createCertificate(
     {
       // Old and new CAs are trusted side by side during a rotation, so no two share a name.
@@ -62,8 +61,8 @@ async function createAuthority(name: string, days: number, issuer?: Issuer): Pro
       key,
       isCa: true,
       usages: ['digital_signature', 'key_encipherment', 'cert_signing'],
-      notBefore: new Date(now - BACKDATING_MS),
-      notAfter: new Date(Math.min(now + days * DAY_MS, issuer?.certificate.notAfter.getTime() ?? Infinity)),
+      notBefore: new Date(from - BACKDATING_MS),
+      notAfter: new Date(Math.min(from + days * DAY_MS, issuer?.certificate.notAfter.getTime() ?? Infinity)),
     },
     issuer,
   );
@@ -72,7 +71,7 @@ async function createAuthority(name: string, days: number, issuer?: Issuer): Pro
 
 /** It outlives the CAs below it twice over, so that they can be renewed under it. */
 export function generateRoot(validityDays: number = DEFAULT_VALIDITY_DAYS): Promise<Root> {
-  return createAuthority('root-ca', 2 * Math.max(validityDays, DEFAULT_VALIDITY_DAYS));
+  return createAuthority('root-ca', 2 * Math.max(validityDays, DEFAULT_VALIDITY_DAYS), Date.now());
 }
 
 /** Throws unless k3s could use CAs issued by this root. */
@@ -88,18 +87,21 @@ export function checkRoot(root: Root): Issuer {
   return issuer;
 }
 
-/** The five CAs. Each `.crt` ends with the root's chain. */
+/** The five CAs. Each `.crt` ends with the root's chain. Their days count from the time `from`. */
 export async function generateAuthorities(
   root: Root,
   validityDays: number = DEFAULT_VALIDITY_DAYS,
+  from: number = Date.now(),
 ): Promise<AuthorityFiles> {
+  if (from + validityDays * DAY_MS <= Date.now())
+    throw new Error('The CAs would have expired already, as their days count from the plan. Make a new plan.');
   const issuer = checkRoot(root);
   const chain = bundleOf(root.certificate)
     .map(({ pem }) => pem)
     .join('');
   const files = new Map<string, string>();
   for (const name of AUTHORITIES) {
-    const { certificate, key } = await createAuthority(name, validityDays, issuer);
+    const { certificate, key } = await createAuthority(name, validityDays, from, issuer);
     files.set(`${name}.crt`, certificate + chain).set(`${name}.key`, key);
   }
   return files;
@@ -111,8 +113,11 @@ export async function generateServiceKey(earlier: string = ''): Promise<string> 
 }
 
 /** All eleven files. */
-export async function generateCertificates(root: Root, validityDays?: number): Promise<AuthorityFiles> {
-  const [serviceKey, authorities] = await Promise.all([generateServiceKey(), generateAuthorities(root, validityDays)]);
+export async function generateCertificates(root: Root, validityDays?: number, from?: number): Promise<AuthorityFiles> {
+  const [serviceKey, authorities] = await Promise.all([
+    generateServiceKey(),
+    generateAuthorities(root, validityDays, from),
+  ]);
   return new Map([...authorities, [SERVICE_KEY, serviceKey]]);
 }
 

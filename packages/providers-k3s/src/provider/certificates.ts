@@ -5,8 +5,8 @@ import {
   optional,
   optionalComputed,
   shape,
-  type Call,
   type Draft,
+  type Operation,
   type Results,
 } from '@clusterkit/graph/provider';
 import {
@@ -55,16 +55,16 @@ function described(
   };
 }
 
-/** The date is exact where the root cuts the CAs short. Otherwise it counts from the apply. */
-function planNewAuthorities(draft: Draft<typeof schema>, call: Call): void {
+/** The days count from the plan, so that it can show the date. */
+function planNewAuthorities(draft: Draft<typeof schema>, call: Operation): void {
   draft.forget(['files', 'expires_at']);
   const { inputs, prior } = draft;
   if (!inputs) return;
   const root = inputs.root_certificate ?? prior?.root_certificate;
   const rootEnd = root ? expiryOf(new Map([['root.crt', root]])).getTime() : Infinity;
-  const ownEnd = Date.now() + inputs.validity_days * DAY_MS;
+  const ownEnd = (call.plannedAt ?? Date.now()) + inputs.validity_days * DAY_MS;
   const expiry = new Date(Math.min(rootEnd, ownEnd));
-  if (rootEnd <= ownEnd) draft.fill({ expires_at: expiry.toISOString() });
+  draft.fill({ expires_at: expiry.toISOString() });
   warnOfExpiry(expiry, rootEnd <= ownEnd ? 'Give a root that lasts longer.' : 'Raise validity_days.', call);
 }
 
@@ -85,11 +85,11 @@ export const certificates = defineResource({
     if (draft.changed('service_key_revision')) draft.forget(['files']);
     if (newRoot || draft.changed('token_revision')) draft.forget(['server_token', 'agent_token']);
   },
-  async create({ root_certificate: certificate, root_key: key, validity_days: days }) {
+  async create({ root_certificate: certificate, root_key: key, validity_days: days }, { plannedAt }) {
     const root = certificate && key ? { certificate, key } : await generateRoot(days);
-    return described(root, await generateCertificates(root, days), [generatePassword(), generatePassword()]);
+    return described(root, await generateCertificates(root, days, plannedAt), [generatePassword(), generatePassword()]);
   },
-  async update(inputs, prior) {
+  async update(inputs, prior, { plannedAt }) {
     const root = {
       certificate: inputs.root_certificate ?? prior.root_certificate,
       key: inputs.root_key ?? prior.root_key,
@@ -98,7 +98,8 @@ export const certificates = defineResource({
       root.certificate !== prior.root_certificate ||
       inputs.ca_revision !== prior.ca_revision ||
       inputs.validity_days !== prior.validity_days;
-    const files = new Map([...prior.files, ...(reissues ? await generateAuthorities(root, inputs.validity_days) : [])]);
+    const issued = reissues ? await generateAuthorities(root, inputs.validity_days, plannedAt) : [];
+    const files = new Map([...prior.files, ...issued]);
     if (inputs.service_key_revision !== prior.service_key_revision)
       files.set(SERVICE_KEY, await generateServiceKey(files.get(SERVICE_KEY)));
     const password = (token: string): string =>

@@ -19,6 +19,9 @@ export interface PoolOptions {
 export class ProviderPool {
   /** Set before the first provider starts, since it bears on which implementation runs. */
   state: State | undefined;
+  /** Likewise. */
+  plannedAt: number | undefined;
+  private readonly tokenRenewals: Map<string, () => Promise<string>> = new Map();
   private readonly options: PoolOptions;
   private readonly requirements: readonly ProviderRequirement[];
   private readonly describers: Map<string, Promise<Provider>> = new Map();
@@ -67,7 +70,8 @@ export class ProviderPool {
     }
     const pins = this.requirements.flatMap((each) => (each.source === source ? each.constraints : []));
     try {
-      const provider = await factory({ directory, env, allowsVersion: allowsPinned(pins) });
+      const { plannedAt, tokenRenewals } = this;
+      const provider = await factory({ directory, env, allowsVersion: allowsPinned(pins), plannedAt, tokenRenewals });
       this.started.push(provider);
       return provider;
     } catch (error) {
