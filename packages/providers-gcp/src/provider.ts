@@ -260,7 +260,10 @@ export class GoogleProvider implements Provider {
   async readData(name: string, config: Value, { signal }: Call): Promise<Value> {
     const type = this.#type(name, 'data');
     const attributes = attributesOf(config);
-    const found = await dataSources[name]!.read(this.#work({ type, action: 'read', signal, attributes }));
+    const work = this.#work({ type, action: 'read', signal, attributes });
+    const found = await dataSources[name]!.read(work);
+    const token = found['access_token'];
+    if (typeof token === 'string') this.#context.tokenRenewals?.set(token, () => work.client.accessToken());
     return toValue(type.type, { ...attributes, ...found });
   }
 

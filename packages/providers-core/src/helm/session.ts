@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Environment } from '@clusterkit/graph/provider';
+import type { Environment, ProviderContext } from '@clusterkit/graph/provider';
 import { runProcess, type Surroundings } from '../hosts/process.ts';
 import { kubeconfigFor } from '../kubernetes/kubeconfig.ts';
 import { Cluster } from '../kubernetes/provider-settings.ts';
@@ -11,6 +11,9 @@ import { withoutSecrets } from './values.ts';
 
 /** Each of these would lead helm to another cluster or login than the provider's, or make it print secrets. */
 const OVERRIDING = /^(KUBECONFIG$|KUBERNETES_(SERVICE|MASTER)|HELM_(KUBE|NAMESPACE$|DEBUG$))/;
+
+/** helm reads a token file again each minute, and a token is renewed some minutes before it runs out. */
+const TOKEN_REWRITE_MS = 30_000;
 
 /** One operation's runs of helm, with a folder that only this user can read. */
 export interface Session {
@@ -53,7 +56,7 @@ export class Helm {
   readonly #surroundings: Surroundings;
   #program: Promise<HelmProgram> | undefined;
 
-  constructor(settings: Settings, surroundings: Surroundings) {
+  constructor(settings: Settings, surroundings: Surroundings & Pick<ProviderContext, 'tokenRenewals'>) {
     this.settings = settings;
     this.cluster = new Cluster(settings.kubernetes ?? {}, surroundings);
     this.#surroundings = { directory: surroundings.directory, env: environmentFor(settings, surroundings) };
@@ -80,8 +83,17 @@ export class Helm {
       await writeFile(file, text, { mode: 0o600 });
       return file;
     };
+    const { renewToken } = target;
+    const writeToken = renewToken && (async (): Promise<string> => write('token', await renewToken()));
+    let rewriting: Promise<unknown> | undefined;
+    // After a failure the earlier token serves until the next try.
+    const timer =
+      writeToken && setInterval(() => void (rewriting = writeToken().catch(() => undefined)), TOKEN_REWRITE_MS);
     try {
-      const kubeconfig = await write('kubeconfig', JSON.stringify(kubeconfigFor(target, 'cluster')));
+      const kubeconfig = await write(
+        'kubeconfig',
+        JSON.stringify(kubeconfigFor(target, 'cluster', await writeToken?.())),
+      );
       const env = { ...this.#surroundings.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: join(folder, 'discovery') };
       const run: Session['run'] = async (args) => {
         const result = await runProcess([path, ...args], { ...this.#surroundings, env }, { signal });
@@ -94,6 +106,8 @@ export class Helm {
       };
       await work({ major, folder, env, write, run });
     } finally {
+      clearInterval(timer);
+      await rewriting;
       await rm(folder, { recursive: true, force: true });
     }
   }

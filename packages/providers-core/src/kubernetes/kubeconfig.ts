@@ -71,7 +71,7 @@ function withoutEmpty(fields: Fields): Fields {
 }
 
 /** A kubeconfig whose one cluster, user and context all have this name. */
-export function kubeconfigFor(target: KubernetesTarget, name: string): Kubeconfig {
+export function kubeconfigFor(target: KubernetesTarget, name: string, tokenFile?: string): Kubeconfig {
   const encoded = (pem = ''): string => Buffer.from(pem).toString('base64');
   const { server, token, username, password, exec, namespace } = target;
   const cluster = withoutEmpty({
@@ -83,7 +83,7 @@ export function kubeconfigFor(target: KubernetesTarget, name: string): Kubeconfi
   const user = withoutEmpty({
     'client-certificate-data': encoded(target.clientCertificate),
     'client-key-data': encoded(target.clientKey),
-    token,
+    ...(tokenFile ? { tokenFile } : { token }),
     username,
     password,
     exec:

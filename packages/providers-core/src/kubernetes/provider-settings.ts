@@ -40,7 +40,7 @@ export type Connection = Partial<Inputs<typeof connectionFields>> & {
   readonly exec?: Inputs<typeof execFields> | null;
 };
 
-type Surroundings = Pick<ProviderContext, 'directory' | 'env'>;
+type Surroundings = Pick<ProviderContext, 'directory' | 'env' | 'tokenRenewals'>;
 
 function kubeconfigPaths({ host, config_path, config_paths }: Connection, { directory, env }: Surroundings): string[] {
   // An address that came out empty must not turn into whatever cluster the environment names.
@@ -113,6 +113,7 @@ async function resolveTarget(given: Connection, surroundings: Surroundings): Pro
     clientCertificate: (given.client_certificate ?? env['KUBE_CLIENT_CERT_DATA']) || stored?.clientCertificate,
     clientKey: (given.client_key ?? env['KUBE_CLIENT_KEY_DATA']) || stored?.clientKey,
     token: (given.token ?? env['KUBE_TOKEN']) || stored?.token,
+    renewToken: surroundings.tokenRenewals?.get(given.token ?? ''),
     username: (given.username ?? env['KUBE_USER']) || stored?.username,
     password: (given.password ?? env['KUBE_PASSWORD']) || stored?.password,
     exec: exec
@@ -133,9 +134,9 @@ export class Cluster {
   readonly #surroundings: Surroundings;
   #opened: Promise<OpenCluster> | undefined;
 
-  constructor(connection: Connection, { directory, env }: Surroundings) {
+  constructor(connection: Connection, { directory, env, tokenRenewals }: Surroundings) {
     this.#connection = connection;
-    this.#surroundings = { directory, env };
+    this.#surroundings = { directory, env, tokenRenewals };
   }
 
   open(): Promise<OpenCluster> {

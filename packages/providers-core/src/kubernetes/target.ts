@@ -30,6 +30,8 @@ export interface KubernetesTarget extends Credential {
   readonly username?: string;
   readonly password?: string;
   readonly exec?: ExecPlugin;
+  /** Gives a token that is valid now, in place of `token`. */
+  readonly renewToken?: () => Promise<string>;
   /** For objects that name none. */
   readonly namespace?: string;
 }

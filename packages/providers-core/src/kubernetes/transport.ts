@@ -93,6 +93,7 @@ export class Transport {
 
   private async credential(): Promise<Credential> {
     const { target } = this;
+    if (target.renewToken) return { ...target, token: await target.renewToken() };
     if (!target.exec || target.token || target.clientKey) return target;
     const known = this.issued;
     const current = await known?.catch(() => undefined);

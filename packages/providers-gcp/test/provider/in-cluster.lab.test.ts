@@ -20,6 +20,7 @@ const source = (mode: string) => `
     description         = var.description
     initial_node_count  = 1
     deletion_protection = false
+    depends_on          = [${mode}.google_client_config.me]
   }
   provider "helm" {
     kubernetes {
@@ -34,7 +35,7 @@ const source = (mode: string) => `
   }`;
 
 test.each(['ephemeral', 'data'])(
-  'a replaced cluster sends nothing to a decoy, and no %s token outlives its run',
+  'a replaced cluster sends nothing to a decoy, and %s tokens of a minute serve a long apply and later runs',
   async (mode) => {
     let decoyed = 0;
     const decoy = createServer().on('connection', (socket) => {
@@ -44,7 +45,11 @@ test.each(['ephemeral', 'data'])(
     await new Promise<void>((resolve) => decoy.listen(0, '127.0.0.1', resolve));
     onTestFinished(() => void decoy.close());
     const clock = jumpingClock();
-    const emulator = await emulated({ kubeconfig: server.kubeconfig, now: clock.now, tokenLifetimeMs: 60_000 });
+    // Creating the cluster takes an hour, which ends the token that helm's provider is given.
+    let requests = [];
+    const now = () => clock.now() + (requests.some(({ id }) => id.endsWith('clusters.create')) ? 3_600_000 : 0);
+    const emulator = await emulated({ kubeconfig: server.kubeconfig, now, tokenLifetimeMs: 60_000 });
+    requests = emulator.requests;
     const cwd = project({
       ...configured(source(mode), 'credentials = "key.json"'),
       'key.json': JSON.stringify(externalAccount(emulator)),
