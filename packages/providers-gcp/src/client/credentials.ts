@@ -52,9 +52,9 @@ async function readKey(origin: string, setting: string, { env, directory }: Cred
 
 async function exchangeKey(origin: string, setting: string, options: CredentialOptions): Promise<Token> {
   const key = await readKey(origin, setting, options);
-  const { GoogleAuth } = await import('google-auth-library');
+  const { authClientOf } = await import('./key-exchange.ts');
   try {
-    const client = new GoogleAuth({ scopes: [...(options.scopes ?? defaultScopes)] }).fromJSON(key);
+    const client = authClientOf(key, options.scopes ?? defaultScopes, options.env);
     const { token } = await client.getAccessToken();
     if (!token) throw new Error('no token came back');
     const lifetime = (client.credentials.expiry_date ?? Infinity) - Date.now();
@@ -63,7 +63,8 @@ async function exchangeKey(origin: string, setting: string, options: CredentialO
     // The library's error carries the whole request, secrets included, so only its sentence is kept.
     let cause = error instanceof Error ? error.message : 'no reason was given';
     for (const name of ['private_key', 'refresh_token', 'client_secret']) {
-      if (textAt(key, name)) cause = cause.replaceAll(textAt(key, name), '(secret)');
+      const secret = textAt(key, name) || textAt(key, `source_credentials.${name}`);
+      if (secret) cause = cause.replaceAll(secret, '(secret)');
     }
     throw unusable(`${origin} gave no access token (${cause}). Check that the key is still valid, or log in again.`);
   }

@@ -79,7 +79,7 @@ export function jumpingClock() {
   return { now: () => Date.now() + skipped, sleep: async (milliseconds: number) => void (skipped += milliseconds) };
 }
 
-/** The one kind of key file whose token endpoint can be the emulator. */
+/** A key file whose token endpoint is the emulator. */
 export function externalAccount(emulator: Emulator) {
   return {
     type: 'external_account',
