@@ -1,14 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { examplesIn } from '../scripts/examples.mjs';
 import { project } from './cli.ts';
 
-/** Makes a script of the first TypeScript example in a page, and gives its path. */
-export async function bundleExample(page: string): Promise<string> {
-  const [, contents] = /```ts\n(.*?)```/s.exec(readFileSync(page, 'utf8'))!;
+/** Makes a script of a TypeScript example in a page, by default the first, and gives its path. */
+export async function bundleExample(page: string, index: number = 0): Promise<string> {
   const outfile = join(project(), 'example.mjs');
   await build({
-    stdin: { contents, loader: 'ts', resolveDir: dirname(page) },
+    stdin: { contents: examplesIn(page)[index].code, loader: 'ts', resolveDir: dirname(page) },
     bundle: true,
     format: 'esm',
     platform: 'node',

@@ -7,6 +7,7 @@ import type { Invocation } from './command.ts';
 import { invalidValue, usageError, type FlagTable } from './flags.ts';
 import type { Say } from './installation.ts';
 import { dataDirectoryOf } from './project.ts';
+import { providerPackages } from './provider-packages.ts';
 import { printable } from './render/text.ts';
 
 /** These stand in for nothing, so a package of the same name would be a stranger's. */
@@ -24,6 +25,7 @@ export function withPlugins(invocation: Invocation, builtIn: ProviderTable): Pro
   const { directory, env, stderr } = invocation.context;
   return new ProviderChoice({
     builtIn,
+    packages: providerPackages(directory, builtIn),
     isExclusive: (source) => OUR_OWN.test(source) || (invocation.emulation !== undefined && EMULATED.test(source)),
     isComplete: (source) => COMPLETE.test(source),
     plugin: (program, source, cacheDirectory) =>
@@ -35,7 +37,8 @@ export function withPlugins(invocation: Invocation, builtIn: ProviderTable): Pro
   });
 }
 
-export function choiceText({ kind, reason }: Choice, version?: string): string {
+export function choiceText({ kind, reason, package: packaged }: Choice, version?: string): string {
+  if (packaged) return `package ${packaged.name}`;
   const what = kind === 'built-in' ? 'built in' : version === undefined ? 'plugin' : `plugin ${version}`;
   return reason === undefined ? what : `${what}, because ${reason}`;
 }
@@ -64,11 +67,12 @@ export async function installPlugins(
   const all = providerNeeds(demand);
   const needs: ProviderNeed[] = [];
   for (const [source, need] of all) {
-    const { kind, reason } = await table.choose(source, demand, upgrade);
+    const { kind, reason, package: packaged } = await table.choose(source, demand, upgrade);
     if (kind === 'built-in') say(`- ${source} is built in to clusterkit`);
+    else if (packaged) say(`- ${source} comes from the package ${packaged.name}`);
     else if (reason) say(`- ${source} runs as a plugin, because ${reason}`);
     // A lock on a built-in provider binds OpenTofu and the choice, so it moves along with the others.
-    if (kind === 'plugin' || (upgrade && table.lockOf(need))) needs.push(need);
+    if (kind === 'plugin' || (kind === 'built-in' && upgrade && table.lockOf(need))) needs.push(need);
   }
   const changed = await installProviders({
     directory,

@@ -1,2 +1,4 @@
 // For clusterkit's own packages. It may change in any release.
 export * from './index.ts';
+export type { PackagedProvider } from './choice/provider-choice.ts';
+export { parseProviderSource } from './provider-address.ts';

@@ -19,11 +19,12 @@ import { asking, messageOf } from './settings.ts';
 const LOCK_TRUST_MS = 1000;
 
 export interface RemoteStoreOptions {
-  readonly workspace: string;
+  /** `default` by default. */
+  readonly workspace?: string;
   /** Stands for the state on this machine. The journal is beside it; the file itself is never written. */
   readonly path: string;
-  /** Where a state is kept that the backend did not take. */
-  readonly rescueDirectory: string;
+  /** Where a state is kept that the backend did not take. By default the folder of `path`. */
+  readonly rescueDirectory?: string;
   /** Where the state is copied before a run first changes it: by default `path` with `.backup`; false for nowhere. */
   readonly backupPath?: string | false;
   readonly cipher?: Cipher;
@@ -31,8 +32,11 @@ export interface RemoteStoreOptions {
 
 /** One workspace of a remote backend, with a journal on this machine for the time between checkpoints. */
 export function remoteStore(client: BackendClient, options: RemoteStoreOptions): EditableStore {
-  return new RemoteState(client, options);
+  const { workspace = 'default', rescueDirectory = dirname(options.path) } = options;
+  return new RemoteState(client, { ...options, workspace, rescueDirectory });
 }
+
+type Settings = RemoteStoreOptions & { readonly workspace: string; readonly rescueDirectory: string };
 
 interface Run {
   stored: State;
@@ -48,7 +52,7 @@ interface Run {
 
 class RemoteState implements EditableStore {
   readonly #client: BackendClient;
-  readonly #options: RemoteStoreOptions;
+  readonly #options: Settings;
   readonly #cipher: Cipher;
   readonly #place: string;
   readonly #journalPath: string;
@@ -57,7 +61,7 @@ class RemoteState implements EditableStore {
   #lockSeenAt = 0;
   #run: Run | undefined;
 
-  constructor(client: BackendClient, options: RemoteStoreOptions) {
+  constructor(client: BackendClient, options: Settings) {
     this.#client = client;
     this.#options = options;
     this.#cipher = options.cipher ?? noCipher;

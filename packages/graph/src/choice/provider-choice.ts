@@ -9,8 +9,16 @@ import { allowsPinned, requirementsOf } from '../requirements.ts';
 import type { ProviderNeed } from '../sources/providers/installer.ts';
 import { LOCK_FILE, lockFor, readLockFile, type Lock, type LockFile } from '../sources/providers/lock-file.ts';
 
+/** A provider that runs in process, from the npm package of this name. */
+export interface PackagedProvider {
+  readonly name: string;
+  readonly factory: ProviderFactory;
+}
+
 export interface ChoiceOptions {
   readonly builtIn: ProviderTable;
+  /** By source. Nothing else runs in their place. */
+  readonly packages?: ReadonlyMap<string, PackagedProvider>;
   /** Built-in providers in whose place no plugin may run. */
   isExclusive(source: string): boolean;
   /** Built-in providers that have all that the real one has, in each version that they stand in for. */
@@ -27,7 +35,8 @@ export interface ChoiceOptions {
 }
 
 export interface Choice {
-  readonly kind: 'built-in' | 'plugin';
+  readonly kind: 'built-in' | 'plugin' | 'package';
+  readonly package?: PackagedProvider;
   /** Absent where there was nothing to choose from. */
   readonly reason?: string;
   readonly forced?: boolean;
@@ -36,8 +45,10 @@ export interface Choice {
 const SETTINGS = { plugin: 'CLUSTERKIT_PLUGINS', 'built-in': 'CLUSTERKIT_BUILT_IN' } as const;
 const INIT = 'Run "clusterkit init"';
 
-function forcedChoices(env: Environment): Map<string, Choice> {
-  const choices = new Map<string, Choice>();
+type ForcedChoice = Choice & { readonly kind: keyof typeof SETTINGS };
+
+function forcedChoices(env: Environment): Map<string, ForcedChoice> {
+  const choices = new Map<string, ForcedChoice>();
   for (const kind of ['plugin', 'built-in'] as const) {
     for (const name of env[SETTINGS[kind]]?.match(/[^\s,]+/g) ?? []) {
       const source = parseProviderSource(name)?.source;
@@ -74,7 +85,7 @@ export function providerNeeds({ configuration, state }: Demand): Map<string, Pro
 /** A provider table over what is built in and what `init` has installed. */
 export class ProviderChoice implements ProviderTable {
   private readonly options: ChoiceOptions;
-  private readonly forced: ReadonlyMap<string, Choice>;
+  private readonly forced: ReadonlyMap<string, ForcedChoice>;
   /** By configuration, then source. An apply must keep to the implementation that made its plan. */
   private readonly chosen = new WeakMap<object, Map<string, Promise<ProviderFactory>>>();
   private readonly standingIn = new Set<string>();
@@ -136,6 +147,12 @@ export class ProviderChoice implements ProviderTable {
   /** The choice, if it does not depend on what is asked. */
   private settled(source: string, builtIn: ProviderFactory | undefined): Choice | undefined {
     const forced = this.forced.get(source);
+    const packaged = this.options.packages?.get(source);
+    if (packaged && forced) {
+      const detail = `${source} comes from the package ${packaged.name}. Take it out of the list.`;
+      throw failure('invalid-option', `Invalid ${SETTINGS[forced.kind]}`, detail);
+    }
+    if (packaged) return { kind: 'package', package: packaged };
     const exclusive = builtIn !== undefined && this.options.isExclusive(source);
     if (forced && (forced.kind === 'plugin' ? exclusive : !builtIn)) {
       const detail = `${source} ${builtIn ? 'can only be built in here' : 'is not built in'}. Take it out of the list.`;
@@ -166,6 +183,12 @@ export class ProviderChoice implements ProviderTable {
   private async factoryFor(source: string, demand: Demand): Promise<ProviderFactory> {
     const builtIn = this.options.builtIn.get(source);
     const settled = this.settled(source, builtIn);
+    if (settled?.package) {
+      const [pin] = this.needOf(source, demand).constraints;
+      if (!pin) return settled.package.factory;
+      const detail = `npm decides the version of ${settled.package.name}. Move this constraint to package.json.`;
+      throw failure('invalid-provider-package', `Cannot constrain the version of ${source}`, detail, pin.range);
+    }
     // With no plugin to turn to there is nothing to weigh: the built-in one refuses by name whatever it lacks.
     if (!settled && !this.lockOf({ source, constraints: [] })) {
       this.standingIn.add(source);

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { project } from '../../../../test/cli.ts';
 import { coreProviders } from '../../src/index.ts';
 import { ca, client } from './fixtures/client-certificate.ts';
-import { notes } from './fixtures/notes.ts';
+import notes from './fixtures/notes.ts';
 
 const read = (path: string) => readFileSync(join(import.meta.dirname, path), 'utf8');
 
