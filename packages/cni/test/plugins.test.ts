@@ -198,29 +198,6 @@ describe.each(['directly', 'through a shell'])('%s', (way) => {
       'before',
     ]);
   });
-
-  test("the README's example runs", async () => {
-    const { mirror, cacheDirectory, directory } = await scene();
-    const code = /```ts\nimport (.*) from .*\n([^`]*)```/.exec(
-      fs.readFileSync(new URL('../README.md', import.meta.url), 'utf8'),
-    )!;
-    const printed: string[] = [];
-    const given = {
-      cni,
-      cacheDirectory,
-      directory,
-      mirror: mirror.url,
-      console: { log: (text: string) => printed.push(text) },
-    };
-    const script = join(
-      project({
-        'example.mjs': `export default async ({ ${Object.keys(given).join()} }) => { const ${code[1]} = cni; ${code[2]} }`,
-      }),
-      'example.mjs',
-    );
-    await (await import(script)).default(given);
-    expect([fs.readdirSync(directory), JSON.parse(printed[0]!).name]).toEqual([['bridge', 'host-local'], 'pods']);
-  });
 });
 
 test('an empty data folder of k3s means the usual one', () => {

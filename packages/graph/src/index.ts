@@ -22,3 +22,5 @@ export * from './terraform/index.ts';
 export * from './testing/index.ts';
 export * from './versions.ts';
 export * from './sources/index.ts';
+export { remoteStore } from './backend/remote-store.ts';
+export type { StoredDocument } from './backend/client.ts';

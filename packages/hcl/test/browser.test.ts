@@ -1,13 +1,13 @@
-import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { examplesIn } from '../../../scripts/examples.mjs';
 
 /** Bundles a program for browsers, which fails on any Node-only import, and runs it without Node's globals. */
 async function printedInBrowser(program: string): Promise<string[]> {
   const { outputFiles } = await build({
-    stdin: { contents: program, resolveDir: fileURLToPath(new URL('.', import.meta.url)) },
+    stdin: { contents: program, loader: 'ts', resolveDir: fileURLToPath(new URL('.', import.meta.url)) },
     bundle: true,
     write: false,
     platform: 'browser',
@@ -30,10 +30,7 @@ test('parses and evaluates with nothing but the language itself', async () => {
   expect(printed).toEqual(['é0.25,é0.5']);
 });
 
-test('the example in the README prints what its comments say', async () => {
-  const readme = await readFile(new URL('../README.md', import.meta.url), 'utf8');
-  const example = /```js\n(.*?)```/s.exec(readme)![1]!;
-  const promised = Array.from(example.matchAll(/^console\.log\(.*\); \/\/ (.*)$/gm), ([, line]) => line);
-  expect(promised.length).toBeGreaterThan(3);
-  expect((await printedInBrowser(example)).map((line) => line.trimEnd())).toEqual(promised);
+test('the example in the README runs in a browser', async () => {
+  const [{ code, printed }] = examplesIn(new URL('../README.md', import.meta.url));
+  expect(await printedInBrowser(code)).toEqual(printed.trimEnd().split('\n'));
 });

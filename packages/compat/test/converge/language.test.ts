@@ -4,8 +4,6 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import * as graph from '@clusterkit/graph';
-import { localHost } from '@clusterkit/providers-core/hosts';
 import { expect, onTestFinished, test } from 'vitest';
 import { project, runInProcess } from '../../../../test/cli.ts';
 import { loadConverge } from '../../src/converge/index.ts';
@@ -219,22 +217,4 @@ test('a host that does not answer is one error', async () => {
 test('graph prints DOT', async () => {
   const { stdout } = await scene('task "a" {}\ntask "b" { depends = ["task.a"] }').run('graph');
   expect(stdout).toMatch(/^digraph \{\n[^]*  "task.b" -> "task.a";\n\}\n$/);
-});
-
-test("the README's example runs", async () => {
-  const { cwd, read } = scene(writing('out', 'x'));
-  const readme = readFileSync(new URL('../../README.md', import.meta.url), 'utf8');
-  const body = /```ts\n([^`]*)```/.exec(readme)![1]!.replace(/^import .*\n/gm, '');
-  const given = {
-    apply: graph.apply,
-    plan: graph.plan,
-    memoryStore: graph.memoryStore,
-    loadConverge,
-    localHost,
-    directory: cwd,
-  };
-  const folder = project({
-    'example.mjs': `export default async ({ ${Object.keys(given).join()} }) => { ${body}; return changed; }`,
-  });
-  expect([await (await import(join(folder, 'example.mjs'))).default(given), read('out')]).toEqual([1, 'x']);
 });

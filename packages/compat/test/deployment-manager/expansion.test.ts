@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { position } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
 import { project, runInProcess } from '../../../../test/cli.ts';
 import { expandDeployment, resolveReferences, selectPath } from '../../src/deployment-manager/index.ts';
-import { resourceNames } from './readme-example.ts';
 
 type Files = Record<string, string | Uint8Array>;
 
@@ -233,12 +231,6 @@ test('a whole reference keeps its type, and one in text becomes text', () => {
     selectPath(live, path)!,
   );
   expect(resolved).toEqual([1, 'y-1']);
-});
-
-test("the README's example runs", async () => {
-  const read = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8');
-  expect(read('../../README.md')).toContain(read('readme-example.ts'));
-  expect(await resourceNames(project(nested))).toEqual(['net', 'web', 'dns']);
 });
 
 test('a key of a large mapping has its own line', async () => {

@@ -4,16 +4,12 @@ import { apply, loadTerraform, memoryStore, plan } from '@clusterkit/graph';
 import { expect, test } from 'vitest';
 import { project } from '../../../../test/cli.ts';
 import { coreProviders } from '../../src/index.ts';
-import { ca, client } from './fixtures/client-certificate.ts';
 import notes from './fixtures/notes.ts';
 
 const read = (path: string) => readFileSync(join(import.meta.dirname, path), 'utf8');
 
-test.each([
-  ['../../../../docs/providers.md', 'fixtures/notes.ts'],
-  ['../../README.md', 'fixtures/client-certificate.ts'],
-])('%s shows the code that runs here', (page, code) => {
-  expect(read(page)).toContain(`\`\`\`ts\n${read(code)}\`\`\``);
+test('the guide shows the code that runs here', () => {
+  expect(read('../../../../docs/providers.md')).toContain(`\`\`\`ts\n${read('fixtures/notes.ts')}\`\`\``);
 });
 
 test('the example provider creates, mends, replaces and deletes', async () => {
@@ -37,8 +33,4 @@ test('the example provider creates, mends, replaces and deletes', async () => {
   expect(await run(first.replace('one', 'two'))).toEqual([1, 0, 1]);
   expect(await run('')).toEqual([0, 0, 1]);
   expect(existsSync(join(directory, 'two.txt'))).toBe(false);
-});
-
-test('the example CA vouches for its client', () => {
-  expect(client.x509.checkIssued(ca.x509) && client.x509.verify(ca.x509.publicKey)).toBe(true);
 });

@@ -1,14 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { schemas } from '../../src/model/schemas.ts';
-import { added } from './readme-example.ts';
 
 const read = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8');
-
-test('the README shows code that runs', () => {
-  expect(read('../../README.md')).toContain(`\`\`\`ts\n${read('readme-example.ts')}\`\`\``);
-  expect(added).toBe(1);
-});
 
 test('the guide lists every type', () => {
   const guide = read('../../../../docs/gcp.md');
