@@ -1,13 +1,12 @@
 import { failure, type Value } from '@clusterkit/hcl';
 import type { InputValue } from '../module.ts';
 import type { Plan } from '../plan/plan.ts';
-import { stateDigest } from '../state/index.ts';
 import type { State } from '../state/state.ts';
 import type { Application, Tally } from './applying/application.ts';
 import { Recorder } from './applying/recorder.ts';
 import { scheduleApply } from './applying/schedule.ts';
 import { Suppliers } from './applying/suppliers.ts';
-import { configurationDigest } from './digest.ts';
+import { configurationDigest, recordedDigest } from './digest.ts';
 import { Walk } from './evaluation/walk.ts';
 import { Ancestry } from './graph/ancestry.ts';
 import type { ApplyResult, RunOptions } from './options.ts';
@@ -70,7 +69,7 @@ function refuseStale(plan: Plan, { configuration, workspace = 'default' }: RunOp
   const stale = (what: string): Error => failure('stale-plan', 'Saved plan is stale', `${what} Make a new plan.`);
   if (plan.workspace !== workspace)
     throw stale(`The plan is for the workspace "${plan.workspace}", not "${workspace}".`);
-  if (plan.stateDigest !== stateDigest(stored)) throw stale('The state has changed since the plan was made.');
+  if (plan.stateDigest !== recordedDigest(stored)) throw stale('The state has changed since the plan was made.');
   if (plan.configurationDigest !== configurationDigest(configuration))
     throw stale('The plan was made from another configuration.');
 }
@@ -88,7 +87,7 @@ function inputsOf(plan: Plan, { configuration, variables }: RunOptions): Map<str
 // A checkpoint forgets the intents of an earlier run, but a targeted plan may not have looked for their objects.
 async function carryOverIntents({ plan, recorder }: Application, { interrupted = [] }: State): Promise<void> {
   const planned = new Set(plan.changes.map(({ address }) => address.text));
-  const open = interrupted.filter(({ action, key }) => action === 'create' && !planned.has(key));
+  const open = interrupted.filter(({ action, key }) => action !== 'delete' && !planned.has(key));
   await Promise.all(open.map((intent) => recorder.intend(intent)));
 }
 

@@ -1,9 +1,8 @@
 import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
 import { compareAddresses, declaredText, selectorText } from '../address.ts';
 import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
-import { stateDigest } from '../state/index.ts';
 import type { State } from '../state/state.ts';
-import { configurationDigest } from './digest.ts';
+import { configurationDigest, recordedDigest } from './digest.ts';
 import { checkInputNames, variableValue } from './evaluation/variables.ts';
 import { Walk } from './evaluation/walk.ts';
 import { Ancestry, resourcesAmong, withNeeds } from './graph/ancestry.ts';
@@ -101,7 +100,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     targets,
     excludes,
     workspace: options.workspace ?? 'default',
-    stateDigest: stateDigest(state),
+    stateDigest: recordedDigest(state),
     configurationDigest: configurationDigest(configuration),
     timestamp,
   };

@@ -19,6 +19,7 @@ import type {
   PlanRequest,
   ProviderObject,
   StoredAttributes,
+  RecoveredObject,
 } from './provider.ts';
 import type { ResourceSchema } from './schema.ts';
 import { attributeOf, encode } from './shape.ts';
@@ -111,12 +112,14 @@ export class DefinedType {
     return { ...current, value: this.#overlay(current.value, found), private: withoutUnread(current.private) };
   }
 
-  async recover(planned: ProviderObject, operation: Operation): Promise<ProviderObject | undefined> {
+  async recover(planned: ProviderObject, operation: Operation): Promise<RecoveredObject | undefined> {
     const resource = this.#resource;
     if (!resource.recover) return undefined;
     const note = planned.private && Buffer.from(planned.private, 'base64').toString();
     const found = await resource.recover(decodeAttributes(this.#fields, planned.value), note, operation);
-    return { value: found === null ? this.absent : this.#overlay(planned.value, found) };
+    if (found === null) return { value: this.absent };
+    const half = found.unfinished as Natives | undefined;
+    return { value: this.#overlay(planned.value, half ?? found), unfinished: half !== undefined };
   }
 
   async plan({ prior, config, replacing }: PlanRequest, operation: Operation): Promise<PlannedObject> {

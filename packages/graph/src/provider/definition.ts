@@ -63,13 +63,14 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
   delete?(current: NoInfer<Attributes<F>>, operation: Operation<Client>): Awaitable<void>;
   /**
    * Looks for the object of a create that was cut short, and returns what it adds to `planned`, or null if it was never
-   * made. In `planned`, whatever was unknown is null.
+   * made. In `planned`, whatever was unknown is null. A half-made object goes inside `unfinished`, and is replaced.
+   * A resumable type is asked about an update too, and null then leaves the object as it was.
    */
   recover?(
     planned: Attributes<F>,
     note: string | undefined,
     operation: Operation<Client>,
-  ): Awaitable<NoInfer<Partial<Attributes<F>>> | null>;
+  ): Awaitable<NoInfer<Partial<Attributes<F>> | { readonly unfinished: Partial<Attributes<F>> }> | null>;
   /** Arguments that it leaves out take their defaults. `read` follows. */
   import?(id: string, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>>>;
   /** Brings attributes that were stored under this or an earlier `version` to the present schema. */

@@ -59,6 +59,11 @@ export interface PlanRequest {
   readonly replacing?: boolean;
 }
 
+export interface RecoveredObject extends ProviderObject {
+  /** It is only half made, and so is taken into the state as tainted. */
+  readonly unfinished?: boolean;
+}
+
 export interface ApplyRequest {
   readonly type: string;
   /** Null for a create. */
@@ -145,9 +150,9 @@ export interface Provider {
   apply(request: ApplyRequest, call: Call): Promise<AppliedObject>;
   /**
    * Looks for the object of a create that was cut short. `planned` has null for what was unknown. A null value means
-   * that it was never made, and undefined that there is no telling.
+   * that it was never made, and undefined that there is no telling. A resumable type is asked about updates too.
    */
-  recover?(type: string, planned: ProviderObject, call: Call): Promise<ProviderObject | undefined>;
+  recover?(type: string, planned: ProviderObject, call: Call): Promise<RecoveredObject | undefined>;
   /**
    * Looks for the object of an instance that is not in the state. The plan shows what it finds as an import. For
    * `import` blocks it takes the place of `import`.

@@ -1,5 +1,5 @@
 export * from './state.ts';
-export { checkpointEdit } from './edit.ts';
+export { checkpointEdit, keepIntents } from './edit.ts';
 export { decodeState, parseState, serializeState, sameContent, stateDigest } from './state-format.ts';
 export { localStore, type LocalStore, type LocalStoreOptions } from './local-store.ts';
 export { memoryStore } from './memory-store.ts';

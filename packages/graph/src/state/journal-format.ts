@@ -16,6 +16,8 @@ export type JournalBase = Pick<State, 'lineage' | 'serial'>;
 export interface CheckpointMark {
   readonly kind: 'checkpoint';
   readonly digest: string;
+  /** The keys of an earlier run's intents that this state settles. */
+  readonly settles?: readonly string[];
 }
 
 export type JournalEntry = JournalRecord | CheckpointMark;
@@ -45,7 +47,9 @@ export function headerLine({ lineage, serial }: JournalBase): string {
 export function entryLine(entry: JournalEntry): string {
   switch (entry.kind) {
     case 'checkpoint':
-      return line({ kind: entry.kind, digest: entry.digest });
+      return line(
+        definedFields({ kind: entry.kind, digest: entry.digest, settles: entry.settles && [...entry.settles] }),
+      );
     case 'intent': {
       const { kind, key, action, planned } = entry;
       return line(definedFields({ kind, key, action, planned: planned && resourceToJson([planned]) }));
@@ -59,7 +63,10 @@ export function entryLine(entry: JournalEntry): string {
 
 function entryFromJson(json: JsonObject): JournalEntry {
   const { kind, action, planned } = json;
-  if (kind === 'checkpoint') return { kind, digest: stringIn(json.digest, 'digest') };
+  if (kind === 'checkpoint') {
+    const settles = json.settles === undefined ? undefined : stringsIn(json.settles, 'settles');
+    return { kind, digest: stringIn(json.digest, 'digest'), settles };
+  }
   const key = stringIn(json.key, 'key');
   if (kind === 'result') {
     return { kind, key, remove: stringsIn(json.remove, 'remove'), put: objectsFromJson(listIn(json.put, 'put')) };

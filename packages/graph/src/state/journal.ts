@@ -35,6 +35,8 @@ export class Journal {
   #descriptor: number | undefined;
   /** This run's intents that have no result yet. */
   readonly #open = new Map<string, Intent>();
+  /** The keys of the intents that an earlier run left open. */
+  #inherited: readonly string[] = [];
   /** Once a write or sync has failed, nobody knows what the file holds, and nothing may be promised after it. */
   #failure: Error | undefined;
 
@@ -61,8 +63,9 @@ export class Journal {
    */
   async announce(stored: State, digest: string): Promise<void> {
     if (this.#descriptor === undefined && (await this.#inherit(stored)).length === 0) return;
+    const settles = this.#inherited.filter((key) => !this.#open.has(key));
     try {
-      await this.#extend(stored, [{ kind: 'checkpoint', digest }]);
+      await this.#extend(stored, [{ kind: 'checkpoint', digest, settles }]);
     } catch {
       // The state must still get its chance: it may hold results that the journal could not take.
     }
@@ -71,6 +74,7 @@ export class Journal {
   /** Drops what the state on disk now includes. Follows `announce`. */
   async restart(stored: State): Promise<void> {
     this.close();
+    this.#inherited = [];
     if (this.#open.size === 0) this.#disk.remove(this.#path);
     else await this.#begin(stored, [...this.#open.values()]);
   }
@@ -101,6 +105,7 @@ export class Journal {
     if (bytes === undefined) return [];
     const { records, unapplied } = recover(stored, this.#path, bytes);
     if (unapplied !== undefined) await replaceFile(this.#disk, unapplied.keepAt, await this.#sealed(bytes.toString()));
+    this.#inherited = records.filter(({ kind }) => kind === 'intent').map(({ key }) => key);
     return records;
   }
 

@@ -18,9 +18,13 @@ export function trackIntent(open: Map<string, Intent>, entry: JournalEntry): voi
   else if (entry.kind === 'result') open.delete(entry.key);
 }
 
-function openIntents(entries: readonly JournalEntry[]): Intent[] {
+/** `reached` is the place of the checkpoint whose state is on disk. */
+function openIntents(entries: readonly JournalEntry[], reached: number = -1): Intent[] {
   const open = new Map<string, Intent>();
-  for (const entry of entries) trackIntent(open, entry);
+  for (const [index, entry] of entries.entries()) {
+    trackIntent(open, entry);
+    if (index === reached && entry.kind === 'checkpoint') for (const key of entry.settles ?? []) open.delete(key);
+  }
   return [...open.values()];
 }
 
@@ -30,7 +34,7 @@ export function recover(stored: State, path: string, bytes: Buffer): Recovery {
   const mark = entries.findLastIndex((entry) => entry.kind === 'checkpoint' && entry.digest === digest);
   const belongs = mark >= 0 || (base?.lineage === stored.lineage && base.serial === stored.serial);
   const results = entries.slice(mark + 1).filter((entry) => entry.kind === 'result');
-  const records = belongs ? [...results, ...openIntents(entries)] : [];
+  const records = belongs ? [...results, ...openIntents(entries, mark)] : [];
   const lost = describeEntries(belongs ? stranded : [...entries, ...stranded]);
   if (lost.length === 0) return { records };
 

@@ -20,6 +20,8 @@ export interface StoredObject {
   readonly createBeforeDestroy: boolean;
   /** Only while planning: it comes from an intent without a result, and may not exist. */
   readonly unconfirmed?: boolean;
+  /** Only while planning: what an update without a result was making of it. */
+  readonly becoming?: StoredObject;
   /** Fields of the instance and of its resource that we do not understand, written back as they came. */
   readonly foreign?: { readonly instance?: JsonObject; readonly resource?: JsonObject };
 }

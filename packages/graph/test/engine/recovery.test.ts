@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../../../../test/cli.ts';
-import { localStore } from '../../src/index.ts';
+import { apply, localStore, memoryStore } from '../../src/index.ts';
 import { computed, defineProvider, defineResource, optional, shape } from '../../src/provider/index.ts';
 import { codesOf, Workbench } from './workbench.ts';
 
@@ -64,13 +64,30 @@ test('one whose provisioners never ran is replaced', async () => {
   expect(await bench.actions()).toEqual({ 'cloud_job.a': 'delete-then-create' });
 });
 
-test('one that was to replace another is cleaned up', async () => {
+test('one that was to replace another takes its place', async () => {
   const early = 'lifecycle { create_before_destroy = true }';
   const { bench, jobs } = lossy(job('a', 'old', early));
   await bench.apply();
   await codesOf(bench.write(job('a', 'lose', early)).apply());
   await bench.apply();
-  expect([...jobs]).toEqual(['request-3']);
+  expect([...jobs]).toEqual(['request-2']);
+});
+
+test('a saved plan that was cut short is stale', async () => {
+  const { bench, jobs } = lossy(job('b', 'x'));
+  await bench.apply();
+  const saved = await bench.write(job('a', 'lose') + job('b', 'x')).plan();
+  await codesOf(apply(saved, await bench.options()));
+  expect([await codesOf(apply(saved, await bench.options())), jobs.size]).toEqual([['stale-plan'], 2]);
+});
+
+test('a store in memory remembers it until a whole plan is applied', async () => {
+  const { bench, jobs } = lossy(job('a', 'lose'));
+  bench.store = memoryStore();
+  await codesOf(bench.apply());
+  await bench.write(job('a', 'lose') + job('b', 'x')).apply({ targets: ['cloud_job.b'] });
+  await bench.apply();
+  expect([[...jobs], (await bench.state()).interrupted]).toEqual([['request-1', 'request-2'], undefined]);
 });
 
 test('a targeted apply does not forget it', async () => {

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir, readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { ArgumentError } from '@clusterkit/graph/provider';
 
 export interface Modes {
@@ -28,23 +27,21 @@ export async function readNamed(argument: string, path: string): Promise<Buffer>
   }
 }
 
-/** Both modes are subject to the umask. */
+/** Both modes are subject to the umask. No draft is made beside the file, where a kill would leave it unrecorded. */
 export async function write(path: string, content: Buffer, modes: Modes): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: modes.directory });
   const existing = await stat(path).catch((error: unknown) => {
     if (!isMissing(error)) throw error;
   });
-  if (!existing?.isFile() || (modes.file & readableByAll) === readableByAll) {
-    return writeFile(path, content, { mode: modes.file });
-  }
-
   // The old file may have a wider mode, or be open in another program, so a private one takes its place.
-  const target = await realpath(path);
-  const temporary = join(dirname(target), `.${randomUUID()}.tmp`);
+  const renews = existing?.isFile() && (modes.file & readableByAll) !== readableByAll;
+  const target = renews ? await realpath(path) : path;
+  if (renews) await rm(target);
   try {
-    await writeFile(temporary, content, { mode: modes.file, flag: 'wx' });
-    await rename(temporary, target);
-  } finally {
-    await rm(temporary, { force: true });
+    await writeFile(target, content, { mode: modes.file, flag: renews ? 'wx' : 'w' });
+  } catch (error) {
+    // A failed create is not recorded, so what a full disk let through must go.
+    if ((error as NodeJS.ErrnoException).syscall === 'write' && existing?.isFile() !== false) await rm(target);
+    throw error;
   }
 }

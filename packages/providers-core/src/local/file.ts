@@ -81,26 +81,35 @@ async function create(inputs: Inputs<FileFields>, { directory }: Operation): Pro
   return checksums(content);
 }
 
-/** A file with other content counts as gone, so the plan creates it again. */
-async function read({ filename, id }: Attributes<FileFields>, { directory }: Operation): Promise<Checksums | null> {
+async function contentAt(filename: string, directory: string): Promise<Buffer | undefined> {
   try {
-    const found = checksums(await readFile(resolve(directory, filename)));
-    return found.id === id ? found : null;
+    return await readFile(resolve(directory, filename));
   } catch (error) {
-    if (isMissing(error)) return null;
+    if (isMissing(error)) return undefined;
     throw fileError('filename', 'Cannot read the file', error);
   }
 }
 
-/** Only a file with the planned content is ours: another may have been there before. */
+/** A file with other content counts as gone, so the plan creates it again. */
+async function read({ filename, id }: Attributes<FileFields>, { directory }: Operation): Promise<Checksums | null> {
+  const content = await contentAt(filename, directory);
+  const found = content && checksums(content);
+  return found?.id === id ? found : null;
+}
+
+/** Only a file with the planned content, or with a start of it, is ours: another may have been there before. */
 async function recover(
   planned: Attributes<FileFields> & { readonly sensitive_content?: string | null },
   _note: string | undefined,
-  operation: Operation,
-): Promise<Checksums | null> {
+  { directory }: Operation,
+): Promise<Checksums | { unfinished: Checksums } | null> {
+  const found = await contentAt(planned.filename, directory);
+  if (!found) return null;
   const content = planned.content ?? planned.sensitive_content ?? null;
-  const { id } = checksums(await contentOf({ ...planned, content }, operation.directory));
-  return read({ ...planned, id }, operation);
+  // A source that has gone since must not block every plan, even that of a destroy.
+  const wanted = await contentOf({ ...planned, content }, directory).catch(() => undefined);
+  if (wanted?.equals(found)) return checksums(found);
+  return !wanted || wanted.subarray(0, found.length).equals(found) ? { unfinished: checksums(found) } : null;
 }
 
 async function remove({ filename }: Attributes<FileFields>, { directory }: Operation): Promise<void> {

@@ -1,5 +1,7 @@
 import { chmodSync, closeSync, openSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { Diagnostics } from '@clusterkit/hcl';
+import { localStore } from '@clusterkit/graph';
 import { expect, test } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { applied, attempt } from './scene.ts';
@@ -38,6 +40,36 @@ test.each(['edited', null])('a file that became %j is written again', async (con
   writeFiles(cwd, { 'd/f': content });
   expect((await applied(source, cwd)).text).toContain('1 added');
   expect(readFileSync(join(cwd, 'd/f'), 'utf8')).toBe('a');
+});
+
+/** A folder as a kill in the middle of the create leaves it, with this in the file. */
+async function cutShort(source: string, content: string) {
+  const { cwd } = await applied(source, project({ original: 'whole' }));
+  const path = join(cwd, 'terraform.tfstate');
+  const [planned] = (await localStore(path).load(new Diagnostics())).objects.values();
+  writeFiles(cwd, { 'terraform.tfstate': null, 'd/f': content });
+  await localStore(path).append({ kind: 'intent', key: 'local_file.a', action: 'create', planned });
+  return cwd;
+}
+
+test.each([
+  ['', '1 added, 0 changed, 1 destroyed', []],
+  ['wh', '1 added, 0 changed, 1 destroyed', []],
+  ['whole', '0 added', []],
+  ['foreign', '1 added, 0 changed, 0 destroyed', ['f']],
+])('a file that a kill left as %j is finished, or removed if it is ours', async (content, summary, left) => {
+  const source = file('local_file', 'content = "whole"');
+  const { cwd, text } = await applied(source, await cutShort(source, content));
+  expect([text, readFileSync(join(cwd, 'd/f'), 'utf8')]).toEqual([expect.stringContaining(summary), 'whole']);
+  const dropped = await applied('', await cutShort(source, content));
+  expect(readdirSync(join(dropped.cwd, 'd'))).toEqual(left);
+});
+
+test('a torn copy is removed even once its source is gone', async () => {
+  const cwd = await cutShort(file('local_file', 'source = "original"'), 'wh');
+  writeFiles(cwd, { original: null });
+  await applied('', cwd);
+  expect(readdirSync(join(cwd, 'd'))).toEqual([]);
 });
 
 test('a command gets the environment and its folder, and arguments stay text', async () => {

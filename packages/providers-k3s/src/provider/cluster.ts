@@ -84,7 +84,7 @@ async function converge(
       onProgress: (line) => change.progress(line),
       async onRecord(next) {
         latest = next;
-        if (!prior) await change.journal(stringifyRecord(next));
+        await change.journal(stringifyRecord(next));
       },
     });
     const nodes = nodesAttribute(expectedNodes(spec, record.version!, change));

@@ -1,4 +1,4 @@
-import { checkPush } from '@clusterkit/graph/internal';
+import { checkPush, keepIntents } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { emulateFlags, lockFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock } from '../../state-access.ts';
@@ -19,6 +19,7 @@ export const command: Command = {
     await withLock(invocation, store, 'state-push', async () => {
       const stored = await loadState(invocation, store);
       if (!invocation.flags.on('force')) checkPush(stored, incoming);
+      await keepIntents(store, stored, incoming);
       await store.overwrite(incoming);
     });
   },

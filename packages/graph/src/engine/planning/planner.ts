@@ -1,5 +1,5 @@
 import { declaredText } from '../../address.ts';
-import type { StoredObject } from '../../state/state.ts';
+import { objectKey, type StoredObject } from '../../state/state.ts';
 import { tasksFor } from '../evaluation/declarations.ts';
 import { adoptStored } from '../evaluation/reading.ts';
 import type { Subject } from '../evaluation/walk.ts';
@@ -13,6 +13,8 @@ import { resolveImport } from './imports.ts';
 import { planManaged } from './managed.ts';
 import { planOrphan } from './orphans.ts';
 import { awaitedBy, planRead } from './reads.ts';
+import { promote } from './recovery.ts';
+import { refreshObject } from './refresh.ts';
 
 /** Walks the selected part of the graph and fills in the draft. Throws if anything failed. */
 export async function fillDraft(draft: Draft): Promise<void> {
@@ -73,14 +75,31 @@ async function planResource(draft: Draft, node: ResourceNode, stored: readonly S
     });
   if (stored.length === 0) return run.slots.all(subjects, planSubject, node.resource.mutex);
   const declared = new Set(subjects.map(({ address }) => address.text));
-  const orphans = stored.filter(
+  let orphans = stored.filter(
     ({ address, deposed }) => (deposed !== undefined || !declared.has(address.text)) && selection.covers(address, node),
   );
+  const successors = orphans.filter(({ address, unconfirmed }) => unconfirmed && declared.has(address.text));
+  if (successors.length > 0) {
+    if (!(await confirmSuccessors(draft, successors, node))) return false;
+    orphans = orphans.flatMap((object) => draft.objects.get(objectKey(object)) ?? []);
+  }
   const outcomes = await Promise.all([
     run.slots.all(subjects, planSubject, node.resource.mutex),
     planOrphans(draft, orphans, node, node.route.node),
   ]);
   return outcomes.every(Boolean);
+}
+
+/** Looks for the new halves of replacements that were cut short, since their instances are planned from them. */
+function confirmSuccessors(draft: Draft, objects: readonly StoredObject[], node: ResourceNode): Promise<boolean> {
+  const { run, providers } = draft.inputs.walk;
+  return run.slots.all(objects, (object) =>
+    run.operate(object.address.text, async (diagnostics) => {
+      const provider = providers.at(node.route.node, object.providerKey, object.address, node.range);
+      const found = await refreshObject(draft, object, node.schema, provider, run.site(node, diagnostics));
+      if (found) promote(draft.objects, found.stored);
+    }),
+  );
 }
 
 function planOrphans(

@@ -1,26 +1,30 @@
-// A create that was cut short left an intent and no result. Its object may exist, so the plan looks for it.
+// A change that was cut short left an intent and no result. What it made may exist, so the plan looks for it.
 import { unmarkDeep } from '@clusterkit/hcl';
-import type { Provider, ProviderObject } from '../../provider/provider.ts';
+import type { Provider, ProviderObject, RecoveredObject } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { markSensitive } from '../../schema/index.ts';
 import { objectKey, type State, type StoredObject } from '../../state/state.ts';
 import type { CallSite } from '../providers/calls.ts';
 import { requireConforming } from '../providers/objects.ts';
 
-/** Sets a new object aside when the one that it was to replace is still there. */
-const SET_ASIDE = '00000000';
+/** Sets a new object aside while the one that it was to replace is still there. */
+function freeDeposedKey(objects: State['objects'], { address }: StoredObject): string {
+  for (let count = 0; ; count++) {
+    const deposed = count.toString(16).padStart(8, '0');
+    if (!objects.has(objectKey({ address, deposed }))) return deposed;
+  }
+}
 
 /** The stored objects, and beside them those that may exist. */
 export function withUnconfirmed({ objects, interrupted = [] }: State): ReadonlyMap<string, StoredObject> {
   if (interrupted.length === 0) return objects;
   const all = new Map(objects);
   for (const { action, planned } of interrupted) {
-    if (action !== 'create' || !planned) continue;
-    const object = {
-      ...planned,
-      unconfirmed: true,
-      deposed: objects.has(planned.address.text) ? SET_ASIDE : undefined,
-    };
+    if (!planned) continue;
+    const old = objects.get(planned.address.text);
+    if (action === 'update' && old) all.set(objectKey(old), { ...old, becoming: planned });
+    if (action !== 'create') continue;
+    const object = { ...planned, unconfirmed: true, deposed: old && freeDeposedKey(objects, old) };
     all.set(objectKey(object), object);
   }
   return all;
@@ -28,7 +32,17 @@ export function withUnconfirmed({ objects, interrupted = [] }: State): ReadonlyM
 
 /** Takes out those that the plan did not get to, because they are outside its targets. */
 export function dropUnconfirmed(objects: Map<string, StoredObject>): void {
-  for (const [key, { unconfirmed }] of objects) if (unconfirmed) objects.delete(key);
+  for (const [key, object] of objects) {
+    if (object.unconfirmed) objects.delete(key);
+    else if (object.becoming) objects.set(key, { ...object, becoming: undefined });
+  }
+}
+
+/** Does what the result of a `create_before_destroy` would have: the object that was set aside deposes the old one. */
+export function promote(objects: Map<string, StoredObject>, successor: StoredObject): void {
+  const { address, deposed } = successor;
+  objects.set(objectKey(successor), { ...objects.get(address.text)!, deposed });
+  objects.set(address.text, { ...successor, deposed: undefined });
 }
 
 /** Undefined unless the provider finds the object. */
@@ -38,7 +52,7 @@ export async function confirm(
   schema: ResourceSchema,
   provider: Provider,
   site: CallSite,
-): Promise<ProviderObject | undefined> {
+): Promise<RecoveredObject | undefined> {
   const bare = { value: unmarkDeep(planned.value), private: planned.private };
   const found = await site.ask('Cannot look for the object', () => provider.recover?.(address.type, bare, site));
   if (!found) {
@@ -48,5 +62,5 @@ export async function confirm(
   }
   if (found.value.kind === 'null') return undefined;
   requireConforming(schema, found.value, site);
-  return { value: markSensitive(schema.block, found.value, sensitivePaths), private: found.private };
+  return { ...found, value: markSensitive(schema.block, found.value, sensitivePaths) };
 }

@@ -25,6 +25,8 @@ export async function refreshObject(
   provider: ProviderInstance,
   site: CallSite,
 ): Promise<CurrentObject | undefined> {
+  if (stored.becoming)
+    return refreshObject(draft, await resume(draft, stored, schema, provider, site), schema, provider, site);
   const { refresh, mode } = draft.inputs;
   const origin = draft.originOf(stored.address);
   const retyped = origin !== undefined && origin.type !== stored.address.type;
@@ -35,7 +37,8 @@ export async function refreshObject(
     const found = await confirm(stored, before, schema, provider.provider, site);
     draft.objects.delete(objectKey(stored));
     if (!found) return undefined;
-    const confirmed = { ...stored, ...encodeObject(schema, found), unconfirmed: undefined };
+    const tainted = stored.tainted || found.unfinished === true;
+    const confirmed = { ...stored, ...encodeObject(schema, found), tainted, unconfirmed: undefined };
     draft.objects.set(objectKey(stored), confirmed);
     return { ...found, stored: confirmed };
   }
@@ -63,6 +66,22 @@ export async function refreshObject(
     : stored;
   if (outdated) draft.objects.set(objectKey(stored), fresh);
   return { value: now.value, private: now.private, identity: identityOf(fresh), stored: fresh };
+}
+
+/** The update of a resumable object may have spread, as to a new host, where a read of the old record would not look. */
+async function resume(
+  draft: Draft,
+  { becoming, ...stored }: StoredObject,
+  schema: ResourceSchema,
+  { provider }: ProviderInstance,
+  site: CallSite,
+): Promise<StoredObject> {
+  const found =
+    schema.resumable &&
+    (await confirm(becoming!, await decodeObject(becoming!, schema, provider, site), schema, provider, site));
+  const resumed = found ? { ...stored, ...encodeObject(schema, found) } : stored;
+  draft.objects.set(objectKey(resumed), resumed);
+  return resumed;
 }
 
 function read(
