@@ -67,7 +67,9 @@ export function resourceText({ mode, type, name }: ResourceName): string {
 
 /** Empty for the root module. */
 export function moduleText(steps: readonly ModuleStep[]): string {
-  return steps.map(({ name, key }) => `module.${name}${keyText(key)}`).join('.');
+  let text = '';
+  for (const { name, key } of steps) text += `${text && '.'}module.${name}${keyText(key)}`;
+  return text;
 }
 
 export function selectorText({ module, resource, key }: Selector): string {
@@ -89,7 +91,9 @@ export function instanceAddress(
 export function declaredText(
   address: ResourceName & { readonly module: readonly { readonly name: string }[] },
 ): string {
-  return address.module.map(({ name }) => `module.${name}.`).join('') + resourceText(address);
+  let prefix = '';
+  for (const { name } of address.module) prefix += `module.${name}.`;
+  return prefix + resourceText(address);
 }
 
 /** No key, then indexes, then strings. */

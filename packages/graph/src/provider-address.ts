@@ -1,5 +1,5 @@
 // A provider's source, such as `hashicorp/tls`, and the address under which state names one of its configurations.
-import { failure } from '@clusterkit/hcl';
+import { failure, repeatingLast } from '@clusterkit/hcl/internal';
 
 /** They hold the same providers and modules. The first is the default. */
 export const publicRegistries: readonly string[] = ['registry.opentofu.org', 'registry.terraform.io'];
@@ -70,10 +70,10 @@ export function providerAddressText(address: ProviderAddress): string {
 }
 
 /** The whole source in a `StoredObject`'s provider, or the text as it is if that is no address. */
-export function providerSource(text: string): string {
+export const providerSource: (text: string) => string = repeatingLast((text) => {
   const address = parseProviderAddress(text);
   return address ? sourceText(address) : text;
-}
+});
 
 export function withProviderSource(text: string, source: string): string {
   const address = parseProviderAddress(text);

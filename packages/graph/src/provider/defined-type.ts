@@ -1,4 +1,4 @@
-import { isJsonObject, nullValue, objectValue, unknownAsNull, type Value } from '@clusterkit/hcl/internal';
+import { isJsonObject, nullValue, orderedObject, unknownAsNull, type Value } from '@clusterkit/hcl/internal';
 import type {
   BlockDefinition,
   Change,
@@ -9,7 +9,15 @@ import type {
   StatelessDefinition,
 } from './definition.ts';
 import { decodeAttributes, decodeInputs, planAttributes, PlanDraft } from './draft.ts';
-import { blockSchema, listFields, objectShape, type FieldList, type Fields } from './field.ts';
+import {
+  blockSchema,
+  listFields,
+  valueOfFields,
+  objectShape,
+  type Field,
+  type FieldList,
+  type Fields,
+} from './field.ts';
 import type {
   ApplyRequest,
   Call,
@@ -85,7 +93,7 @@ export class DefinedType {
     const resource = this.#resource;
     const current =
       resource.upgrade && isJsonObject(attributes) ? await resource.upgrade(attributes, schemaVersion) : attributes;
-    return decodeStored(this.#fields, current);
+    return decodeStored(this.#fields, current, this.absent.type);
   }
 
   move(from: StoredAttributes & { readonly provider: string }): ProviderObject | undefined {
@@ -168,17 +176,16 @@ export class DefinedType {
   }
 
   #started(config: Value): Value {
-    return objectValue(planAttributes(this.#fields, undefined, config, false));
+    return orderedObject(planAttributes(this.#fields, undefined, config, false), config.type);
   }
 
   /** `base` with the attributes that `results` gives. What stays unknown becomes null. */
   #overlay(base: Value, results: Natives): Value {
-    return objectValue(
-      this.#fields.map(([name, field]): [string, Value] => {
-        const result = field.writeOnly ? undefined : results[name];
-        return [name, result === undefined ? unknownAsNull(attributeOf(base, name)) : encode(field.shape, result)];
-      }),
-    );
+    const valueOf = (field: Field, name: string): Value => {
+      const result = field.writeOnly ? undefined : results[name];
+      return result === undefined ? unknownAsNull(attributeOf(base, name)) : encode(field.shape, result);
+    };
+    return valueOfFields(this.#fields, valueOf, base.type);
   }
 
   /** An argument that was known in the plan keeps its spelling, whatever form the provider gives back. */

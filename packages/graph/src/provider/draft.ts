@@ -3,7 +3,7 @@ import {
   listValue,
   nullValue,
   numberValue,
-  objectValue,
+  orderedObject,
   setValue,
   unknownValue,
   type CollectionType,
@@ -101,7 +101,7 @@ export class PlanDraft {
   }
 
   finish(privateBytes: string | undefined): PlannedObject {
-    const value = objectValue(this.#planned);
+    const value = orderedObject(this.#planned, this.#config.type);
     if (this.#prior.kind === 'null') return { value };
     findReplacements(this.#fields, this.#prior, value, [], this.#replaced);
     return { value, private: privateBytes, requiresReplace: this.#replaced };
@@ -149,7 +149,7 @@ function planField(field: Field, prior: Value | undefined, configured: Value, up
 
   const { nesting, fields } = field.nested;
   const planBlock = (before: Value | undefined, item: Value): Value =>
-    item.kind === 'object' ? objectValue(planAttributes(fields, before, item, updating)) : item;
+    item.kind === 'object' ? orderedObject(planAttributes(fields, before, item, updating), item.type) : item;
   if (nesting === 'single') return planBlock(prior, configured);
   const priorItems = prior?.kind === 'list' ? prior.items : [];
   const items = (configured as SequenceValue).items.map((item, index) => planBlock(priorItems[index], item));

@@ -1,4 +1,4 @@
-import { compareStrings, type Value } from '@clusterkit/hcl/internal';
+import { compareStrings, orderedObject, type Type, type Value } from '@clusterkit/hcl/internal';
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from './schema.ts';
 import { encode, shape, type Shape } from './shape.ts';
 
@@ -121,6 +121,13 @@ export function attributeOrBlock<Input, Output>(
 
 export function listFields(fields: Fields): FieldList {
   return Object.entries(fields).sort(([a], [b]) => compareStrings(a, b));
+}
+
+/** An object with a value for each field. It probably has the type `likely`. */
+export function valueOfFields(fields: FieldList, valueOf: (field: Field, name: string) => Value, likely?: Type): Value {
+  const entries = new Map<string, Value>();
+  for (const entry of fields) entries.set(entry[0], valueOf(entry[1], entry[0]));
+  return orderedObject(entries, likely);
 }
 
 export function objectShape(fields: FieldList): Shape<Readonly<Record<string, unknown>>> {

@@ -2,24 +2,22 @@ import {
   isJsonObject,
   listValue,
   nullValue,
-  objectValue,
   setValue,
   valueFromJson,
   type CollectionType,
   type Json,
+  type Type,
   type Value,
 } from '@clusterkit/hcl/internal';
-import type { Field, FieldList } from './field.ts';
+import { valueOfFields, type Field, type FieldList } from './field.ts';
 
 /**
  * Reads attributes from state. Those that the schema has lost are dropped, and an argument that it has gained takes
  * its default, so that a newer provider does not replace an old object for lack of it.
  */
-export function decodeStored(fields: FieldList, attributes: Json): Value {
+export function decodeStored(fields: FieldList, attributes: Json, likely?: Type): Value {
   if (!isJsonObject(attributes)) throw new Error('The attributes in state are not a JSON object.');
-  return objectValue(
-    fields.map(([name, field]): [string, Value] => [name, decodeField(field, attributes[name] ?? null)]),
-  );
+  return valueOfFields(fields, (field, name) => decodeField(field, attributes[name] ?? null), likely);
 }
 
 function decodeField(field: Field, json: Json): Value {

@@ -8,6 +8,7 @@ import {
   listValue,
   mapValue,
   objectValue,
+  orderedObject,
   setValue,
   stringType,
   tryConvert,
@@ -194,7 +195,7 @@ function evaluateBinding(binding: Binding, scope: Scope, diagnostics: Diagnostic
     const value = evaluateBlocks(name, blocks, binding.range, scope, diagnostics);
     if (value) members.set(name, value);
   }
-  return objectValue(members);
+  return orderedObject(members, empty.type);
 }
 
 interface Uses {

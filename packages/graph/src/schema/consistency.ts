@@ -11,7 +11,7 @@ import {
   tupleValue,
   valueKey,
 } from '@clusterkit/hcl/internal';
-import type { Value } from '@clusterkit/hcl/internal';
+import type { MappingValue, SequenceValue, Value } from '@clusterkit/hcl/internal';
 import type { BlockSchema } from '../provider/schema.ts';
 import { sensitivePathsOf } from './flagged.ts';
 import { groupBy } from '../grouping.ts';
@@ -78,19 +78,21 @@ function checkValue(planned: Value, actual: Value, report: Report): void {
   }
 }
 
-function checkElements(planned: Value, actual: Value, report: Report): void {
-  const elements = elementsOf(planned);
-  const count = elementsOf(actual).length;
-  if (elements.length !== count) return report([], `had ${elements.length} elements, but now has ${count}`);
-  for (const [key, element] of elements) {
+const sizeOf = (value: Value): number =>
+  isMapping(value) ? value.entries.size : isSequence(value) ? value.items.length : 0;
+
+function checkElements(planned: MappingValue | SequenceValue, actual: Value, report: Report): void {
+  const [expected, count] = [sizeOf(planned), sizeOf(actual)];
+  if (expected !== count) return report([], `had ${expected} elements, but now has ${count}`);
+  (isMapping(planned) ? planned.entries : planned.items).forEach((element: Value, key: number | string) => {
     const result = elementAt(actual, key);
-    if (result === element) continue;
+    if (result === element) return;
     // The path is put together only when there is something to report.
     const inside: Report = (path, problem) =>
       report([planned.kind === 'object' ? attributeStep(String(key)) : indexStep(key), ...path], problem);
     if (result) checkValue(element, result, inside);
     else inside([], 'has vanished');
-  }
+  });
 }
 
 /** How a result, or the second plan made during apply, departs from the plan. Empty when it does not. */

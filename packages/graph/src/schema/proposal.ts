@@ -4,7 +4,7 @@ import {
   isMapping,
   isSequence,
   nullValue,
-  objectValue,
+  orderedObject,
   tupleValue,
   unknownValue,
   valueKey,
@@ -92,7 +92,7 @@ function propose(block: BlockSchema, prior: Value, config: Value): Value {
   for (const [name, nested] of block.blocks) {
     members.set(name, proposedNested(nested, memberOf(prior, name), memberOf(config, name)));
   }
-  return withMarks(objectValue(members), config.marks);
+  return withMarks(orderedObject(members, config.type), config.marks);
 }
 
 /** `config`, with the computed attributes that it leaves out taken from `prior`. */

@@ -3,6 +3,7 @@ import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Expression } from '../expression.ts';
 import { asCall, asKeyword, asList, asMap } from '../syntax/static.ts';
 import { convert } from '../values/convert.ts';
+import { isWide, RecentResults } from '../values/recent-results.ts';
 import { normalizeText } from '../values/text.ts';
 import { boolType, dynamicType, numberType, objectType, stringType, tupleType, type Type } from '../values/type.ts';
 import type { Value } from '../values/value.ts';
@@ -15,9 +16,12 @@ export interface TypeConstraint {
   readonly defaults?: Defaults;
 }
 
+const constrained = new RecentResults<Value, TypeConstraint, Value>();
+
 /** Fills in the defaults, then converts. Throws `ConversionError`. */
-export function applyConstraint(value: Value, { type, defaults }: TypeConstraint): Value {
-  return convert(applyDefaults(value, defaults), type);
+export function applyConstraint(value: Value, constraint: TypeConstraint): Value {
+  const compute = (): Value => convert(applyDefaults(value, constraint.defaults), constraint.type);
+  return isWide(value) ? constrained.get(value, constraint, compute) : compute();
 }
 
 const KEYWORDS = { string: stringType, number: numberType, bool: boolType, any: dynamicType };

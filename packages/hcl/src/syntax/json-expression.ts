@@ -1,7 +1,8 @@
 import { Diagnostics, type Diagnostic, type Range } from '../diagnostics/diagnostic.ts';
 import { evaluate } from '../eval/evaluate.ts';
 import type { Expression, FunctionUse, Scope, Traversal } from '../expression.ts';
-import { tupleValue, valueKey, type Value } from '../values/index.ts';
+import { objectValue, stringValue, tupleValue, valueKey, type Value } from '../values/index.ts';
+import { normalizeText } from '../values/text.ts';
 import type { ExpressionNode, ObjectItem } from './ast.ts';
 import type { Embedded } from './cursor.ts';
 import type { JsonNode, JsonString } from './json-parser.ts';
@@ -29,6 +30,25 @@ export function parseEmbedded(
 ): ExpressionNode {
   if (goal === 'template' && !json.text.includes('{')) return stringLiteral(json.text, json.range);
   return parseNode(json.range.source, goal, diagnostics, embeddedIn(json));
+}
+
+function reportRepeat(key: Range, diagnostics: Diagnostics): void {
+  const detail = 'This object already has a property of this name. Remove one of the two.';
+  diagnostics.error('duplicate-key', 'Duplicate object attribute', detail, key);
+}
+
+/** With every string taken as it stands. */
+function plainValue(json: JsonNode, diagnostics: Diagnostics): Value {
+  if (json.kind === 'scalar') return json.value;
+  if (json.kind === 'string') return stringValue(json.text);
+  if (json.kind === 'array') return tupleValue(json.items.map((item) => plainValue(item, diagnostics)));
+  const entries = new Map<string, Value>();
+  for (const { key, value } of json.properties) {
+    const name = normalizeText(key.text);
+    if (entries.has(name)) reportRepeat(key.range, diagnostics);
+    entries.set(name, plainValue(value, diagnostics));
+  }
+  return objectValue(entries);
 }
 
 interface Template {
@@ -75,6 +95,7 @@ export class JsonExpression implements Expression {
 
   get references(): readonly Traversal[] {
     const { json } = this;
+    if (!this.hasTemplates) return [];
     return (this.#references ??=
       json.kind === 'string'
         ? referencesOf(this.template(json).node)
@@ -83,12 +104,14 @@ export class JsonExpression implements Expression {
 
   get calls(): readonly FunctionUse[] {
     const { json } = this;
+    if (!this.hasTemplates) return [];
     return (this.#calls ??=
       json.kind === 'string' ? callsOf(this.template(json).node) : this.children.flatMap((child) => child.calls));
   }
 
   evaluate(scope: Scope, diagnostics: Diagnostics): Value {
     const { json } = this;
+    if (!this.hasTemplates) return plainValue(json, diagnostics);
     switch (json.kind) {
       case 'scalar':
         return json.value;
@@ -107,9 +130,7 @@ export class JsonExpression implements Expression {
   private template(json: JsonString): Template {
     if (this.#template) return this.#template;
     const diagnostics = new Diagnostics();
-    const node = this.hasTemplates
-      ? parseEmbedded(json, 'template', diagnostics)
-      : stringLiteral(json.text, json.range);
+    const node = parseEmbedded(json, 'template', diagnostics);
     return (this.#template = { node, mistakes: diagnostics.items });
   }
 
@@ -118,10 +139,7 @@ export class JsonExpression implements Expression {
     const seen = new Set<string>();
     const items = this.entries.map(({ key, value }): ObjectItem => {
       const name = key.evaluate(scope, diagnostics);
-      if (name.whollyKnown && seen.size === seen.add(valueKey(name)).size) {
-        const detail = 'This object already has a property of this name. Remove one of the two.';
-        diagnostics.error('duplicate-key', 'Duplicate object attribute', detail, key.range);
-      }
+      if (name.whollyKnown && seen.size === seen.add(valueKey(name)).size) reportRepeat(key.range, diagnostics);
       return {
         key: { kind: 'literal', value: name, range: key.range },
         value: { kind: 'literal', value: value.evaluate(scope, diagnostics), range: value.range },

@@ -12,6 +12,7 @@ import {
   tupleType,
   type Type,
 } from './type.ts';
+import { typesEqual } from './type-relations.ts';
 import type {
   BigFloat,
   BoolValue,
@@ -135,10 +136,28 @@ export function mapValue(elementType: Type, entries: Entries): MappingValue {
 }
 
 export function objectValue(entries: Entries): MappingValue {
-  const sorted = sortedEntries(entries);
+  return orderedObject(sortedEntries(entries));
+}
+
+/**
+ * Keeps the map, whose keys must be normalised and in order. The object shares `likely` if that is its type, which
+ * saves memory and makes later comparisons of types immediate.
+ */
+export function orderedObject(entries: ReadonlyMap<string, Value>, likely?: Type): MappingValue {
+  if (likely && isTypeOf(likely, entries)) return mappingOf('object', likely, entries);
   const attributes = new Map<string, Type>();
-  sorted.forEach((entry, name) => attributes.set(name, entry.type));
-  return mappingOf('object', objectType(attributes), sorted);
+  entries.forEach((entry, name) => attributes.set(name, entry.type));
+  return mappingOf('object', objectType(attributes), entries);
+}
+
+function isTypeOf(type: Type, entries: ReadonlyMap<string, Value>): boolean {
+  if (type.kind !== 'object' || type.optional || type.attributes.size !== entries.size) return false;
+  let same = true;
+  entries.forEach((entry, name) => {
+    const attribute = type.attributes.get(name);
+    same &&= attribute !== undefined && typesEqual(entry.type, attribute);
+  });
+  return same;
 }
 
 export function mapEntries(

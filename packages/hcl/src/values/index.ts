@@ -6,6 +6,7 @@ export {
   nullValue,
   numberValue,
   objectValue,
+  orderedObject,
   stringValue,
   tupleValue,
   unknownValue,
@@ -64,6 +65,7 @@ export {
   refine,
   stablePrefix,
 } from './refinement.ts';
+export { repeatingLast } from './recent-results.ts';
 export { setValue } from './set.ts';
 export { compareStrings, goQuote } from './text.ts';
 export { impliedJsonType, typeFromJson, typeToJson } from './type-json.ts';

@@ -4,7 +4,7 @@ import {
   mapEntries,
   mapValue,
   nullValue,
-  objectValue,
+  orderedObject,
   stringValue,
   tupleValue,
 } from './construct.ts';
@@ -101,7 +101,7 @@ function mapMembers(value: Value, change: (member: Value, selector: string | num
     return result;
   });
   if (!changed) return value;
-  if (value.kind === 'object') return withMarks(objectValue(entries), value.marks);
+  if (value.kind === 'object') return withMarks(orderedObject(entries, value.type), value.marks);
   return withMarks(mapValue(elementTypeOf(value, entries.values()), entries), value.marks);
 }
 

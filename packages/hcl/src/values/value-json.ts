@@ -1,11 +1,10 @@
 import {
   boolValue,
   listValue,
-  mappingOf,
   mapValue,
   nullValue,
   numberValue,
-  objectValue,
+  orderedObject,
   sortedEntries,
   stringValue,
   tupleValue,
@@ -130,11 +129,8 @@ function decodeObject(json: JsonObject, type: ObjectType): Value {
     if (!type.attributes.has(name)) throw new ConversionError(`attribute ${goQuote(name)} is not expected`);
     entries.set(name, decodeMember(json[key]!, type, name));
   }
-  let hasWantedType = type.optional === undefined;
   type.attributes.forEach((attribute, name) => {
     if (!entries.has(name)) entries.set(name, valueFromJson(null, attribute));
-    hasWantedType &&= entries.get(name)!.type === attribute;
   });
-  // Sharing the type saves memory, and makes later comparisons of types immediate.
-  return hasWantedType ? mappingOf('object', type, sortedEntries(entries)) : objectValue(entries);
+  return orderedObject(sortedEntries(entries), type);
 }

@@ -1,4 +1,6 @@
 import { computed, defineResource, pathTo, shape, type Defined } from '@clusterkit/graph/provider';
+import { repeatingLast } from '@clusterkit/hcl/internal';
+import type { Certificate } from '../x509/index.ts';
 import { parsePrivateKey } from '../x509/keys.ts';
 import { algorithmField, checkedAlgorithm, identityFields, identityOf, keyArgument, pemArgument } from './identity.ts';
 import { allowedUsesField, flag, issuanceFields, issue, planIssuance, readRenewal } from './issuance.ts';
@@ -44,6 +46,8 @@ export function selfSignedCert(admitsVersion3: boolean): Defined<'managed', unkn
 }
 
 export function locallySignedCert(admitsVersion3: boolean): Defined<'managed', unknown> {
+  const readKey = repeatingLast(parsePrivateKey);
+  let readCertificate: ((pem: string) => Certificate) | undefined;
   return defineResource({
     residence: 'state',
     schema: {
@@ -59,8 +63,9 @@ export function locallySignedCert(admitsVersion3: boolean): Defined<'managed', u
     async create(inputs, call) {
       const { parseCertificate, parseCertificateRequest } = await import('../x509/index.ts');
       const request = parseArgument('cert_request_pem', inputs.cert_request_pem, parseCertificateRequest);
-      const certificate = parseArgument('ca_cert_pem', inputs.ca_cert_pem, parseCertificate);
-      const key = parseArgument('ca_private_key_pem', inputs.ca_private_key_pem, parsePrivateKey);
+      readCertificate ??= repeatingLast(parseCertificate);
+      const certificate = parseArgument('ca_cert_pem', inputs.ca_cert_pem, readCertificate);
+      const key = parseArgument('ca_private_key_pem', inputs.ca_private_key_pem, readKey);
       if (!certificate.constraints?.isCa) {
         const detail = 'Programs will refuse what it signs. Set is_ca_certificate on it.';
         call.report({ severity: 'warning', summary: 'The issuer is not a CA', detail, path: pathTo('ca_cert_pem') });

@@ -121,8 +121,8 @@ export async function issue(
   if (!(notAfter.getUTCFullYear() <= 9999)) {
     throw new ArgumentError('validity_period_hours', 'Validity too long', 'It must end by the year 9999.');
   }
-  const { createCertificate } = await import('../x509/index.ts');
-  const certificate = await createCertificate(
+  const { signCertificate } = await import('../x509/index.ts');
+  const certificate = await signCertificate(
     {
       ...identity,
       notBefore,

@@ -99,7 +99,10 @@ function extensionsFor(spec: CertificateSpec, anonymous: boolean): Der {
 }
 
 /** Without an issuer the certificate is self-signed, and `spec.key` must be private. */
-export async function createCertificate(spec: CertificateSpec, issuer?: Issuer): Promise<Certificate> {
+export async function signCertificate(
+  spec: CertificateSpec,
+  issuer?: Issuer,
+): Promise<Pick<Certificate, 'pem' | 'serialNumber'>> {
   if (issuer && !issuer.certificate.x509.checkPrivateKey(issuer.key)) {
     throw new Error("The CA's private key does not belong to its certificate.");
   }
@@ -108,9 +111,10 @@ export async function createCertificate(spec: CertificateSpec, issuer?: Issuer):
   const inheritedKeyId = encode(issuerName).equals(encode(subject)) ? undefined : issuer?.certificate.subjectKeyId;
   const authorityKeyId = spec.authorityKeyId ?? inheritedKeyId;
   const signingKey = issuer?.key ?? spec.key;
+  const serialNumber = BigInt(`0x${randomBytes(16).toString('hex')}`);
   const body = sequence([
     tagged(0, [integer(2)]),
-    integer(BigInt(`0x${randomBytes(16).toString('hex')}`)),
+    integer(serialNumber),
     signatureAlgorithmFor(signingKey),
     issuerName,
     sequence([time(spec.notBefore), time(spec.notAfter)]),
@@ -118,7 +122,12 @@ export async function createCertificate(spec: CertificateSpec, issuer?: Issuer):
     decode(publicKeyDer(spec.key)),
     tagged(3, [extensionsFor({ ...spec, authorityKeyId }, itemsOf(subject).length === 0)]),
   ]);
-  return parseCertificate(await signed(body, signingKey));
+  return { pem: encodePem('CERTIFICATE', await signed(body, signingKey)), serialNumber };
+}
+
+/** `signCertificate`, for a certificate that is to be examined or to issue others. */
+export async function createCertificate(spec: CertificateSpec, issuer?: Issuer): Promise<Certificate> {
+  return parseCertificate((await signCertificate(spec, issuer)).pem);
 }
 
 function dateOf(node: Der | undefined): Date {

@@ -3,6 +3,7 @@ export {
   keyId,
   parseCertificate,
   publicKeyBits,
+  signCertificate,
   type Certificate,
   type CertificateSpec,
   type Issuer,
