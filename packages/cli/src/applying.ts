@@ -48,7 +48,7 @@ function isCheckWarning(event: EngineEvent): boolean {
 export async function applyAndReport(planned: Plan, options: RunOptions, view: RunView): Promise<void> {
   const result = await apply(planned, options);
   view.applied(result, planned.mode);
-  if (planned.mode !== 'destroy') view.outputs(result.state);
+  if (planned.mode !== 'destroy') view.outputs(result.state, planned.schemas);
 }
 
 /** Plans, asks and applies under one lock. Resolves to the exit code. */

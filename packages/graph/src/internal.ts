@@ -2,3 +2,4 @@
 export * from './index.ts';
 export type { PackagedProvider } from './choice/provider-choice.ts';
 export { parseProviderSource } from './provider-address.ts';
+export { addCopies, secretCopies } from './state/secret-copies.ts';

@@ -9,6 +9,7 @@ import { outputsJson } from '../render/output-json.ts';
 import { printable, quoted } from '../render/text.ts';
 import { showSensitiveFlags, stateFlags, variableFlags } from '../shared-flags.ts';
 import { loadState, openState } from '../state-access.ts';
+import { shownOutputs } from '../render/copies.ts';
 
 function rawText(name: string, value: Value): string {
   if (value.kind === 'string' || value.kind === 'bool') return String(value.value);
@@ -37,10 +38,11 @@ export const command: Command = {
     const settings = named && deploymentSettings(named.project, named.deployment);
     if (flags.on('raw') && flags.on('json')) throw usageError('Cannot combine -raw and -json', 'Leave one out.');
     if (flags.on('raw') && name === undefined) throw usageError('Missing argument NAME', '-raw prints one output.');
-    const { outputs } = await loadState(invocation, (await openState(invocation, settings)).store);
+    const state = await loadState(invocation, (await openState(invocation, settings)).store);
+    const { outputs } = state;
     if (name === undefined) {
       if (flags.on('json')) return ui.line(printable(htmlSafeJson(stringifyJson(outputsJson(outputs, true), '  '))));
-      if (outputs.size > 0) return ui.write(renderOutputs(outputs, flags.on('show-sensitive')));
+      if (outputs.size > 0) return ui.write(renderOutputs(shownOutputs(state), flags.on('show-sensitive')));
       const detail = 'The state has no outputs. Add an output block to the root module, and apply.';
       return ui.report({ severity: 'warning', code: 'no-outputs', summary: 'No outputs found', detail });
     }

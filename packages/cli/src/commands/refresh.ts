@@ -16,9 +16,9 @@ export const command: Command = {
       requireFiles(project);
       const access = await openState(invocation, project.settings);
       const options = runOptions(invocation, project, access, view);
-      const { state } = await withLock(invocation, access.store, 'OperationTypeRefresh', async () =>
-        apply(await plan({ ...options, ...choices }), options),
-      );
-      view.outputs(state);
+      await withLock(invocation, access.store, 'OperationTypeRefresh', async () => {
+        const planned = await plan({ ...options, ...choices });
+        view.outputs((await apply(planned, options)).state, planned.schemas);
+      });
     }),
 };

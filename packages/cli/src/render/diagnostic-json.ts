@@ -1,5 +1,5 @@
-import { position } from '@clusterkit/hcl';
-import type { Diagnostic, JsonObject, Range, Source } from '@clusterkit/hcl';
+import { withoutLiteralSecrets, position } from '@clusterkit/hcl/internal';
+import type { Diagnostic, JsonObject, Range, Source } from '@clusterkit/hcl/internal';
 
 function point(source: Source, offset: number): JsonObject {
   const { line, column } = position(source, offset);
@@ -9,9 +9,10 @@ function point(source: Source, offset: number): JsonObject {
 function snippet({ source, start, end }: Range): JsonObject {
   const from = start === 0 ? 0 : source.text.lastIndexOf('\n', start - 1) + 1;
   const lineEnd = source.text.indexOf('\n', Math.max(start, end - 1));
+  const code = source.text.slice(from, lineEnd === -1 ? undefined : lineEnd).replace(/\r$/, '');
   return {
     context: null,
-    code: source.text.slice(from, lineEnd === -1 ? undefined : lineEnd).replace(/\r$/, ''),
+    code: withoutLiteralSecrets(code),
     start_line: position(source, start).line,
     highlight_start_offset: Buffer.byteLength(source.text.slice(from, start)),
     highlight_end_offset: Buffer.byteLength(source.text.slice(from, end)),

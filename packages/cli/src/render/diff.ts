@@ -1,6 +1,8 @@
 // Compares two values into a tree that holds nothing sensitive, so that whatever prints it cannot leak.
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from '@clusterkit/graph/internal';
 import {
+  stringValue,
+  withoutUrlPasswords,
   compareStrings,
   dynamicType,
   identical,
@@ -141,7 +143,13 @@ export function diffValues(before: Side, after: Side, place: Place): Diff {
     after,
     () => !!before && !!after && (identical(before, after) || (isNothing(before) && isNothing(after))),
   );
-  return { kind: 'scalar', edit, replaces: replacesWithin, before, after };
+  return { kind: 'scalar', edit, replaces: replacesWithin, before: shown(before, place), after: shown(after, place) };
+}
+
+function shown(scalar: Side, { reveal }: Place): Side {
+  if (reveal || scalar?.kind !== 'string') return scalar;
+  const text = withoutUrlPasswords(scalar.value);
+  return text === scalar.value ? scalar : stringValue(text);
 }
 
 function diffEntries(before: Side, after: Side, place: Place): Entry[] {

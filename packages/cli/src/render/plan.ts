@@ -5,6 +5,7 @@ import type { RenderOptions } from './change.ts';
 import { nameText, renderDiff, symbol } from './diff-text.ts';
 import { diffValues, withoutNull } from './diff.ts';
 import { isShown, tally, tallyText } from './tally.ts';
+import { withCopiesMarked } from './copies.ts';
 
 const LEGEND: readonly (readonly [Action, string])[] = [
   ['create', 'create'],
@@ -63,7 +64,8 @@ function isShownOutput({ action, before, after }: OutputChange): boolean {
 }
 
 /** Yields one change at a time, so that a plan of any size takes little memory. */
-export function* renderPlan(plan: Plan, options: RenderOptions): Generator<string> {
+export function* renderPlan(given: Plan, options: RenderOptions): Generator<string> {
+  const plan = options.reveal ? given : withCopiesMarked(given);
   const { bold, green } = options.style;
   const changes = plan.changes.filter(isShown);
   const hasOutputs = plan.outputs.some(isShownOutput);

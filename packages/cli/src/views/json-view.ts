@@ -22,6 +22,7 @@ import { isShown, tally, tallyText } from '../render/tally.ts';
 import { startJsonLog } from './json-log.ts';
 import type { JsonLog } from './json-log.ts';
 import type { RunView } from './run-view.ts';
+import { shownOutputs } from '../render/copies.ts';
 
 const ACTIONS: Readonly<Record<Action, string>> = {
   'no-op': 'noop',
@@ -145,6 +146,6 @@ export function jsonView({ ui, flags }: Invocation): RunView {
         changes: { add, change, import: imported, remove, forget, operation },
       });
     },
-    outputs: ({ outputs }) => logOutputs(outputsJson(outputs, flags.on('show-sensitive'))),
+    outputs: (state, schemas) => logOutputs(outputsJson(shownOutputs(state, schemas), flags.on('show-sensitive'))),
   };
 }

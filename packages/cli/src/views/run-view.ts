@@ -19,7 +19,7 @@ export interface RunView {
   stillRunning(started: OperationEvent, seconds: number): void;
   plan(plan: Plan): void;
   applied(result: ApplyResult, mode: PlanMode): void;
-  outputs(state: State): void;
+  outputs(state: State, schemas: Plan['schemas']): void;
 }
 
 export async function withRunView<T>(invocation: Invocation, work: (view: RunView) => Promise<T>): Promise<T> {

@@ -4,6 +4,7 @@ import { renderPlan } from '../render/plan.ts';
 import { appliedLine, operationLine, provisionerLine, stepLine, stillRunningLine } from '../render/progress.ts';
 import { printable } from '../render/text.ts';
 import type { RunView } from './run-view.ts';
+import { shownOutputs } from '../render/copies.ts';
 
 export function textView({ ui, flags }: Invocation): RunView {
   const { bold, green } = ui.style;
@@ -26,7 +27,8 @@ export function textView({ ui, flags }: Invocation): RunView {
       ui.showDiagnostics();
       ui.line(`\n${bold(green(appliedLine(result, mode)))}`);
     },
-    outputs({ outputs }) {
+    outputs(state, schemas) {
+      const outputs = shownOutputs(state, schemas);
       if (outputs.size > 0) ui.write(`\n${bold(green('Outputs:'))}\n\n${renderOutputs(outputs, reveal)}`);
     },
   };

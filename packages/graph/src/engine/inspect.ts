@@ -5,6 +5,8 @@ import { Walk } from './evaluation/walk.ts';
 import { withNeeds } from './graph/ancestry.ts';
 import type { RunOptions } from './options.ts';
 import { withState } from './run.ts';
+import { resourceOf } from './graph/graph.ts';
+import { secretCopies } from '../state/secret-copies.ts';
 
 /** Gives `use` the root module's scope over the stored state. No remote object is read; what state lacks is unknown. */
 export function inspect<T>(options: RunOptions, use: (scope: Scope) => T | Promise<T>): Promise<T> {
@@ -29,6 +31,11 @@ export function inspect<T>(options: RunOptions, use: (scope: Scope) => T | Promi
     });
     await run.execute(tasks);
     run.throwIfFailed();
-    return use(walk.scope(walk.root));
+    const scope = walk.scope(walk.root);
+    const copies = secretCopies(state, (address) => resourceOf(graph, address)?.schema.block);
+    return use({
+      resolve: (traversal, diagnostics) => copies.mark(scope.resolve(traversal, diagnostics)),
+      findFunction: (name) => scope.findFunction(name),
+    });
   });
 }

@@ -5,9 +5,15 @@ import type { EngineEvent } from './events.ts';
 export class Reporter {
   private readonly emit: (event: EngineEvent) => void;
   private readonly expects: (diagnostic: Diagnostic) => boolean;
+  private readonly redact: (text: string) => string;
   private readonly seen: Map<string, { readonly first: Diagnostic; readonly addresses: Set<string> }> = new Map();
 
-  constructor(emit: (event: EngineEvent) => void, expects: (diagnostic: Diagnostic) => boolean) {
+  constructor(
+    emit: (event: EngineEvent) => void,
+    expects: (diagnostic: Diagnostic) => boolean,
+    redact: (text: string) => string,
+  ) {
+    this.redact = redact;
     this.emit = emit;
     this.expects = expects;
   }
@@ -33,8 +39,9 @@ export class Reporter {
     return this.accept(diagnostics, address);
   }
 
-  add(diagnostic: Diagnostic): void {
-    if (diagnostic.code === 'condition-failed' && this.expects(diagnostic)) return;
+  add(given: Diagnostic): void {
+    if (given.code === 'condition-failed' && this.expects(given)) return;
+    const diagnostic = { ...given, summary: this.redact(given.summary), detail: this.redact(given.detail) };
     const { severity, summary, detail, range, address } = diagnostic;
     const key = [severity, summary, detail, range?.source.name, range?.start].join('\0');
     if (!this.seen.has(key)) {

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { failure, type Diagnostics } from '@clusterkit/hcl';
+import { isSecretName, Secrets, failure, type Diagnostics } from '@clusterkit/hcl/internal';
 import type { Provisioners } from '../provider/provisioner.ts';
 import type { State } from '../state/state.ts';
 import type { EngineEvent } from './events.ts';
@@ -25,12 +25,15 @@ export class Run {
   /** For stateless instances that describe one object. */
   readonly sameObjects: Mutexes = new Mutexes();
   readonly reporter: Reporter;
+  /** Those of variables, locals, arguments and providers' settings, since any later message may repeat one. */
+  readonly secrets: Secrets = new Secrets({ marked: 6, inside: 8 });
   /** `apply` replaces this, to hold events back until what they announce is durable. */
   emit: (event: EngineEvent) => void;
   private readonly controller: AbortController = new AbortController();
   private readonly cleanups: (() => void | Promise<unknown>)[] = [];
   private startedProvisioners: Promise<Provisioners | undefined> | undefined;
   private halted: boolean = false;
+  private knowsEnvironment: boolean = false;
 
   constructor(options: Options) {
     const { configuration, providers, env, parallelism = DEFAULT_PARALLELISM, harness, signal } = options;
@@ -51,6 +54,7 @@ export class Run {
     this.reporter = new Reporter(
       (event) => this.emit(event),
       (diagnostic) => harness?.expects?.(diagnostic) ?? false,
+      (text) => this.redact(text),
     );
   }
 
@@ -67,6 +71,15 @@ export class Run {
   /** Cleanups run last first. */
   onClose(cleanup: () => void | Promise<unknown>): void {
     this.cleanups.push(cleanup);
+  }
+
+  /** Providers and commands take credentials from the environment too. */
+  redact(text: string): string {
+    for (const [name, value] of this.knowsEnvironment ? [] : Object.entries(this.options.env ?? {})) {
+      if (value && isSecretName(name) && !name.startsWith('TF_VAR_')) this.secrets.addText(value);
+    }
+    this.knowsEnvironment = true;
+    return this.secrets.redact(text);
   }
 
   site(origin: Origin, diagnostics: Diagnostics): CallSite {

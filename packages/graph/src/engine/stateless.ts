@@ -1,6 +1,6 @@
 // A stateless resource has no record. A plan checks the object, and an apply checks it afresh when its turn comes:
 // what came before may have mended it, or broken it. So, unlike any other, it may do more or less than was planned.
-import { unmarkDeep, valueKey, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
+import { attributeStep, unmarkDeep, valueKey, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
 import type { Checked, Provider } from '../provider/provider.ts';
 import type { Application } from './applying/application.ts';
 import { markSensitive } from '../schema/index.ts';
@@ -13,7 +13,15 @@ import { announced } from './providers/progress.ts';
 
 function accept({ node: { schema } }: Subject, config: Value, site: CallSite, value: Value): Value {
   requireConforming(schema, value, site);
-  return markSensitive(schema.block, value, sensitivePaths(config));
+  // What a check finds may repeat a secret argument in any form, or its earlier value.
+  const results =
+    config.deepMarks === 0
+      ? []
+      : [...schema.block.attributes].filter(([name, { computed, optional }]) => computed && !optional && name !== 'id');
+  return markSensitive(schema.block, value, [
+    ...sensitivePaths(config),
+    ...results.map(([name]) => [attributeStep(name)]),
+  ]);
 }
 
 async function check(subject: Subject, provider: Provider, config: Value, site: CallSite): Promise<Checked> {

@@ -1,4 +1,5 @@
 import { graphemeCount } from '../functions/graphemes.ts';
+import { withoutLiteralSecrets } from './credentials.ts';
 import type { Diagnostic, Range } from './diagnostic.ts';
 import { lineAt } from './position.ts';
 
@@ -51,9 +52,10 @@ function excerpt({ source, start, end }: Range, lineStart: number): { code: stri
   const lineEnd = lineFeed < 0 ? text.length : lineFeed - (text[lineFeed - 1] === '\r' ? 1 : 0);
   const from = lineEnd - lineStart > MAX_EXCERPT ? Math.max(lineStart, start - LEAD_IN) : lineStart;
   const to = Math.min(lineEnd, from + MAX_EXCERPT);
+  const line = withoutLiteralSecrets(text.slice(lineStart, lineEnd));
   const head = from > lineStart ? '...' : '';
   return {
-    code: head + oneLine(text.slice(from, to)) + (to < lineEnd ? '...' : ''),
+    code: head + oneLine(line.slice(from - lineStart, to - lineStart)) + (to < lineEnd ? '...' : ''),
     indent: head.length + graphemeCount(oneLine(text.slice(from, Math.min(start, to)))),
     marker: '^'.repeat(Math.max(1, graphemeCount(oneLine(text.slice(start, Math.min(end, to)))))),
   };

@@ -4,6 +4,7 @@ import { renderStoredObject } from '../../render/state.ts';
 import { showSensitiveFlags, stateFlags, variableFlags } from '../../shared-flags.ts';
 import { openState, schemasOf } from '../../state-access.ts';
 import { loadExisting } from './editing.ts';
+import { copiesIn } from '../../render/copies.ts';
 
 export const command: Command = {
   arguments: 'ADDRESS',
@@ -16,6 +17,11 @@ export const command: Command = {
     const object = currentObject(state, address);
     // Only this object's provider has to be available.
     const schemas = await schemasOf(invocation, { ...state, objects: new Map([[address.text, object]]) });
-    ui.write(renderStoredObject(object, schemas, { style: ui.style, reveal: flags.on('show-sensitive') }));
+    ui.write(
+      renderStoredObject(object, schemas, copiesIn(state, schemas), {
+        style: ui.style,
+        reveal: flags.on('show-sensitive'),
+      }),
+    );
   },
 };

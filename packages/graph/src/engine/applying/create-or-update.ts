@@ -23,7 +23,7 @@ import type { ProviderInstance } from '../evaluation/configured-providers.ts';
 import { configOf } from '../evaluation/resource-config.ts';
 import type { Subject } from '../evaluation/walk.ts';
 import { diffInstance, type Diff } from '../planning/diff.ts';
-import { redact, type CallSite } from '../providers/calls.ts';
+import type { CallSite } from '../providers/calls.ts';
 import { encodeObject, requireConforming, sameValue, sensitivePaths } from '../providers/objects.ts';
 import { announced } from '../providers/progress.ts';
 import type { Application } from './application.ts';
@@ -134,7 +134,8 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
     config: unmarkDeep(config),
     sensitivePaths: sensitivePaths(config),
     awaitOthers: walk.run.slots.patience(),
-    progress: (line: string): void => walk.run.emit({ type: 'step', address, line: redact(line, [config]) }),
+    progress: (line: string): void =>
+      walk.run.emit({ type: 'step', address, line: walk.run.redact(site.redact(line)) }),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

@@ -68,7 +68,7 @@ export async function deleteObject(
   tally.destroyed++;
   if (!isMachine(schema)) return;
   const provisioners = await run.provisioners();
-  const holds = (host: string): boolean => stringsIn(before, false).includes(host);
+  const holds = (host: string): boolean => stringsIn(before).includes(host);
   await site.ask('Cannot forget the host key', () => provisioners?.machineDeleted({ address: address.text, holds }));
 }
 

@@ -2,7 +2,7 @@ import { Diagnostics, nullValue, unmarkDeep, type Scope, type Value } from '@clu
 import type { InstanceAddress } from '../../address.ts';
 import type { ProvisionerEvent } from '../events.ts';
 import type { BoundProvisioner } from '../graph/nodes.ts';
-import { redact } from '../providers/calls.ts';
+import { markLogin } from '../providers/calls.ts';
 import type { Run } from '../run.ts';
 
 export interface Provisioning {
@@ -32,7 +32,7 @@ export async function provision(run: Run, work: Provisioning, diagnostics: Diagn
     const problems = new Diagnostics();
     const site = run.site({ range: declared.range }, problems);
     site.conceal(config);
-    site.conceal(connection);
+    site.conceal(markLogin(connection));
     announce('started');
     await site.attempt(`${declared.type} provisioner error`, () =>
       provisioner.run(
@@ -40,7 +40,7 @@ export async function provision(run: Run, work: Provisioning, diagnostics: Diagn
           config: unmarkDeep(config),
           connection: unmarkDeep(connection),
           suppliersOf: (host) => work.suppliersOf(bound, host),
-          output: outputFilter(config, connection, (line) => announce('output', line)),
+          output: outputFilter(config, (line) => announce('output', run.redact(site.redact(line)))),
         },
         site,
       ),
@@ -53,8 +53,8 @@ export async function provision(run: Run, work: Provisioning, diagnostics: Diagn
 }
 
 // A command may print its secret in any form, so none of its output is shown.
-function outputFilter(config: Value, connection: Value, show: (line: string) => void): (line: string) => void {
-  if (config.deepMarks === 0) return (line) => show(redact(line, [connection]));
+function outputFilter(config: Value, show: (line: string) => void): (line: string) => void {
+  if (config.deepMarks === 0) return show;
   let told = false;
   return () => {
     if (!told) show('(output suppressed due to sensitive value in config)');

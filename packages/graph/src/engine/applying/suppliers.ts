@@ -17,7 +17,7 @@ export class Suppliers {
 
   note(address: InstanceAddress, schema: ResourceSchema, value: Value): void {
     if (address.mode !== 'managed' || !isMachine(schema)) return;
-    for (const text of stringsIn(value, false)) {
+    for (const text of stringsIn(value)) {
       this.holders.set(text, (this.holders.get(text) ?? new Map<string, InstanceAddress>()).set(address.text, address));
     }
   }

@@ -4,6 +4,8 @@ import type { Provider } from '../../provider/provider.ts';
 import type { ProviderNode } from '../graph/nodes.ts';
 import { evaluateAs } from './conversion.ts';
 import type { Subject, Walk } from './walk.ts';
+import { markSensitive } from '../../schema/index.ts';
+import { markLogin } from '../providers/calls.ts';
 
 export interface ProviderInstance {
   readonly provider: Provider;
@@ -41,7 +43,9 @@ export class ConfiguredProviders {
         diagnostics.throwIfFailed();
         const config = unmarkDeep(marked);
         const site = run.site({ range: node.range, body: node.config && node.body }, diagnostics);
-        site.conceal(marked);
+        const login = node.config ? markLogin(markSensitive(provider.configSchema, marked)) : marked;
+        site.conceal(login);
+        run.secrets.add(login);
         await site.ask('Invalid provider configuration', () => provider.validateConfig(config, site));
         if (!describing) await site.ask('Cannot configure the provider', () => provider.configure(config, site));
       }

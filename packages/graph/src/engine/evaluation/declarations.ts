@@ -33,7 +33,8 @@ export function evaluateDeclaration(
         return validateVariable(walk, node, instance, diagnostics);
       case 'local': {
         const value = node.local.value.evaluate(walk.scope(instance), diagnostics);
-        return void instance.values.set(node.name, limitNesting(value, node.range));
+        walk.run.secrets.add(limitNesting(value, node.range));
+        return void instance.values.set(node.name, value);
       }
       case 'output':
         return evaluateOutput(walk, node, instance, diagnostics);
@@ -94,6 +95,7 @@ function evaluateVariable(walk: Walk, node: VariableNode, instance: ModuleInstan
   }
   const open = !instance.parent && (phase === 'validate' || (phase === 'inspect' && !input && !variable.default));
   const value = open ? unknownVariable(variable) : variableValue(variable, input);
+  walk.run.secrets.add(value);
   // While validating, a module must be right for any input, but its own validations see the one that it got.
   instance.values.set(node.name, phase === 'validate' ? unknownVariable(variable) : value);
   if (variable.validations.length > 0) instance.values.set(validationName(variable.name), value);

@@ -25,7 +25,8 @@ export async function configOf(walk: Walk, subject: Subject, provider: Provider,
       );
     }
   }
-  site.conceal(config);
+  site.conceal(config, schema.block);
+  walk.run.secrets.add(config);
   await site.ask('Invalid configuration', () =>
     provider.validate(resource.mode, resource.type, unmarkDeep(config), site),
   );

@@ -1,32 +1,45 @@
-import { isDiagnosticsError, isMapping, isSequence } from '@clusterkit/hcl';
-import type { Diagnostics, Path, Range, Value } from '@clusterkit/hcl';
+import {
+  isSecretName,
+  Secrets,
+  SENSITIVE,
+  transform,
+  withMarks,
+  isDiagnosticsError,
+  isMapping,
+  isSequence,
+} from '@clusterkit/hcl/internal';
+import type { Diagnostics, Path, Range, Value } from '@clusterkit/hcl/internal';
 import { isProviderLost } from '../../provider/lost.ts';
 import type { Call, Problem } from '../../provider/provider.ts';
+import type { BlockSchema } from '../../provider/schema.ts';
+import { markSensitive } from '../../schema/index.ts';
 
-/** Hiding every `a` or `no` would garble a message and protect nothing. */
-const SHORTEST_SECRET = 3;
+const SHORTEST = { marked: 3, inside: 3 };
 
 export function messageOf(error: unknown): string {
   if (isDiagnosticsError(error)) return error.diagnostics.map(({ detail }) => detail).join('\n');
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Every string inside a value, or only those under a mark. */
-export function stringsIn(value: Value, onlyMarked: boolean, found: string[] = []): string[] {
-  if (onlyMarked && value.deepMarks === 0) return found;
+export function stringsIn(value: Value, found: string[] = []): string[] {
   if (value.kind === 'string') found.push(value.value);
   const children = isSequence(value) ? value.items : isMapping(value) ? value.entries.values() : [];
-  for (const child of children) stringsIn(child, onlyMarked && value.marks === 0, found);
+  for (const child of children) stringsIn(child, found);
   return found;
 }
 
-/** Providers get values without marks, so their words may quote a secret. */
 export function redact(text: string, values: readonly Value[]): string {
-  const secrets = values.flatMap((value) => stringsIn(value, true)).filter(({ length }) => length >= SHORTEST_SECRET);
-  return secrets
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
-    .sort((left, right) => right.length - left.length)
-    .reduce((result, secret) => result.replaceAll(secret, '(sensitive value)'), text);
+  const secrets = new Secrets(SHORTEST);
+  for (const value of values) secrets.add(value);
+  return secrets.redact(text);
+}
+
+/** For the settings of a login, whose secrets are often written as they are and so have no mark. */
+export function markLogin(settings: Value): Value {
+  return transform(settings, (part, path) => {
+    const step = path.at(-1);
+    return step?.kind === 'attribute' && isSecretName(step.name) ? withMarks(part, SENSITIVE) : part;
+  });
 }
 
 /** Where the problems of a provider or provisioner belong. */
@@ -42,7 +55,8 @@ export class CallSite implements Call {
   /** The provider went away during a call, so its outcome is not known. */
   lost: boolean = false;
   private readonly origin: Origin;
-  private readonly shown: Value[] = [];
+  private readonly shown: (readonly [Value, BlockSchema | undefined])[] = [];
+  private secrets: Secrets | undefined;
 
   constructor(signal: AbortSignal, origin: Origin, diagnostics: Diagnostics) {
     this.signal = signal;
@@ -51,16 +65,23 @@ export class CallSite implements Call {
   }
 
   /** Notes a value that the callee will see, so that its secrets are kept out of messages. */
-  conceal(value: Value): void {
-    if (value.deepMarks !== 0) this.shown.push(value);
+  conceal(value: Value, block?: BlockSchema): void {
+    if (block || value.deepMarks !== 0) this.shown.push([value, block]);
+  }
+
+  /** The callee gets values without marks, so its words may quote a secret. */
+  redact(text: string): string {
+    this.secrets ??= new Secrets(SHORTEST);
+    for (const [value, block] of this.shown.splice(0)) this.secrets.add(block ? markSensitive(block, value) : value);
+    return this.secrets.redact(text);
   }
 
   readonly report = ({ severity, summary, detail, path }: Problem): void => {
     this.diagnostics.add({
       severity,
       code: `provider-${severity}`,
-      summary: redact(summary, this.shown),
-      detail: redact(detail, this.shown),
+      summary: this.redact(summary),
+      detail: this.redact(detail),
       range: (path && this.origin.body?.rangeOf(path)) ?? this.origin.range,
     });
   };
@@ -93,7 +114,7 @@ export class CallSite implements Call {
     if (isProviderLost(error)) {
       this.lost = true;
       // Without a place, it is told once for all the calls that it ended.
-      this.diagnostics.error('provider-crashed', 'Provider crashed', redact(error.message, this.shown), undefined);
+      this.diagnostics.error('provider-crashed', 'Provider crashed', this.redact(error.message), undefined);
     } else if (this.signal.aborted) {
       const detail = 'It was stopped before it had finished.';
       this.diagnostics.error('interrupted', 'Operation interrupted', detail, this.origin.range);

@@ -65,5 +65,11 @@ export function encodeObject(schema: ResourceSchema, object: ProviderObject): Ob
 /** The object's `id`, if it may be shown. */
 export function visibleId(value: Value): string | undefined {
   const id = value.kind === 'object' && value.marks === 0 ? value.entries.get('id') : undefined;
-  return id?.kind === 'string' && id.marks === 0 ? id.value : undefined;
+  if (id?.kind !== 'string' || id.marks !== 0) return undefined;
+  // A provider may build it from an argument, as `http` does from the URL.
+  for (const member of value.deepMarks !== 0 && value.kind === 'object' ? value.entries.values() : []) {
+    if (member.marks !== 0 && member.kind === 'string' && member.value.length > 3 && id.value.includes(member.value))
+      return undefined;
+  }
+  return id.value;
 }

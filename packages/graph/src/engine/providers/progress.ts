@@ -19,7 +19,8 @@ export async function announced<T extends { readonly value: Value }>(
 ): Promise<T> {
   const start = Date.now();
   const announce = (status: OperationEvent['status'], value: Value | undefined): void => {
-    const id = value && visibleId(value);
+    const visible = value && visibleId(value);
+    const id = visible && run.secrets.redact(visible);
     run.emit({ type: 'operation', status, operation, address, deposed, id, elapsedMs: Date.now() - start });
   };
   announce('started', before);
