@@ -25,6 +25,8 @@ export interface Emulation {
 export interface Command {
   /** The arguments after the flags, such as `ADDRESS [ID]` or `[PATH...]`. Their number is checked against this. */
   readonly arguments?: string;
+  /** The words that the first argument may be, for completion. */
+  readonly choices?: readonly string[];
   readonly example: string;
   readonly flags: FlagTable;
   /** Resolves to the exit code, or to nothing for 0. A thrown `DiagnosticsError` is printed, and the code is 1. */

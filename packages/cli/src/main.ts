@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { didYouMean } from '@clusterkit/hcl/internal';
 import type { Command, CommandEntry } from './command.ts';
 import { commands } from './commands/table.ts';
 import type { Context } from './context.ts';
 import { parseFlags, splitWords, usageError } from './flags.ts';
-import { commandHelp, tableHelp, usageLine } from './help.ts';
+import { commandHelp, commandHint, tableHelp, usageLine } from './help.ts';
 import { displayFlags, emulatorFlags } from './shared-flags.ts';
 import { Ui } from './ui.ts';
 
@@ -36,16 +35,13 @@ async function dispatch(words: readonly string[], context: Context, ui: Ui): Pro
   while ('subcommands' in entry) {
     const name = rest.shift();
     if (name === undefined) {
-      ui.write(tableHelp(path, entry.subcommands));
+      ui.write(await tableHelp(path, entry.subcommands));
       return wantsHelp ? 0 : 1;
     }
     const found: CommandEntry | undefined = Object.hasOwn(entry.subcommands, name)
       ? entry.subcommands[name]
       : undefined;
-    if (found === undefined) {
-      const hint = didYouMean(name, Object.keys(entry.subcommands)).trim();
-      throw usageError(`Unknown command "${name}"`, hint || `Run "${path.join(' ')} -help" to list the commands.`);
-    }
+    if (found === undefined) throw usageError(`Unknown command "${name}"`, commandHint(name, path, entry.subcommands));
     path.push(name);
     entry = found;
   }

@@ -11,6 +11,7 @@ import { sshFlags } from './shared-flags.ts';
 
 const RESOURCE_TIMEOUT_MS = 5 * 60 * 1000;
 const COMMAND_TIMEOUT_MS = 30_000;
+const TRIAL_TIMEOUT_MS = 10_000;
 const DESTINATION = /^(?:([^@\s]+)@)?(?:\[([\da-f:.]+)\]|(\w[\w.-]*))(?::([1-9]\d{0,4}))?$/i;
 
 const homeOf = (env: Environment): string => env.HOME || homedir();
@@ -19,13 +20,18 @@ const homeOf = (env: Environment): string => env.HOME || homedir();
 export function sshHosts(env: Environment, timeoutMs: number = RESOURCE_TIMEOUT_MS): Hosts {
   const { XDG_STATE_HOME: state = '', SSH_AUTH_SOCK: socket } = env;
   const folder = isAbsolute(state) ? state : join(homeOf(env), '.local', 'state');
-  const pool = new SshPool(new KnownHosts(join(folder, 'clusterkit', 'known_hosts')));
+  const keysPath = join(folder, 'clusterkit', 'known_hosts');
+  const lasting = new SshPool(new KnownHosts(keysPath));
+  const trying = new SshPool(new KnownHosts(keysPath, false));
   return {
-    shell({ sudo, ...login }) {
-      const host = pool.host({ ...login, timeoutMs, agent: socket ? { socket } : undefined });
+    shell({ sudo, ...login }, trial) {
+      const [pool, wait] = trial ? [trying, TRIAL_TIMEOUT_MS] : [lasting, timeoutMs];
+      const host = pool.host({ ...login, timeoutMs: wait, agent: socket ? { socket } : undefined });
       return sudo ? withSudo(host) : host;
     },
-    close: () => pool.close(),
+    async close() {
+      await Promise.all([lasting.close(), trying.close()]);
+    },
   };
 }
 

@@ -3,7 +3,10 @@ import {
   block,
   computed,
   defineResource,
+  notYetKnown,
   optional,
+  outputOf,
+  probed,
   optionalComputed,
   required,
   shape,
@@ -29,7 +32,8 @@ export interface SshLogin {
 
 /** The SSH connections of one run. */
 export interface Hosts {
-  shell(login: SshLogin): Shell;
+  /** A `trial` waits only briefly, and does not remember the host's key. */
+  shell(login: SshLogin, trial?: boolean): Shell;
   close(): void | Promise<void>;
 }
 
@@ -88,13 +92,18 @@ function pathOf({ directory, k3s }: Arguments): string {
   return k3sFolders({ version, flannelBackend: backend ?? undefined, dataDirectory: data ?? undefined }).binaries;
 }
 
-function targetOf({ ssh }: Arguments, path: string, { client, directory, signal }: Operation<Client>): Target {
-  if (!ssh) return { directory: resolve(directory, path), signal };
+function shellOf(ssh: NonNullable<Arguments['ssh']>, client: Client, trial?: boolean): Shell {
   if (!client.hosts) throw new CniError('This program has given the cni provider no way to reach SSH hosts.');
   const { host, port, user, sudo } = ssh;
   const secrets = { privateKey: ssh.private_key ?? undefined, password: ssh.password ?? undefined };
   const login = { host, port, user, sudo, hostKey: ssh.host_key ?? undefined, ...secrets };
-  return { host: client.hosts.shell(login), directory: path, signal };
+  return client.hosts.shell(login, trial);
+}
+
+function targetOf({ ssh }: Arguments, path: string, { client, directory, signal }: Operation<Client>): Target {
+  return ssh
+    ? { host: shellOf(ssh, client), directory: path, signal }
+    : { directory: resolve(directory, path), signal };
 }
 
 function allInstalled(files: PluginSums): Map<string, string> {
@@ -131,6 +140,14 @@ export const pluginsResource = defineResource<typeof schema, Client>({
     if (!prior) return;
     if (draft.changed('version')) draft.forget(['archive_sha256', 'files', 'status']);
     else if (!draft.changed('files')) draft.fill({ status: allInstalled(prior.files) });
+  },
+  async examine({ ssh }, _prior, { address = 'cni_plugins', client, signal }) {
+    if (!ssh) return ssh === null ? [] : [notYetKnown(`The host of ${address}`)];
+    const logIn = async (): Promise<string> => {
+      await outputOf(shellOf(ssh, client, true), 'run sha256sum', 'sha256sum </dev/null', { signal });
+      return 'Logged in, and ran sha256sum.';
+    };
+    return [await probed(`CNI host ${ssh.user}@${ssh.host}`, logIn)];
   },
   create: install,
   read: async (current, operation) => ({

@@ -1,12 +1,16 @@
 import { lazy } from '../command.ts';
 import type { CommandTable } from '../command.ts';
 import { cniCommand } from './cni/table.ts';
+import { completionCommand } from './completion/table.ts';
 import { k3sCommand } from './k3s/table.ts';
+import { newCommand } from './new/table.ts';
 import { stateCommands } from './state/table.ts';
 
 const NO_LOGIN = 'clusterkit stores no credentials.';
 
 export const commands: CommandTable = {
+  new: newCommand,
+  doctor: lazy('Check the credentials, hosts and programs that the configuration needs', () => import('./doctor.ts')),
   init: lazy('Install the modules that the configuration calls', () => import('./init.ts')),
   validate: lazy('Check the configuration, without reading state or objects', () => import('./validate.ts')),
   plan: lazy('Show what apply would change', () => import('./plan.ts')),
@@ -28,6 +32,7 @@ export const commands: CommandTable = {
   ...stateCommands,
   k3s: k3sCommand,
   cni: cniCommand,
+  completion: completionCommand,
   version: lazy('Show the version', () => import('./version.ts')),
   login: { refused: NO_LOGIN },
   logout: { refused: NO_LOGIN },

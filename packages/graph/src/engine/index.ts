@@ -1,5 +1,6 @@
 export { apply } from './apply.ts';
 export type * from './events.ts';
+export { examine, type Examination } from './examine.ts';
 export { importObject } from './import-object.ts';
 export { inspect } from './inspect.ts';
 export type * from './options.ts';

@@ -3,12 +3,14 @@ import type { ResourceMode } from '../address.ts';
 import { DefinedType } from './defined-type.ts';
 import type { Awaitable, BlockDefinition, Change, Defined, Operation } from './definition.ts';
 import type { Fields, Inputs } from './field.ts';
+import { notYetKnown, type Finding } from './finding.ts';
 import type {
   AppliedObject,
   ApplyRequest,
   Call,
   Checked,
   EphemeralObject,
+  ExamineRequest,
   PlannedObject,
   PlanRequest,
   Provider,
@@ -23,6 +25,8 @@ import type { ArgumentError } from './validation.ts';
 export interface ProviderDefinition<F extends Fields, Client> extends Partial<BlockDefinition<F>> {
   /** Makes the client of every operation. It does not run while the `provider` block holds an unknown. */
   configure?(inputs: NoInfer<Inputs<F>>, call: Omit<Operation, 'client'>): Awaitable<Client>;
+  /** Checks the client's credentials, once, and changes nothing. */
+  examine?(client: Client, signal: AbortSignal): Awaitable<readonly Finding[]>;
   close?(client: Client): Awaitable<void>;
   readonly resources?: Readonly<Record<string, Defined<'managed', NoInfer<Client>>>>;
   readonly dataSources?: Readonly<Record<string, Defined<'data', NoInfer<Client>>>>;
@@ -113,6 +117,7 @@ class DefinedProvider implements Provider {
   readonly #config: DefinedType;
   readonly #types: Readonly<Record<ResourceMode, ReadonlyMap<string, DefinedType>>>;
   readonly #session: Session;
+  #findings: Awaitable<readonly Finding[]> | undefined;
 
   constructor(definition: ProviderDefinition<Fields, unknown>, context: ProviderContext) {
     this.#definition = definition;
@@ -219,6 +224,16 @@ class DefinedProvider implements Provider {
     } catch (error) {
       return reportOrThrow(error, call, { value: request.prior, private: request.planned.private });
     }
+  }
+
+  async examine(request: ExamineRequest, call: Call): Promise<readonly Finding[] | undefined> {
+    const own = await this.#type(request.mode, request.type).examine(request, this.#operation(call));
+    if (!this.#definition.examine) return own;
+    const { configured } = this.#session;
+    const shared = configured
+      ? await (this.#findings ??= this.#definition.examine(configured.client, call.signal))
+      : [notYetKnown(`The provider of ${request.type}`)];
+    return [...shared, ...(own ?? [])];
   }
 
   async import(type: string, id: string, call: Call): Promise<ProviderObject> {

@@ -18,11 +18,13 @@ import {
   type FieldList,
   type Fields,
 } from './field.ts';
+import type { Finding } from './finding.ts';
 import type {
   ApplyRequest,
   Call,
   Checked,
   EphemeralObject,
+  ExamineRequest,
   PlannedObject,
   PlanRequest,
   ProviderObject,
@@ -158,6 +160,13 @@ export class DefinedType {
         ? await resource.create(inputs, operation)
         : await resource.update?.(inputs, decodeAttributes(this.#fields, prior), operation);
     return { value: this.#complete(planned.value, results ?? {}), private: planned.private };
+  }
+
+  async examine({ config, prior }: ExamineRequest, operation: Operation): Promise<readonly Finding[] | undefined> {
+    const resource = this.#resource;
+    if (!resource.examine) return undefined;
+    const known = this.#fields.filter(([name]) => attributeOf(config, name).whollyKnown);
+    return resource.examine(decodeInputs(known, config), prior && decodeAttributes(this.#fields, prior), operation);
   }
 
   async readData(config: Value, operation: Operation): Promise<Value> {

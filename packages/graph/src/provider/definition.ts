@@ -2,6 +2,7 @@ import type { JsonObject } from '@clusterkit/hcl';
 import type { ResourceMode } from '../address.ts';
 import type { Draft } from './draft.ts';
 import type { Attributes, Fields, Inputs, Results } from './field.ts';
+import type { Finding } from './finding.ts';
 import type { Call, ProviderContext, StoredAttributes } from './provider.ts';
 import type { ResourceSchema } from './schema.ts';
 import type { Combinations } from './validation.ts';
@@ -71,6 +72,12 @@ export interface ResourceDefinition<F extends Fields, Client = unknown>
     note: string | undefined,
     operation: Operation<Client>,
   ): Awaitable<NoInfer<Partial<Attributes<F>> | { readonly unfinished: Partial<Attributes<F>> }> | null>;
+  /** Checks what an apply will need, and changes nothing. `inputs` lacks each argument that is not wholly known. */
+  examine?(
+    inputs: NoInfer<Partial<Inputs<F>>>,
+    prior: NoInfer<Attributes<F>> | undefined,
+    operation: Operation<Client>,
+  ): Awaitable<readonly Finding[]>;
   /** Arguments that it leaves out take their defaults. `read` follows. */
   import?(id: string, operation: Operation<Client>): Awaitable<NoInfer<Partial<Attributes<F>>>>;
   /** Brings attributes that were stored under this or an earlier `version` to the present schema. */

@@ -17,6 +17,7 @@ export {
   type ResourceDefinition,
   type StatelessDefinition,
 } from './definition.ts';
+export { notYetKnown, probed, type Finding } from './finding.ts';
 export type { Draft } from './draft.ts';
 export {
   attributeOrBlock,

@@ -4,6 +4,7 @@ import type { BackendTable } from '../backend/client.ts';
 import type { Cipher } from '../encryption/cipher.ts';
 import type { Configuration } from '../module.ts';
 import type { State } from '../state/state.ts';
+import type { Finding } from './finding.ts';
 import type { BlockSchema, ResourceSchema } from './schema.ts';
 
 export interface Problem {
@@ -111,6 +112,15 @@ export interface StoredAttributes {
   readonly identity?: ResourceIdentity;
 }
 
+export interface ExamineRequest {
+  readonly mode: ResourceMode;
+  readonly type: string;
+  /** May hold unknowns. */
+  readonly config: Value;
+  /** As stored, if it is. */
+  readonly prior?: Value;
+}
+
 export interface EphemeralObject {
   readonly value: Value;
   close?(call: Call): Promise<void>;
@@ -162,6 +172,8 @@ export interface Provider {
   import(type: string, id: string, call: Call): Promise<ProviderObject>;
   readData(type: string, config: Value, call: Call): Promise<Value>;
   open(type: string, config: Value, call: Call): Promise<EphemeralObject>;
+  /** Checks the credentials, hosts and programs that an instance needs, and changes nothing. Undefined for no checks. */
+  examine?(request: ExamineRequest, call: Call): Promise<readonly Finding[] | undefined>;
   close(): Promise<void>;
 }
 

@@ -1,4 +1,5 @@
 import type { Value } from '@clusterkit/hcl';
+import type { Finding } from './finding.ts';
 import type { Call, Environment } from './provider.ts';
 import type { BlockSchema } from './schema.ts';
 
@@ -32,6 +33,8 @@ export interface Provisioners {
   readonly connectionSchema: BlockSchema;
   /** Called after each remote object is deleted, so that the host key of a replaced machine can be forgotten. */
   machineDeleted(machine: DeletedMachine): Promise<void>;
+  /** Tries the login of a `connection` block, and changes nothing. */
+  examine?(connection: Value, call: Call): Promise<readonly Finding[]>;
   close(): Promise<void>;
 }
 

@@ -1,7 +1,7 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { cacheDirectoryFor, download, extract, fetchText } from '@clusterkit/artifacts';
-import type { Environment } from '@clusterkit/graph/provider';
+import { probed, type Environment, type Finding } from '@clusterkit/graph/provider';
 import { runProcess, type Surroundings } from '../hosts/process.ts';
 
 export const PINNED_VERSION = 'v4.2.4';
@@ -61,6 +61,15 @@ async function pinned(env: Environment, signal: AbortSignal): Promise<string> {
     );
   }
   return path;
+}
+
+/** Downloads nothing. */
+export function examineHelm(surroundings: Surroundings, signal: AbortSignal): Promise<Finding> {
+  return probed('Program helm', async () => {
+    if (!(await onPath(surroundings.env))) return `None is on PATH, so apply uses a download of ${PINNED_VERSION}.`;
+    const { path, major } = await findHelm(surroundings, signal);
+    return `${path} is Helm ${major}.`;
+  });
 }
 
 /** The helm on PATH, else the pinned version, which is downloaded once and held to its published checksum. */

@@ -9,6 +9,7 @@ export function provider(context: ProviderContext): Provider {
   return defineProvider({
     schema: providerFields,
     configure: (settings, call) => new Helm(settings, call),
+    examine: async (helm, signal) => [await helm.cluster.examine('helm', signal)],
     close: (helm) => helm.cluster.close(),
     resources: { helm_release: helmRelease(major, context.env['HELM_NAMESPACE'] || 'default') },
   })(context);

@@ -4,6 +4,7 @@ import { parseJson, stringifyJson, type JsonObject } from '@clusterkit/hcl/inter
 import { milliseconds } from '../timeouts.ts';
 import { checkSource, folderVersion, localChart } from './chart.ts';
 import { deploy, secretsOf, uninstall } from './commands.ts';
+import { examineHelm } from './program.ts';
 import { findRelease, type ReleaseRecord } from './record.ts';
 import { only, releaseFields } from './schema.ts';
 import type { Metadata, ReleaseAttributes, ReleaseFields, ReleaseInputs } from './schema.ts';
@@ -133,6 +134,7 @@ export function helmRelease(major: number, defaultNamespace: string): Defined<'m
     validate: checkSource,
     redoneIfUnread: ['metadata'],
     plan: planRelease,
+    examine: async (_inputs, _prior, { directory, env, signal }) => [await examineHelm({ directory, env }, signal)],
     upgrade: (attributes, version) => (major === 3 && version < 2 ? upgradeTo3(attributes) : attributes),
 
     async create(inputs, change) {

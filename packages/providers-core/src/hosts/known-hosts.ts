@@ -54,11 +54,14 @@ function parseEntry(line: string): Entry | undefined {
  */
 export class KnownHosts {
   private readonly path: string;
+  private readonly remembers: boolean;
   private loaded: Map<string, Entry> | undefined;
   private readonly bySupplier = new Map<string, Set<Entry>>();
 
-  constructor(path: string) {
+  /** Unless it `remembers`, the key of a new host lasts only as long as this object. */
+  constructor(path: string, remembers: boolean = true) {
     this.path = path;
+    this.remembers = remembers;
   }
 
   keyOf(endpoint: Endpoint, via?: Endpoint): string | undefined {
@@ -140,6 +143,7 @@ export class KnownHosts {
   }
 
   private save(): void {
+    if (!this.remembers) return;
     const lines = [HEADING, ...Array.from(this.entries().values(), formatEntry), ''];
     const draft = `${this.path}.${randomUUID()}`;
     try {

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { delimiter, dirname, resolve } from 'node:path';
 import { optional, required, shape, type Inputs, type ProviderContext, type Shape } from '@clusterkit/graph/provider';
+import { probed, type Finding } from '@clusterkit/graph/provider';
 import { KubernetesClient } from './client.ts';
 import { mergeKubeconfig, parseKubeconfig, targetOf, type Kubeconfig } from './kubeconfig.ts';
 import { serverUrl, type KubernetesTarget } from './target.ts';
@@ -144,6 +145,20 @@ export class Cluster {
       target,
       api: new KubernetesClient(target, this.#surroundings),
     })));
+  }
+
+  examine(provider: string, signal: AbortSignal): Promise<Finding> {
+    return probed(`Cluster of the ${provider} provider`, async () => {
+      try {
+        const { target, api } = await this.open();
+        // Unlike /version, this is closed to strangers.
+        await api.text('GET', '/api', { signal });
+        return `${new URL(target.server).host} accepts the login.`;
+      } catch (error) {
+        const remedy = "Check the provider block's address and login, unless this apply is to make them.";
+        throw new Error(`${(error as Error).message}\n${remedy}`);
+      }
+    });
   }
 
   async close(): Promise<void> {

@@ -26,6 +26,7 @@ export function provider(context: ProviderContext): Provider {
       experiments: blocks({ manifest_resource: optional(alwaysOn) }, { maxItems: 1 }),
     },
     configure: (settings, call) => new Cluster({ ...settings, exec: settings.exec[0] }, call),
+    examine: async (cluster, signal) => [await cluster.examine('kubernetes', signal)],
     close: (cluster) => cluster.close(),
     resources: { kubernetes_manifest: kubernetesManifest },
   })(context);

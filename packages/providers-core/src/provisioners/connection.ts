@@ -126,7 +126,7 @@ function readLogin(
   args: Arguments,
   prefix: '' | 'bastion_',
   defaults: Omit<Login, 'host'>,
-  request: ProvisionRequest,
+  request: Pick<ProvisionRequest, 'suppliersOf'>,
 ): Login | undefined {
   const host = readHost(args, `${prefix}host`);
   if (host === undefined) return undefined;
@@ -143,7 +143,7 @@ function readLogin(
 
 /** Undefined when the block was refused, which has been reported. */
 export async function readConnection(
-  request: ProvisionRequest,
+  request: Pick<ProvisionRequest, 'connection' | 'suppliersOf'>,
   surroundings: Surroundings,
   call: Call,
 ): Promise<SshTarget | undefined> {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import type { ProvisionersFactory } from '@clusterkit/graph/provider';
+import { outputOf, probed, type ProvisionersFactory } from '@clusterkit/graph/provider';
 import { KnownHosts } from '../hosts/known-hosts.ts';
 import { SshPool } from '../hosts/ssh-pool.ts';
 import { connectionSchema, readConnection } from './connection.ts';
@@ -7,6 +7,8 @@ import type { Connector } from './connection.ts';
 import { fileProvisioner } from './file.ts';
 import { localExec } from './local-exec.ts';
 import { remoteExec } from './remote-exec.ts';
+
+const EXAMINATION_WAIT_MS = 10_000;
 
 export interface CoreProvisionerOptions {
   /** Where the keys of new hosts are remembered. It belongs beside the state. */
@@ -16,7 +18,9 @@ export interface CoreProvisionerOptions {
 /** `local-exec`, `remote-exec` and `file`. */
 export function coreProvisioners({ knownHostsFile }: CoreProvisionerOptions): ProvisionersFactory {
   return (surroundings) => {
-    const pool = new SshPool(new KnownHosts(resolve(surroundings.directory, knownHostsFile)));
+    const keysPath = resolve(surroundings.directory, knownHostsFile);
+    const pool = new SshPool(new KnownHosts(keysPath));
+    let examining: SshPool | undefined;
     const connect: Connector = async (request, call) => {
       const target = await readConnection(request, surroundings, call);
       if (!target) return undefined;
@@ -31,7 +35,20 @@ export function coreProvisioners({ knownHostsFile }: CoreProvisionerOptions): Pr
       ]),
       connectionSchema: connectionSchema(),
       machineDeleted: async (machine) => pool.machineDeleted(machine),
-      close: () => pool.close(),
+      async examine(connection, call) {
+        const target = await readConnection({ connection, suppliersOf: () => [] }, surroundings, call);
+        if (!target) return [];
+        examining ??= new SshPool(new KnownHosts(keysPath, false));
+        const host = examining.host({ ...target, timeoutMs: Math.min(target.timeoutMs, EXAMINATION_WAIT_MS) });
+        const logIn = async (): Promise<string> => {
+          await outputOf(host, 'run a command', 'true', { signal: call.signal });
+          return 'Logged in, and ran a command.';
+        };
+        return [await probed(`SSH host ${target.user}@${host.name}`, logIn)];
+      },
+      async close() {
+        await Promise.all([pool.close(), examining?.close()]);
+      },
     };
   };
 }

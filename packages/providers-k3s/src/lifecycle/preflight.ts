@@ -39,7 +39,7 @@ export function isForeign(session: Session, { facts }: Machine): boolean {
   return facts.mark?.cluster !== session.record.id && (facts.services.length > 0 || facts.database !== undefined);
 }
 
-function hostFault(session: Session, node: Node): string | undefined {
+export function hostFault(session: Session, node: Node): string | undefined {
   const { machine } = node;
   if (!machine.reachable) return machine.fault;
   const { init, missingPrograms, clockOffsetMs, freeBytes = Infinity, mark, services } = machine.facts;

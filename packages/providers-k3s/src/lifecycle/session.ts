@@ -18,6 +18,8 @@ export interface ClusterOptions extends Surroundings {
   readonly record?: ClusterRecord;
   /** Where host keys are remembered: `k3s.known_hosts` by default. */
   readonly knownHostsFile?: string;
+  /** With false, that file is only read. */
+  readonly remembersHosts?: boolean;
   readonly signal?: AbortSignal;
   /** Hears each new record before the step that depends on it. Keep the last, also when the run fails. */
   readonly onRecord?: (record: ClusterRecord) => void | Promise<void>;
@@ -64,7 +66,8 @@ export class Session {
     this.record = options.record ?? newRecord();
     this.signal = AbortSignal.any([this.ending.signal, ...(options.signal ? [options.signal] : [])]);
     setMaxListeners(0, this.signal);
-    this.pool = new SshPool(new KnownHosts(resolve(options.directory, options.knownHostsFile ?? 'k3s.known_hosts')));
+    const keysPath = resolve(options.directory, options.knownHostsFile ?? 'k3s.known_hosts');
+    this.pool = new SshPool(new KnownHosts(keysPath, options.remembersHosts));
     const logins = new Logins(options);
     this.nodes = nodesOf(cluster).map((node) => {
       const machine = this.open(placeOf(cluster, node), logins, patient);

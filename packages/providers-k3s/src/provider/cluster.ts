@@ -1,10 +1,12 @@
-import { ArgumentError, defineResource, type Change, type Operation, type Results } from '@clusterkit/graph/provider';
+import { ArgumentError, defineResource, notYetKnown } from '@clusterkit/graph/provider';
+import type { Change, Operation, Results } from '@clusterkit/graph/provider';
 import { adminCredential, apiEndpoint } from '../credentials/access.ts';
 import { expiryOf } from '../credentials/authorities.ts';
 import { isComplete, tokenFor } from '../credentials/credentials.ts';
 import { renderKubeconfig, requireFile } from '../credentials/kubeconfig.ts';
 import { applyCluster } from '../lifecycle/apply.ts';
 import { destroyCluster } from '../lifecycle/destroy.ts';
+import { examineHosts } from '../lifecycle/examination.ts';
 import { parseRecord, stringifyRecord, type ClusterRecord } from '../lifecycle/record.ts';
 import type { ClusterOptions } from '../lifecycle/session.ts';
 import { expectedNodes, inspectCluster } from '../lifecycle/status.ts';
@@ -131,6 +133,12 @@ export const cluster = defineResource<ClusterSchema, K3sClient>({
       record: parseRecord(current.record),
     });
     return { nodes: nodesAttribute(nodes), record: stringifyRecord(record) };
+  },
+  examine(inputs, prior, operation) {
+    const reachable = inputs.server && inputs.agent && inputs.ssh !== undefined;
+    if (!reachable) return [notYetKnown(`The hosts of ${operation.address ?? 'k3s_cluster'}`)];
+    const record = prior && parseRecord(prior.record);
+    return examineHosts(specOf(inputs as ClusterInputs), { ...optionsOf(operation), record });
   },
   async recover(planned, note, operation) {
     if (!note) return null;

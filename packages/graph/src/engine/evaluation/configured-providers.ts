@@ -1,4 +1,4 @@
-import { failure, stringType, unmarkDeep, type Diagnostics, type Range } from '@clusterkit/hcl';
+import { failure, stringType, unmarkDeep, type Diagnostics, type Range, type Value } from '@clusterkit/hcl';
 import { keyText, type InstanceKey } from '../../address.ts';
 import type { Provider } from '../../provider/provider.ts';
 import type { ProviderNode } from '../graph/nodes.ts';
@@ -11,6 +11,8 @@ export interface ProviderInstance {
   readonly provider: Provider;
   readonly address: string;
   readonly key: InstanceKey;
+  /** What it was configured with, marks and all. */
+  readonly settings?: Value;
 }
 
 /** The providers of one walk, by configuration and key. */
@@ -37,10 +39,12 @@ export class ConfiguredProviders {
       for (const member of members ?? []) {
         const real = await (describing ? run.pool.describer(node.source) : run.pool.take(node.source));
         const provider = node.config?.standIn?.(real) ?? real;
-        instances.set(member.key, { provider, address: node.address, key: member.key });
+        const identity = { provider, address: node.address, key: member.key };
+        instances.set(member.key, identity);
         if (describing && (settings.phase === 'inspect' || !node.config)) continue;
         const marked = node.body.evaluate(walk.scope(instance, member), diagnostics);
         diagnostics.throwIfFailed();
+        instances.set(member.key, { ...identity, settings: marked });
         const config = unmarkDeep(marked);
         const site = run.site({ range: node.range, body: node.config && node.body }, diagnostics);
         const login = node.config ? markLogin(markSensitive(provider.configSchema, marked)) : marked;

@@ -1,0 +1,4 @@
+# Both are required: the Talos disk image for Google Cloud, and the public address that you apply from.
+
+# image_file   = "gcp-amd64.raw.tar.gz"
+# admin_ranges = ["203.0.113.7/32"]
