@@ -13,7 +13,9 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
     import('http-proxy-agent'),
     import('https-proxy-agent'),
   ]);
-  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy) };
+  // As in Node's own agent. Otherwise every request would pay for a tunnel and a TLS handshake.
+  const reuse = { keepAlive: true, timeout: 5000 };
+  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy, reuse) };
 }
 
 /**
@@ -21,11 +23,12 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
  * It drops `authorization` and `cookie` when a redirect leaves the host.
  */
 export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
-  const [{ got }, { rootCertificates }] = await Promise.all([import('got'), import('node:tls')]);
+  const [{ got }, tls] = await Promise.all([import('got'), import('node:tls')]);
   const trusted = env['SSL_CERT_FILE'];
+  const agents = new Map<string, Promise<Agents>>();
   return got.extend({
     signal,
-    https: trusted ? { certificateAuthority: [...rootCertificates, await readFile(trusted, 'utf8')] } : {},
+    https: trusted ? { certificateAuthority: [...tls.rootCertificates, await readFile(trusted, 'utf8')] } : {},
     headers: { 'user-agent': 'clusterkit' },
     retry: { limit: 0 },
     timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },
@@ -34,7 +37,8 @@ export async function createHttpClient({ env = {}, signal }: HttpClientOptions =
       beforeRequest: [
         async (options): Promise<void> => {
           const proxy = proxyFor(new URL(options.url ?? ''), env);
-          options.agent = proxy ? await proxyAgents(proxy) : { http: undefined, https: undefined };
+          if (proxy && !agents.has(proxy.href)) agents.set(proxy.href, proxyAgents(proxy));
+          options.agent = (proxy && (await agents.get(proxy.href))) ?? { http: undefined, https: undefined };
         },
       ],
     },

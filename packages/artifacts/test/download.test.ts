@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
+import { createHttpClient } from '../src/http-client.ts';
 import { download, fetchText } from '../src/index.ts';
 import { proxyFor } from '../src/proxy.ts';
 import { loopbackIdentity, scratch, serve } from './fixtures.ts';
@@ -95,7 +96,9 @@ test('goes through the proxy of the given environment', async () => {
   const identity = loopbackIdentity();
   const secure = await serve(whole, identity);
   const proxy = await serve((request, response) => response.end(request.url));
+  let tunnels = 0;
   proxy.server.on('connect', (_, client) => {
+    tunnels++;
     client.write('HTTP/1.1 200 OK\r\n\r\n');
     const upstream = connect(secure.server.address().port, '127.0.0.1').on('error', () => client.destroy());
     client
@@ -108,6 +111,11 @@ test('goes through the proxy of the given environment', async () => {
   expect((await fetchText({ url: 'http://files.invalid/a', env })).text).toBe('http://files.invalid/a');
   // Only a handshake through the tunnel can find that the certificate is for another name.
   await expect(fetchText({ url: 'https://files.invalid/a', env })).rejects.toThrow(/does not match certificate/);
+  const client = await createHttpClient({ env });
+  const anyName = { https: { checkServerIdentity: () => undefined } };
+  tunnels = 0;
+  for (const name of ['a', 'b', 'c']) await client(`https://files.invalid/${name}`, anyName);
+  expect([secure.requests.length, tunnels]).toEqual([3, 1]);
 });
 
 test.each([
