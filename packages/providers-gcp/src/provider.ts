@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { pathTo } from '@clusterkit/graph/provider';
 import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/provider';
 import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/provider';
@@ -12,7 +11,7 @@ import { isGoogleApiError } from './client/error.ts';
 import { isApiObject } from './client/request.ts';
 import { checkSlots, refuseUnimplemented, refuseValue } from './model/checking.ts';
 import { create, decodeIntent, encodeIntent, newIntent, recover, type Intent } from './model/creating.ts';
-import { holdsUnknown, isZero, toData, toValue, UNKNOWN, type Attributes } from './model/data.ts';
+import { holdsUnknown, isSameData, isZero, toData, toValue, UNKNOWN, type Attributes } from './model/data.ts';
 import { differsAt, planObject, replacedPaths } from './model/difference.ts';
 import { planLabels } from './model/labels.ts';
 import { withBlocks } from './model/mapping.ts';
@@ -155,7 +154,7 @@ export class GoogleProvider implements Provider {
     const work = this.#work({ type, action: 'read', signal, attributes: attributesOf(current.value) });
     const json = await work.fetch();
     const found = json && work.attributesOf(json);
-    return isDeepStrictEqual(found, work.attributes) ? current : { ...current, value: toValue(type.type, found) };
+    return isSameData(found, work.attributes) ? current : { ...current, value: toValue(type.type, found) };
   }
 
   /** The project, region, zone or location of a new object, where its configuration leaves them to the provider. */
@@ -189,7 +188,7 @@ export class GoogleProvider implements Provider {
     if (!prior)
       return { value: toValue(type.type, planned), private: encodeIntent(newIntent(table, config)), lenient: true };
     const broken = decodeIntent(request.prior.private).failed === true;
-    if (!broken && isDeepStrictEqual(prior, planned)) return { ...request.prior, lenient: true };
+    if (!broken && isSameData(prior, planned)) return { ...request.prior, lenient: true };
     const stuck = table.unimplementedUpdates?.find((name) => differsAt(slots, name, prior, planned));
     const replaced = replacedPaths(slots, prior, planned);
     if (stuck && replaced.length === 0 && request.config.whollyKnown) {

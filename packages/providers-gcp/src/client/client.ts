@@ -42,6 +42,7 @@ export class GoogleClient {
   readonly #options: ClientOptions;
   readonly #tokens: TokenCache;
   readonly #queues: Map<string, Promise<unknown>> = new Map();
+  readonly #lasting: Map<string, Promise<ApiObject | undefined>> = new Map();
   #http: ReturnType<typeof createHttpClient> | undefined;
 
   constructor(options: ClientOptions) {
@@ -73,6 +74,17 @@ export class GoogleClient {
       if (isGoogleApiError(error, 'missing')) return undefined;
       throw error;
     }
+  }
+
+  /** Asks once about what no run can change, such as a public image. A failure is not remembered. */
+  findLasting(request: ApiRequest): Promise<ApiObject | undefined> {
+    const { href } = this.#url(request);
+    let answer = this.#lasting.get(href);
+    if (!answer) {
+      this.#lasting.set(href, (answer = this.find(request)));
+      answer.catch(() => this.#lasting.delete(href));
+    }
+    return answer;
   }
 
   /** The objects under `member` on every page. */

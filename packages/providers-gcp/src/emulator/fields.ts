@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
+import { setProperty } from '@clusterkit/hcl/internal';
 
 /** A JSON object of an API. */
 export type Fields = Record<string, unknown>;
@@ -31,7 +32,7 @@ export function fillDefaults<T extends Fields>(object: T, defaults: NoInfer<T>):
   for (const [name, value] of Object.entries(defaults)) {
     const given = target[name];
     if (isFields(given) && isFields(value)) fillDefaults(given, value);
-    else target[name] ??= structuredClone(value);
+    else target[name] ??= typeof value === 'object' ? structuredClone(value) : value;
   }
   return object;
 }
@@ -40,10 +41,13 @@ export function fillDefaults<T extends Fields>(object: T, defaults: NoInfer<T>):
 export function pruned<T>(value: T): T {
   if (Array.isArray(value)) return value.map(pruned) as T;
   if (!isFields(value)) return value;
-  const isSet = (member: unknown): boolean =>
-    member !== null && member !== undefined && !(Array.isArray(member) && member.length === 0);
-  const members = Object.entries(value).filter(([, member]) => isSet(member));
-  return Object.fromEntries(members.map(([name, member]) => [name, pruned(member)])) as T;
+  const copy: Fields = {};
+  for (const name of Object.keys(value)) {
+    const member = value[name];
+    if (member === null || member === undefined || (Array.isArray(member) && member.length === 0)) continue;
+    setProperty(copy, name, pruned(member));
+  }
+  return copy as T;
 }
 
 export function valueAt(object: unknown, path: readonly string[]): unknown {
@@ -57,9 +61,7 @@ export function replaced<T extends Fields>(object: T, path: readonly string[], v
 }
 
 function digest(value: unknown): Buffer {
-  return createHash('sha256')
-    .update(JSON.stringify(value ?? null))
-    .digest();
+  return hash('sha256', JSON.stringify(value ?? null), 'buffer');
 }
 
 export function fingerprintOf(value: unknown): string {

@@ -1,6 +1,6 @@
 // Attributes as plain data, which the tables and the JSON of the APIs can both be compared with.
-import { boolValue, fromNative, listValue, mapValue, nullValue, objectValue, setValue } from '@clusterkit/hcl';
-import { stringValue, toNative, unknownValue, type Type, type Value } from '@clusterkit/hcl';
+import { boolValue, fromNative, listValue, mapValue, mappingOf, nullValue, setValue } from '@clusterkit/hcl/internal';
+import { stringValue, toNative, unknownValue, type Type, type Value } from '@clusterkit/hcl/internal';
 import { isApiObject, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 
 export const UNKNOWN: unique symbol = Symbol('unknown');
@@ -11,6 +11,8 @@ export type Attributes = ApiObject;
 /** `unknown` stands in for what is not known yet. */
 export function toData(value: Value, unknown: unknown = UNKNOWN): unknown {
   switch (value.kind) {
+    case 'null':
+      return null;
     case 'unknown':
       return unknown;
     case 'list':
@@ -37,10 +39,26 @@ export function numberOf(data: unknown): number | bigint {
   return /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text) || 0;
 }
 
-/** Data of another form than the type's, as an older provider may have stored, is converted or else null. */
+/** Most attributes of most objects are null or empty, so each type has one such value for them all. */
+function perType(make: (type: Type) => Value): (type: Type) => Value {
+  const made = new WeakMap<Type, Value>();
+  return (type) => {
+    let value = made.get(type);
+    if (!value) made.set(type, (value = make(type)));
+    return value;
+  };
+}
+
+const nullOf = perType(nullValue);
+const emptyListOf = perType((element) => listValue(element, []));
+
+/**
+ * Data of another form than the type's, as an older provider may have stored, is converted or else null.
+ * An object type must list its attributes in order, as those of schemas do.
+ */
 export function toValue(type: Type, data: unknown): Value {
   if (data === UNKNOWN) return unknownValue(type);
-  if (data === null || data === undefined) return nullValue(type);
+  if (data === null || data === undefined) return nullOf(type);
   switch (type.kind) {
     case 'string':
       return typeof data === 'object' ? nullValue(type) : stringValue((data as string | number | boolean).toString());
@@ -51,7 +69,8 @@ export function toValue(type: Type, data: unknown): Value {
     case 'list':
     case 'set': {
       const items = listOf(data).map((item) => toValue(type.element, item));
-      return (type.kind === 'set' ? setValue : listValue)(type.element, items);
+      if (type.kind === 'set') return setValue(type.element, items);
+      return items.length === 0 ? emptyListOf(type.element) : listValue(type.element, items);
     }
     case 'map':
       return mapValue(
@@ -59,9 +78,9 @@ export function toValue(type: Type, data: unknown): Value {
         entriesOf(data).map(([key, item]): [string, Value] => [key, toValue(type.element, item)]),
       );
     case 'object': {
-      const entries: [string, Value][] = [];
-      type.attributes.forEach((member, name) => entries.push([name, toValue(member, (data as Attributes)[name])]));
-      return objectValue(entries);
+      const entries = new Map<string, Value>();
+      type.attributes.forEach((member, name) => entries.set(name, toValue(member, (data as Attributes)[name])));
+      return mappingOf('object', type, entries);
     }
     default:
       return nullValue(type);
@@ -92,6 +111,19 @@ export function firstOf(blocks: unknown): Attributes | undefined {
 export function isZero(data: unknown): boolean {
   if (Array.isArray(data)) return data.length === 0;
   return isApiObject(data) ? Object.keys(data).length === 0 : !data;
+}
+
+/** Several times faster than `isDeepStrictEqual`, which every object would meet twice in each plan. */
+export function isSameData(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, index) => isSameData(item, right[index]));
+  if (!isApiObject(left) || !isApiObject(right)) return false;
+  const names = Object.keys(left);
+  return (
+    names.length === Object.keys(right).length &&
+    names.every((name) => Object.hasOwn(right, name) && isSameData(left[name], right[name]))
+  );
 }
 
 export function holdsUnknown(data: unknown): boolean {

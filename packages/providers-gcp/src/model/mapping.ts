@@ -44,11 +44,14 @@ function expandSlot(slot: Slot, siblings: Attributes, prior: unknown, scope: Sco
 
 /** The body of a request. With `prior`, it also clears what is no longer set. */
 export function expand(slots: readonly Slot[], attributes: Attributes, scope: Scope, prior?: Attributes): ApiObject {
-  let body: ApiObject = {};
+  let body: Record<string, unknown> = {};
   for (const slot of slots) {
     if (!slot.field || slot.field.only === 'state' || slot.field.only === 'read') continue;
     const json = expandSlot(slot, attributes, prior?.[slot.name], scope);
-    if (json !== undefined) body = put(body, slot.at, json);
+    if (json === undefined) continue;
+    // A plain name, as most are, needs no copy of the body.
+    if (/^\w+$/.test(slot.at)) body[slot.at] = merge(body[slot.at], json);
+    else body = { ...put(body, slot.at, json) };
   }
   return body;
 }
@@ -106,10 +109,10 @@ export function flatten(slots: readonly Slot[], json: ApiObject, scope: Scope, p
 
 /** Attributes of any schema version, with an empty list for each block that they lack. */
 export function withBlocks(slots: readonly Slot[], stored: Attributes): Attributes {
-  const blocks = slots.flatMap(({ name, block }) =>
-    block && block.nesting !== 'single'
-      ? [[name, objectsIn(stored[name]).map((item) => withBlocks(block.slots, item))]]
-      : [],
-  );
-  return { ...stored, ...(Object.fromEntries(blocks) as Attributes) };
+  const attributes: Record<string, unknown> = { ...stored };
+  for (const { name, block } of slots) {
+    if (block && block.nesting !== 'single')
+      attributes[name] = objectsIn(stored[name]).map((item) => withBlocks(block.slots, item));
+  }
+  return attributes;
 }

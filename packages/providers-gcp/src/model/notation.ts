@@ -6,6 +6,7 @@ import { boolType, listType, mapType, numberType, objectType, setType, stringTyp
 
 const primitives: Readonly<Record<string, Type>> = { s: stringType, n: numberType, b: boolType };
 const collections: Readonly<Record<string, (element: Type) => Type>> = { L: listType, S: setType, M: mapType };
+const DIGITS = '0123456789';
 
 class Reader {
   readonly #text: string;
@@ -15,50 +16,58 @@ class Reader {
     this.#text = text;
   }
 
-  take(pattern: RegExp): string {
-    pattern.lastIndex = this.#at;
-    const [found = ''] = pattern.exec(this.#text) ?? [];
-    this.#at += found.length;
-    return found;
+  /** Passes over the next character if it is one of these, and gives it. */
+  #take(letters: string): string {
+    const letter = this.#text.charAt(this.#at);
+    if (!letters.includes(letter)) return '';
+    this.#at++;
+    return letter;
+  }
+
+  /** 0 when no digit follows. */
+  number(): number {
+    let number = 0;
+    for (let digit = this.#take(DIGITS); digit; digit = this.#take(DIGITS)) number = number * 10 + Number(digit);
+    return number;
   }
 
   /** The next member's name, or '' after the last. */
   #name(): string {
-    const name = this.take(/ ?\w+:/y)
-      .trim()
-      .slice(0, -1);
-    if (name === '') this.take(/[)}]/y);
-    return name;
+    this.#take(' ');
+    if (this.#at >= this.#text.length || this.#take(')}')) return '';
+    const start = this.#at;
+    this.#at = this.#text.indexOf(':', start) + 1;
+    return this.#text.slice(start, this.#at - 1);
   }
 
   #type(): Type {
-    const letter = this.take(/./y);
+    const letter = this.#text.charAt(this.#at++);
     if (letter !== '(') return primitives[letter] ?? collections[letter]!(this.#type());
-    const members = new Map<string, Type>();
-    for (let name = this.#name(); name; name = this.#name()) members.set(name, this.#type());
-    return objectType(members);
+    const members: [string, Type][] = [];
+    for (let name = this.#name(); name; name = this.#name()) members.push([name, this.#type()]);
+    return objectType(new Map(members.sort(([left], [right]) => (left < right ? -1 : 1))));
   }
 
   block(): BlockSchema {
     const attributes = new Map<string, AttributeSchema>();
     const blocks = new Map<string, NestedBlockSchema>();
     for (let name = this.#name(); name; name = this.#name()) {
-      const opening = this.take(/[LS]?\{/y);
-      if (opening) {
-        const nesting = opening === '{' ? 'single' : opening === 'L{' ? 'list' : 'set';
+      const collection = this.#text.charAt(this.#at + 1) === '{' ? this.#take('LS') : '';
+      if (this.#take('{')) {
+        const nesting = collection === '' ? 'single' : collection === 'L' ? 'list' : 'set';
         const block = this.block();
-        const maxItems = Number(this.take(/\d+/y)) || undefined;
-        blocks.set(name, { nesting, block, maxItems, minItems: this.take(/!/y) ? 1 : undefined });
+        const maxItems = this.number() || undefined;
+        blocks.set(name, { nesting, block, maxItems, minItems: this.#take('!') ? 1 : undefined });
         continue;
       }
       const type = this.#type();
-      const origin = this.take(/[!~=]/y);
+      const origin = this.#take('!~=');
       attributes.set(name, {
         type,
         required: origin === '!',
         optional: origin === '' || origin === '~',
         computed: origin === '=' || origin === '~',
-        sensitive: this.take(/\*/y) !== '',
+        sensitive: this.#take('*') !== '',
       });
     }
     return { attributes, blocks };
@@ -67,5 +76,5 @@ class Reader {
 
 export function readSchema(text: string): ResourceSchema {
   const reader = new Reader(text);
-  return { version: Number(reader.take(/\d+/y)), block: reader.block() };
+  return { version: reader.number(), block: reader.block() };
 }

@@ -35,7 +35,8 @@ export async function resolveImage(work: Work, text: string): Promise<string> {
   for (const owner of project ? [project] : [placeOf(work, 'project'), ...known]) {
     for (const kind of isFamily ? ['family/'] : ['', 'family/']) {
       const path = `projects/${owner}/global/images/${kind}${name}`;
-      if (await work.find({ service: 'compute', path: escapePath(path) })) return path;
+      const request = work.request({ service: 'compute', path: escapePath(path) });
+      if (await (known.includes(owner) ? work.client.findLasting(request) : work.client.find(request))) return path;
     }
   }
   throw new Error(`There is no image or image family "${text}". Give it as PROJECT/NAME, or check its spelling.`);

@@ -186,6 +186,18 @@ test('protected objects are not deleted, and abandoned ones stay', async () => {
   expect(emulator.objects()).toHaveLength(2);
 });
 
+test("a public image is looked up once, and the project's own each time", async () => {
+  const emulator = await emulated();
+  const disks = `resource "google_compute_disk" "a" {
+    count = 4
+    name  = "disk-\${count.index}"
+    image = "debian-12"
+  }`;
+  await stack(emulator, project(configured(disks))).apply();
+  const lookups = (owner) => emulator.requests.filter(({ path }) => path.includes(`/${owner}/global/images/`));
+  expect([lookups('debian-cloud').length, lookups('demo').length]).toEqual([2, 8]);
+});
+
 test('changes to one cluster wait for each other, and grants to one project lose none', async () => {
   const emulator = await emulated({ operationMs: 20 });
   const site = stack(
