@@ -42,6 +42,21 @@ test('a second signal exits at once, and the journal has what was done', async (
   expect((await runInProcess(['state', 'list'], { cwd })).stdout).toContain('terraform_data.first');
 });
 
+test.concurrent.each([[['SIGKILL']], [['SIGINT', 'SIGTERM']]])(
+  'after %j, a provisioner ends too, and is tainted',
+  async (signals) => {
+    // The grandchild holds a pipe open, so the pipe's reader ends when it does.
+    const cwd = project({ 'main.tf': slow("trap '' TERM; (echo run$((1+1)); exec sleep 600) >pipe & wait") });
+    execFileSync('mkfifo', ['pipe'], { cwd });
+    const reader = start('cat', ['pipe'], { cwd });
+    const apply = startCli(['apply', '-auto-approve'], { cwd });
+    await printed(reader, 'run2');
+    for (const signal of signals) apply.child.kill(signal);
+    await Promise.all([apply.done, reader.done]);
+    expect((await runInProcess(['plan'], { cwd })).stdout).toContain('terraform_data.slow is tainted');
+  },
+);
+
 test('the lock is held while approval is asked, and an interrupt there releases it', async () => {
   const cwd = project({ 'main.tf': 'resource "terraform_data" "a" {}' });
   const apply = startCli(['apply'], { cwd });

@@ -1,4 +1,6 @@
 // On a real pseudo-terminal, which util-linux's `script` provides.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { cliPath, project, start } from '../../../test/cli.ts';
 import { program } from '../../../test/lab/programs.ts';
@@ -43,6 +45,26 @@ test('Ctrl-C at the approval changes nothing, and NO_COLOR is honoured', async (
     false,
     false,
   ]);
+});
+
+test('a terminal that closes counts as one interrupt, and nothing crashes', async () => {
+  const command = "trap 'sleep 0.3; exit 1' TERM; echo run$((1+1)); sleep 600 & wait";
+  const cwd = project({
+    'main.tf': `resource "terraform_data" "a" {\nprovisioner "local-exec" { command = "${command}" }\n}`,
+  });
+  const terminal = start(program('script'), ['-qec', 'exec bash --norc -i', '/dev/null'], {
+    cwd,
+    env: { HISTFILE: '' },
+  });
+  terminal.child.stdin.write(
+    `(trap : HUP; '${process.execPath}' '${cliPath()}' apply -auto-approve 2>errors; echo $? >code)\n`,
+  );
+  await vi.waitFor(() => expect(terminal.printed()).toContain('run2'), 30_000);
+  terminal.child.kill('SIGKILL');
+  const read = (name) => readFileSync(join(cwd, name), 'utf8');
+  await vi.waitUntil(() => existsSync(join(cwd, 'code')) && read('code'), 30_000);
+  expect([read('code'), read('errors')]).toEqual(['1\n', expect.stringContaining('Operation interrupted')]);
+  expect(readdirSync(cwd).sort()).toEqual(['code', 'errors', 'main.tf', 'terraform.tfstate']);
 });
 
 test('the console goes on after a mistake, and recalls earlier lines', async () => {

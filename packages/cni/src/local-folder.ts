@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmod, constants, copyFile, lstat, mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hashFile, type Artifact } from '@clusterkit/artifacts';
+import { tethered } from '@clusterkit/graph/internal/provider';
 import { PLUGIN_MODE, VERSION_REQUEST, VERSION_TIMEOUT_MS, type InstalledFile, type PluginFolder } from './folder.ts';
 import { CniError, isPluginName } from './release.ts';
 
@@ -47,7 +48,7 @@ async function place(directory: string, files: ReadonlyMap<string, Artifact>, si
 function askVersion(path: string, signal?: AbortSignal): Promise<string | undefined> {
   return new Promise((resolve) => {
     const options = { env: { CNI_COMMAND: 'VERSION' }, timeout: VERSION_TIMEOUT_MS, signal };
-    const child = execFile(path, options, (error, stdout) => resolve(error ? undefined : stdout));
+    const child = tethered(() => execFile(path, options, (error, stdout) => resolve(error ? undefined : stdout)));
     // Old plugins read their input to its end, and new ones may not read it at all.
     child.stdin?.on('error', () => {}).end(VERSION_REQUEST);
   });

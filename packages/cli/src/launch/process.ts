@@ -2,17 +2,23 @@ import type { Context, Input, Sink } from '../context.ts';
 import { main } from '../main.ts';
 import { Ui } from '../ui.ts';
 import type { LineReader } from './lines.ts';
-import { isTerminal, processSink } from './streams.ts';
+import { closeLostTerminals, isTerminal, processSink } from './streams.ts';
+
+/** A terminal that closes sends two hang-ups, one from the shell and one from the system. */
+const HANG_UP_ECHO_MS = 1000;
 
 function watchSignals(stderr: Sink, farewell: () => void): AbortSignal {
   const controller = new AbortController();
-  const onSignal = (): void => {
+  let firstAt = 0;
+  const onSignal = (name: string): void => {
     if (controller.signal.aborted) {
+      if (name === 'SIGHUP' && Date.now() - firstAt < HANG_UP_ECHO_MS) return;
       stderr.write('\nInterrupted twice. Exiting now.\n');
       farewell();
       process.exit(1);
     }
     stderr.write('\nInterrupt received. Waiting for work in flight; interrupt again to exit at once.\n');
+    firstAt = Date.now();
     controller.abort();
   };
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, onSignal);
@@ -66,6 +72,7 @@ export async function runProcess(): Promise<number> {
     new Ui(context).showFailure(error);
     process.exit(1);
   };
+  process.on('exit', closeLostTerminals);
   process.on('uncaughtException', crash);
   // Without this, a command that waits for something that can never happen would exit with 0.
   process.on('beforeExit', () => crash(new Error('The command stopped without a result.')));

@@ -1,4 +1,4 @@
-import { fstatSync, statSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, statSync, writeSync } from 'node:fs';
 import type { Sink } from '../context.ts';
 
 /** Node's stream objects take milliseconds to load, so they are touched only for what may be a terminal. */
@@ -6,6 +6,17 @@ export function isTerminal(descriptor: number, stream: () => { isTTY?: boolean }
   const stats = fstatSync(descriptor);
   if (!stats.isCharacterDevice() || stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev) return false;
   return stream().isTTY === true;
+}
+
+/** As Node exits it resets each terminal, and dumps core if that has hung up. It passes over a closed one. */
+export function closeLostTerminals(): void {
+  for (const descriptor of [0, 1, 2]) {
+    try {
+      if (fstatSync(descriptor).isCharacterDevice()) writeSync(descriptor, '');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EIO') closeSync(descriptor);
+    }
+  }
 }
 
 /**

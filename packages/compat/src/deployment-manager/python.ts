@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { tethered } from '@clusterkit/graph/internal/provider';
 import { failure, parseJson, type JsonObject, type Range, type Source } from '@clusterkit/hcl/internal';
 import { FLOAT_KEY, fromJson } from './conversion.ts';
 import type { ExpandOptions } from './deployment.ts';
@@ -67,12 +68,14 @@ export class Python {
   constructor(sources: ReadonlyMap<string, Source>, { directory, python, signal }: ExpandOptions) {
     const { program, env } = python!;
     this.#sources = sources;
-    this.#child = spawn(program, ['-B', '-c', HOST], {
-      cwd: directory,
-      env,
-      signal,
-      stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
-    });
+    this.#child = tethered(() =>
+      spawn(program, ['-B', '-c', HOST], {
+        cwd: directory,
+        env,
+        signal,
+        stdio: ['pipe', 'ignore', 'ignore', 'pipe'],
+      }),
+    );
     const lines = createInterface(this.#child.stdio[3] as Readable);
     this.#replies = lines[Symbol.asyncIterator]();
     this.#child.on('error', (error) => {

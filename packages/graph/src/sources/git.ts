@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { unescape } from 'node:querystring';
 import type { Environment } from '../provider/provider.ts';
+import { tethered } from '../provider/tether.ts';
 import type { FetchContext } from './package.ts';
 
 const protocols = ['https:', 'http:', 'ssh:', 'git:', 'file:'];
@@ -10,15 +11,12 @@ const repositoryVariables = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_
 
 function git(args: readonly string[], cwd: string, env: Environment, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = execFile(
-      'git',
-      args,
-      { cwd, env: { ...env, ...repositoryVariables }, signal },
-      (error, _, stderr) => {
+    const child = tethered(() =>
+      execFile('git', args, { cwd, env: { ...env, ...repositoryVariables }, signal }, (error, _, stderr) => {
         if (!error) resolve();
         else if (error.code === 'ENOENT') reject(new Error('git is not installed, or not on the PATH'));
         else reject(new Error(`git ${args[0]} failed: ${stderr.trim().slice(-2000)}`));
-      },
+      }),
     );
     child.stdin?.end();
   });

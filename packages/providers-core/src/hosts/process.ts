@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandOptions, CommandResult, Environment } from '@clusterkit/graph/provider';
+import { tethered } from '@clusterkit/graph/internal/provider';
 import { CommandOutput, signalStatus, streamed } from './content.ts';
 import { unlessAborted } from './waiting.ts';
 
@@ -44,7 +45,10 @@ async function start(
 ): Promise<ChildProcessWithoutNullStreams> {
   const [program = '', ...args] = argv;
   try {
-    const child = spawn(program, args, { cwd: directory, env, detached: process.platform !== 'win32' });
+    const child = tethered(
+      () => spawn(program, args, { cwd: directory, env, detached: process.platform !== 'win32' }),
+      'group',
+    );
     await once(child, 'spawn');
     return child;
   } catch (error) {

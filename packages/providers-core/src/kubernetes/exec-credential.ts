@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import type { Environment } from '@clusterkit/artifacts';
+import { tethered } from '@clusterkit/graph/internal/provider';
 import { isFields, jsonOf, textField } from './data.ts';
 import { KubernetesError } from './error.ts';
 import type { Credential, ExecPlugin, KubernetesTarget } from './target.ts';
@@ -42,13 +43,15 @@ export async function runExecPlugin(
   const env = { ...context.env, ...own, KUBERNETES_EXEC_INFO: requestFor(plugin, target) };
   const options = { env, cwd: context.directory, signal: context.signal, timeout: TIME_LIMIT_MS };
   const output = await new Promise<string>((resolve, reject) => {
-    const child = execFile(plugin.command, plugin.args ?? [], options, (error, stdout, stderr) => {
-      if (!error) resolve(stdout);
-      else if (context.signal?.aborted) reject(context.signal.reason);
-      else if (error.code === 'ENOENT') reject(failure('was not found. Install it, or put it on PATH.'));
-      else if (error.killed) reject(failure(`did not end within ${TIME_LIMIT_MS / 1000} seconds.`));
-      else reject(failure(`failed (${error.code ?? error.signal}). ${stderr.trim().slice(-2000)}`.trim()));
-    });
+    const child = tethered(() =>
+      execFile(plugin.command, plugin.args ?? [], options, (error, stdout, stderr) => {
+        if (!error) resolve(stdout);
+        else if (context.signal?.aborted) reject(context.signal.reason);
+        else if (error.code === 'ENOENT') reject(failure('was not found. Install it, or put it on PATH.'));
+        else if (error.killed) reject(failure(`did not end within ${TIME_LIMIT_MS / 1000} seconds.`));
+        else reject(failure(`failed (${error.code ?? error.signal}). ${stderr.trim().slice(-2000)}`.trim()));
+      }),
+    );
     child.stdin?.end();
   });
 

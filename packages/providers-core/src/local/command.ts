@@ -12,6 +12,7 @@ import {
   type Operation,
   type Results,
 } from '@clusterkit/graph/provider';
+import { tethered } from '@clusterkit/graph/internal/provider';
 
 const outputLimit = 64 * 1024 * 1024;
 const shownErrorLength = 4000;
@@ -44,11 +45,13 @@ function run(inputs: Inputs<typeof schema>, { directory, env, signal }: Operatio
   }
   const options = { cwd: resolve(directory, inputs.working_directory ?? '.'), env, signal, maxBuffer: outputLimit };
   return new Promise((done, fail) => {
-    const child = execFile(inputs.command, args, options, (error, stdout, stderr) => {
-      if (typeof error?.code === 'string') return fail(startFailure(error.code));
-      // A signal leaves no code.
-      done({ exit_code: error ? (error.code ?? -1) : 0, stdout: stdout || null, stderr: stderr || null });
-    });
+    const child = tethered(() =>
+      execFile(inputs.command, args, options, (error, stdout, stderr) => {
+        if (typeof error?.code === 'string') return fail(startFailure(error.code));
+        // A signal leaves no code.
+        done({ exit_code: error ? (error.code ?? -1) : 0, stdout: stdout || null, stderr: stderr || null });
+      }),
+    );
     // The command may exit without reading its input.
     child.stdin?.on('error', () => {}).end(inputs.stdin ?? '');
   });

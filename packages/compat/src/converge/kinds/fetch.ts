@@ -39,6 +39,13 @@ export function verifying(file: string, { hash, hash_type: type }: SourceArgumen
     if [ "$sum" != ${hash.toLowerCase()} ]; then echo "Its ${type} hash is $sum, but ${hash} was expected." >&2; exit 1; fi`;
 }
 
+export const STOP_SIGNALS: string = 'HUP INT PIPE TERM';
+
+/** Runs `make` now, and `remove` when the script ends. Without a trap of its own, a signal would skip that. */
+export function withCleanUp(make: string, remove: string): string {
+  return `trap '' ${STOP_SIGNALS}; ${make}; trap '${remove}' EXIT; trap 'exit 1' ${STOP_SIGNALS}`;
+}
+
 /** The download goes through this machine's cache and proxy settings, so the host needs no access to the network. */
 async function downloaded(
   { source: url, hash, hash_type: type }: SourceArguments,
@@ -74,8 +81,8 @@ export const fetch: Kind = defineKind({
     const path = quotePath(destination);
     // A file that is replaced keeps its mode and, where that is allowed, its owner.
     const command = `set -e; draft=${path}.$$.part; mkdir -p "$(dirname ${path})"; set -C
-      [ ! -e ${path} ] || umask 077; : >"$draft"
-      trap 'rm -f "$draft"' EXIT; cat ${input ? '' : sourcePath(source)} >>"$draft"
+      [ ! -e ${path} ] || umask 077; ${withCleanUp(': >"$draft"', 'rm -f "$draft"')}
+      cat ${input ? '' : sourcePath(source)} >>"$draft"
       ${input ? `[ $(wc -c <"$draft") -eq ${input.size} ]` : ''}
       ${verifying('"$draft"', inputs)}
       if [ -e ${path} ]; then

@@ -1,5 +1,13 @@
 import { ArgumentError, quotePath, quoteShell } from '@clusterkit/graph/internal/provider';
-import { sourceFields, sourcePath, validateSource, verifying, type SourceArguments } from './fetch.ts';
+import {
+  sourceFields,
+  sourcePath,
+  STOP_SIGNALS,
+  validateSource,
+  verifying,
+  withCleanUp,
+  type SourceArguments,
+} from './fetch.ts';
 import { defineKind, type Finding, type Kind } from './kind.ts';
 import { describeOutcome } from './machine.ts';
 
@@ -51,7 +59,8 @@ function inUnpacked(inputs: SourceArguments, work: string): string {
   return `set -e; name=${sourcePath(inputs.source)}; archive=$(realpath "$name"); name=\${name##*/}
     target=$(cd ${quotePath(inputs.destination)} && pwd)
     ${verifying('"$archive"', inputs)}
-    scratch=$(mktemp -d); trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT; mkdir "$scratch/files"; cd "$scratch/files"
+    ${withCleanUp('scratch=$(mktemp -d)', 'chmod -R u+w "$scratch"; rm -rf "$scratch"')}
+    mkdir "$scratch/files"; cd "$scratch/files"
     ${unpack}; ${work}`;
 }
 
@@ -92,9 +101,10 @@ export const unarchive: Kind = defineKind({
     const obstacle = found.get('obstacle');
     if (obstacle !== undefined) throw new ArgumentError('source', 'Will not unpack the archive', obstacle);
     // Unlike cp, tar replaces a link in the destination. As in Converge, the umask applies and set-ID bits are dropped.
+    // The last step is not stopped halfway, since the next run would take a torn file for someone else's.
     const copy = `${forEachEntry(LIST)} >"$scratch/names"
       tar --null --no-recursion -cf "$scratch/files.tar" -T "$scratch/names"
-      tar --no-same-permissions -xof "$scratch/files.tar" -C "$target"`;
+      trap '' ${STOP_SIGNALS}; tar --no-same-permissions -xof "$scratch/files.tar" -C "$target"`;
     await machine.must(`unpack ${inputs.source} into ${inputs.destination}`, inUnpacked(inputs, copy));
   },
 });
