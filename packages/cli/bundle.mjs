@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { packChunks } from './chunks.mjs';
 
@@ -129,6 +129,20 @@ const launcher = await build({
   banner: { js: '#!/usr/bin/env node' },
   define: { CHUNK_HASHES: JSON.stringify(hashes, Object.keys(hashes).sort()) },
 });
+// The script and style sheet that `show -html` puts into each page. The script carries a copy of dagre.
+const dagre = [...packageFolders].find((folder) => folder.endsWith('dagre'));
+const page = await build({
+  absWorkingDir: here,
+  entryPoints: ['src/browser/plan-page.ts', 'src/browser/plan-page.css'],
+  outdir: 'page',
+  bundle: true,
+  write: false,
+  minify: true,
+  legalComments: 'none',
+  logLevel: 'error',
+  banner: { js: `/* ${licenceOf(dagre).replaceAll('\r', '')} */` },
+});
+for (const { path, text } of page.outputFiles) files.set(basename(path), text);
 const licences = Array.from(packageFolders, licenceOf).sort((left, right) => (left < right ? -1 : 1));
 files.set('THIRD-PARTY-LICENSES.txt', `${licences.join(`\n\n${'-'.repeat(79)}\n\n`)}\n`);
 

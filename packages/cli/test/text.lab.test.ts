@@ -96,7 +96,7 @@ function planBody(text) {
     .slice(text.search(/^\w+ will perform the following actions:$/m))
     .split('\n')
     .slice(1);
-  const end = lines.findIndex((line) => /^(─|Warning:|Saved)/.test(line));
+  const end = lines.findIndex((line) => /^(─|Warning:|Caution:|Saved)/.test(line));
   return lines
     .slice(0, end < 0 ? undefined : end)
     .join('\n')

@@ -1,44 +1,39 @@
-import { outline, type OutlineNode } from '@clusterkit/graph/internal';
+import { outline } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
+import { dotLines, mermaidLines, verticesOf } from '../drawing/formats.ts';
+import type { Vertex } from '../drawing/formats.ts';
+import { invalidValue } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
 import { engineOptions } from '../project.ts';
-import { quoted } from '../render/text.ts';
 import { variableFlags } from '../shared-flags.ts';
 import { openRunState } from '../state-access.ts';
 
-const SHAPES: Readonly<Partial<Record<OutlineNode['kind'], string>>> = {
-  resource: 'box',
-  call: 'folder',
-  completion: 'folder',
-};
+type Writer = (vertices: readonly Vertex[]) => Iterable<string>;
 
-/** As in OpenTofu, an arrow points at what must come first. */
-function* dotLines(nodes: readonly OutlineNode[]): Generator<string> {
-  yield 'digraph {\n  rankdir = "RL";';
-  for (const { text, kind, needs } of nodes) {
-    if (kind === 'provider') continue;
-    yield `  ${quoted(text)} [shape = ${SHAPES[kind] ?? 'note'}];`;
-    for (const needed of needs.map((position) => nodes[position]!)) {
-      if (needed.kind !== 'provider') yield `  ${quoted(text)} -> ${quoted(needed.text)};`;
-    }
-  }
-  yield '}';
+async function writerFor(format: string): Promise<Writer> {
+  if (format === 'dot') return dotLines;
+  if (format === 'mermaid') return mermaidLines;
+  if (format === 'svg') return (await import('../drawing/svg.ts')).svgLines;
+  throw invalidValue('format', format, 'dot, mermaid or svg');
 }
 
 export const command: Command = {
   arguments: '[FILE]',
-  example: 'clusterkit graph | dot -Tsvg >graph.svg',
+  example: 'clusterkit graph -format=svg >graph.svg',
   flags: {
+    format: { value: 'FORMAT', help: 'dot, mermaid or svg. dot by default.' },
     ...variableFlags,
     ...frontEndFlags,
-    plan: { refused: 'The graph is drawn from the configuration alone.' },
+    plan: { refused: 'The graph is drawn from the configuration alone. To see a plan, use show -html.' },
     type: { refused: 'There is one graph, of what waits for what in the configuration.' },
     'draw-cycles': { refused: 'A cycle is an error, which names its members.' },
     'module-depth': { refused: 'Every module is drawn.' },
   },
-  run: (invocation) =>
-    withProject(invocation, 'check', async (project) => {
+  async run(invocation) {
+    const write = await writerFor(invocation.flags.text('format') ?? 'dot');
+    await withProject(invocation, 'check', async (project) => {
       const options = engineOptions(invocation, project, await openRunState(invocation, project));
-      for (const line of dotLines(await outline(options))) invocation.ui.line(line);
-    }),
+      for (const line of write(verticesOf(await outline(options)))) invocation.ui.line(line);
+    });
+  },
 };

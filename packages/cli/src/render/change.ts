@@ -69,7 +69,7 @@ function fate({ action, reason }: Change, isDrift: boolean, { bold, red }: Style
   }
 }
 
-function cause({ reason, address, previousAddress }: Change): string | undefined {
+export function cause({ reason, address, previousAddress }: Change): string | undefined {
   switch (reason) {
     case 'read_because_config_unknown':
       return 'config refers to values not yet known';

@@ -2,6 +2,7 @@ import type { Action, Change, OutputChange, Plan, PlanMode } from '@clusterkit/g
 import { dynamicType } from '@clusterkit/hcl';
 import { actionSymbol, renderChange } from './change.ts';
 import type { RenderOptions } from './change.ts';
+import { renderDestructive } from './destructive.ts';
 import { nameText, renderDiff, symbol } from './diff-text.ts';
 import { diffValues, withoutNull } from './diff.ts';
 import { isShown, tally, tallyText } from './tally.ts';
@@ -17,14 +18,14 @@ const LEGEND: readonly (readonly [Action, string])[] = [
   ['forget', 'forget'],
 ];
 
-const NOTHING_TO_DO: Readonly<Record<PlanMode, string>> = {
+export const NOTHING_TO_DO: Readonly<Record<PlanMode, string>> = {
   normal: 'Your infrastructure matches the configuration.',
   destroy: 'No objects need to be destroyed.',
   'refresh-only': 'Your infrastructure still matches the configuration.',
 };
 
 /** Outside a refresh-only plan, drift is worth reading only where it explains a change. */
-function shownDrift(plan: Plan, hasWork: boolean): readonly Change[] {
+export function shownDrift(plan: Plan, hasWork: boolean): readonly Change[] {
   if (plan.mode === 'refresh-only') return plan.drift;
   const relevant = new Set(hasWork ? plan.relevantDrift : []);
   return plan.drift.filter(({ address, action }) => action !== 'no-op' && relevant.has(address.text));
@@ -49,9 +50,11 @@ function* renderChanges(plan: Plan, changes: readonly Change[], options: RenderO
   yield `\n${options.style.bold('Plan:')} ${tallyText(tally(changes))}\n`;
 }
 
-function* renderOutputChanges(outputs: readonly OutputChange[], { style, reveal }: RenderOptions): Generator<string> {
+export function* renderOutputChanges(
+  outputs: readonly OutputChange[],
+  { style, reveal }: RenderOptions,
+): Generator<string> {
   const width = outputs.reduce((widest, { name }) => Math.max(widest, nameText(name).length), 0);
-  yield '\nChanges to Outputs:\n';
   for (const { name, before, after } of outputs.filter(isShownOutput)) {
     const diff = diffValues(withoutNull(before), withoutNull(after), { type: dynamicType, replacePaths: [], reveal });
     const text = renderDiff(diff, { style, symbols: true, showUnchanged: false, depth: 0 }, true);
@@ -59,7 +62,7 @@ function* renderOutputChanges(outputs: readonly OutputChange[], { style, reveal 
   }
 }
 
-function isShownOutput({ action, before, after }: OutputChange): boolean {
+export function isShownOutput({ action, before, after }: OutputChange): boolean {
   return action !== 'no-op' && (before.kind !== 'null' || after.kind !== 'null');
 }
 
@@ -72,8 +75,10 @@ export function* renderPlan(given: Plan, options: RenderOptions): Generator<stri
   const drift = shownDrift(plan, changes.length > 0 || hasOutputs);
   if (drift.length > 0) yield* renderDrift(plan, drift, options);
   if (changes.length > 0) yield* renderChanges(plan, changes, options);
-  if (hasOutputs) yield* renderOutputChanges(plan.outputs, options);
-  if (changes.length > 0) return;
+  if (hasOutputs) yield '\nChanges to Outputs:\n';
+  yield* renderOutputChanges(plan.outputs, options);
+  // Last, so that it is on the screen when the question comes.
+  if (changes.length > 0) return yield* renderDestructive(changes, plan.mode, options.style);
   if (hasOutputs) yield '\nApplying this plan saves these outputs to the state, and changes no object.\n';
   else if (drift.length === 0) yield `\n${bold(green('No changes.'))} ${bold(NOTHING_TO_DO[plan.mode])}\n`;
 }

@@ -76,6 +76,7 @@ function encodeChange(change: Change, writer: ValueWriter): Json {
     providerKey: change.providerKey,
     action: change.action,
     reason: change.reason,
+    trigger: change.trigger,
     before: writer.value(change.before),
     // Most changes in a large plan are none, with one value on both sides.
     after: change.after === change.before ? undefined : writer.value(change.after),
@@ -97,6 +98,7 @@ function decodeChange(item: Json, reader: ValueReader): Change {
     providerKey: keyIn(json.providerKey, 'providerKey'),
     action: stringIn(json.action, 'action') as Action,
     reason: optionalStringIn(json.reason, 'reason') as ActionReason | undefined,
+    trigger: optionalStringIn(json.trigger, 'trigger'),
     before,
     after: json.after === undefined ? before : reader.value(json.after),
     replacePaths: listIn(json.replacePaths, 'replacePaths').map((path) => reader.path(path)),

@@ -42,6 +42,8 @@ export interface Change {
   readonly providerKey?: InstanceKey;
   readonly action: Action;
   readonly reason?: ActionReason;
+  /** The entry of `replace_triggered_by` that fired, without its instance key. */
+  readonly trigger?: string;
   /** Both carry their sensitive marks, and are null where there is no object. */
   readonly before: Value;
   readonly after: Value;

@@ -24,7 +24,7 @@ export interface DraftInputs {
   readonly replace: ReadonlySet<string>;
 }
 
-export type ChangeContent = Pick<Change, 'action' | 'reason' | 'private' | 'importId'> &
+export type ChangeContent = Pick<Change, 'action' | 'reason' | 'trigger' | 'private' | 'importId'> &
   Partial<Pick<Change, 'before' | 'after' | 'replacePaths'>>;
 
 /** A plan while it is being made. */
@@ -64,6 +64,7 @@ export class Draft {
       providerKey: provider.key,
       action: content.action,
       reason: content.reason,
+      trigger: content.trigger,
       before: content.before ?? absent(),
       after: content.after ?? absent(),
       replacePaths: content.replacePaths ?? [],

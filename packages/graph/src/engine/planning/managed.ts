@@ -42,7 +42,8 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
   }
 
   const config = await configOf(walk, subject, provider.provider, site);
-  const forced = forcedReason(draft, subject, diagnostics);
+  const trigger = node.resource.lifecycle.replaceTriggeredBy.find((each) => fires(draft, each, subject, diagnostics));
+  const forced = forcedReason(draft, subject, trigger);
   const tainted = current?.stored.tainted === true;
   const prior = tainted ? undefined : current;
   const diff = await diffInstance({
@@ -63,6 +64,7 @@ export async function planManaged(draft: Draft, subject: Subject, diagnostics: D
     action: tainted || diff.action === 'replace' ? replacement : diff.action,
     // As in OpenTofu, a trigger that fires is the reason even for a create.
     reason: forced === 'replace_by_triggers' ? forced : replaces ? cause : undefined,
+    trigger: trigger && resourceText(trigger.resource) + pathText(trigger.path),
     before: current?.value,
     after: diff.action === 'no-op' ? current?.value : diff.planned.value,
     replacePaths: diff.replacePaths,
@@ -117,9 +119,8 @@ function updateBookkeeping(
   draft.objects.set(stored.address.text, { ...stored, dependencies, createBeforeDestroy });
 }
 
-function forcedReason(draft: Draft, subject: Subject, diagnostics: Diagnostics): ActionReason | undefined {
-  const { replaceTriggeredBy } = subject.node.resource.lifecycle;
-  if (replaceTriggeredBy.some((trigger) => fires(draft, trigger, subject, diagnostics))) return 'replace_by_triggers';
+function forcedReason(draft: Draft, subject: Subject, trigger: ReplaceTrigger | undefined): ActionReason | undefined {
+  if (trigger) return 'replace_by_triggers';
   return draft.inputs.replace.has(subject.address.text) ? 'replace_by_request' : undefined;
 }
 
