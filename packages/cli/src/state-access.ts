@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clusterkit/graph/internal';
 import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph/internal';
 import { Diagnostics, failure } from '@clusterkit/hcl';
+import { pastable } from '@clusterkit/graph/internal/provider';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import { withPlugins } from './plugins.ts';
@@ -45,7 +46,7 @@ function openRemote(invocation: Invocation, home: StateHome, settings: Settings,
     remoteName === undefined ? workspace : remoteName + (workspace === DEFAULT_WORKSPACE ? '' : `.${workspace}`);
   const local = openWorkspaces(invocation, settings).statePath(workspace);
   if (remoteName !== undefined && existsSync(local)) {
-    const detail = `Move it to the backend, and then delete the file:\n\n  TF_WORKSPACE=${name} clusterkit state push ${JSON.stringify(local)}`;
+    const detail = `Move it to the backend, and then delete the file:\n\n  TF_WORKSPACE=${name} clusterkit state push ${pastable(local)}`;
     throw failure('backend-uninitialized', 'This state is still in a local file', detail);
   }
   return [home.pathOf(name), (backupPath) => home.storeOf(name, backupPath), home.client?.place(name)];

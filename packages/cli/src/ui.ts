@@ -3,12 +3,14 @@ import type { Diagnostic } from '@clusterkit/hcl';
 import type { Context } from './context.ts';
 import { Flags, isFalse } from './flags.ts';
 import { identityOf, renderErrors, renderWarnings } from './render/diagnostics.ts';
-import { createStyle } from './render/text.ts';
+import { createStyle, printable } from './render/text.ts';
 import type { Style } from './render/text.ts';
 
 const BUFFER_CHARACTERS = 64 * 1024;
 const FLUSH_DELAY_MS = 25;
 const DEFAULT_WIDTH = 78;
+// oxlint-disable-next-line no-control-regex
+const COLOR = /(\u001b\[(?:[01]|3[1-6]|90)m)/;
 
 export function diagnosticsOf(error: unknown): readonly Diagnostic[] {
   if (isDiagnosticsError(error)) return error.diagnostics;
@@ -72,8 +74,16 @@ export class Ui {
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    if (this.#buffer !== '') this.#context.stdout.write(this.#buffer);
+    const { stdout } = this.#context;
+    if (this.#buffer !== '') stdout.write(stdout.isTerminal ? this.#harmless(this.#buffer) : this.#buffer);
     this.#buffer = '';
+  }
+
+  /** Whatever a command writes, a terminal acts on nothing in it but the colours that we use. */
+  #harmless(text: string): string {
+    const allowsColor = this.#allowsColor;
+    const parts = text.replaceAll('\r\n', '\n').split(COLOR);
+    return parts.map((part, index) => (index % 2 === 1 && allowsColor ? part : printable(part))).join('');
   }
 
   /** Keeps a diagnostic until `showDiagnostics`, which also runs when the command ends. */
@@ -115,7 +125,8 @@ export class Ui {
     for (const diagnostic of diagnostics) this.report(diagnostic);
     for (const each of diagnostics) if (each.severity === 'error') this.#seen.delete(identityOf(each));
     this.showDiagnostics();
-    if (this.#context.env.CLUSTERKIT_DEBUG && error instanceof Error) this.#context.stderr.write(`\n${error.stack}\n`);
+    if (this.#context.env.CLUSTERKIT_DEBUG && error instanceof Error)
+      this.#context.stderr.write(printable(`\n${error.stack}\n`));
   }
 
   /** Undefined when the input ends first. */

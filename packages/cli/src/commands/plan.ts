@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { hasChanges, isPlanFile, plan, writePlanFile } from '@clusterkit/graph/internal';
+import { pastable } from '@clusterkit/graph/internal/provider';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
@@ -67,7 +68,7 @@ export const command: Command = {
           ui.line(`\nSaved the plan to: ${printable(out)}`);
           if (!context.env.TF_IN_AUTOMATION)
             ui.line(
-              `Apply exactly this plan with: clusterkit apply ${invocation.emulation ? '-emulate ' : ''}${quoted(out)}`,
+              `Apply exactly this plan with: clusterkit apply ${invocation.emulation ? '-emulate ' : ''}${printable(pastable(out))}`,
             );
         }
         return flags.on('detailed-exitcode') && hasChanges(planned) ? 2 : 0;

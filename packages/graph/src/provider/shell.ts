@@ -8,6 +8,11 @@ export function quoteShell(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** For a command that people are told to run, so that pasting it runs nothing else. */
+export function pastable(text: string): string {
+  return /^[\w./@+-]+$/.test(text) ? text : quoteShell(text);
+}
+
 /** A path as one word that no program takes for an option or looks up in PATH. */
 export function quotePath(path: string): string {
   return quoteShell(path.startsWith('/') ? path : `./${path}`);

@@ -1,5 +1,6 @@
 import { delimiter, join, resolve } from 'node:path';
 import { mergeIntoKubeconfig } from '@clusterkit/providers-k3s';
+import { pastable } from '@clusterkit/graph/internal/provider';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { printable } from '../../render/text.ts';
@@ -29,6 +30,10 @@ export const command: Command = {
       if (flags.on('print')) return ui.write(kubeconfig);
       const path = destination(invocation);
       const name = await mergeIntoKubeconfig(path, kubeconfig);
-      ui.line(printable(`${path} now has the context "${name}". To switch to it: kubectl config use-context ${name}`));
+      ui.line(
+        printable(
+          `${path} now has the context "${name}". To switch to it: kubectl config use-context ${pastable(name)}`,
+        ),
+      );
     }),
 };

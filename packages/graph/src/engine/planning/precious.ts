@@ -2,6 +2,7 @@
 import { failure, type Range } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../../address.ts';
 import type { ActionReason } from '../../plan/plan.ts';
+import { pastable } from '../../provider/shell.ts';
 
 const SUMMARY = 'The plan would destroy data';
 
@@ -19,6 +20,6 @@ export function unaskedReplacement({ text }: InstanceAddress, reason: ActionReas
 export function unaskedDelete({ text }: InstanceAddress, range: Range | undefined): Error {
   const detail =
     `${text} is no longer in the configuration, and deleting it would destroy all its data. If it has a new name, add ` +
-    `a moved block. To leave it running, use clusterkit state rm. To destroy it, run clusterkit destroy -target=${text}.`;
+    `a moved block. To leave it running, use clusterkit state rm. To destroy it, run clusterkit destroy -target=${pastable(text)}.`;
   return failure('precious', SUMMARY, detail, range);
 }
