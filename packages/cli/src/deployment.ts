@@ -10,8 +10,8 @@ export const STATE_SUFFIX = '.tfstate';
 export const SAVED_DEPLOYMENT = '<deployment>';
 
 export const deploymentNameFlags: FlagTable = {
-  deployment: { value: 'NAME', help: 'The name of the deployment.' },
-  project: { value: 'ID', help: 'The Google Cloud project.' },
+  deployment: { value: 'NAME', help: 'The name of a Deployment Manager deployment.' },
+  project: { value: 'ID', help: "The deployment's Google Cloud project." },
 };
 
 export const policyFlags: FlagTable = {
@@ -46,6 +46,13 @@ export function deploymentSettings(project: string, deployment: string): Setting
     backend: { path: base + STATE_SUFFIX, workspaceDirectory: `${base}.d` },
     remoteName: `${project}.${deployment}`,
   };
+}
+
+/** For a command that needs only a state. Undefined, which means the folder's own, unless the flags name a deployment. */
+export function chosenDeployment(invocation: Invocation, isRequired: boolean = false): Settings | undefined {
+  if (!isRequired && invocation.flags.all('deployment', 'project').length === 0) return undefined;
+  const { project, deployment } = deploymentNamed(invocation);
+  return deploymentSettings(project, deployment);
 }
 
 export function expandOptions(invocation: Invocation, file: string): ExpandOptions {

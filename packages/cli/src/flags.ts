@@ -1,4 +1,4 @@
-import { didYouMean, failure, parseDuration } from '@clusterkit/hcl/internal';
+import { didYouMean, failure, parseDuration, suggest } from '@clusterkit/hcl/internal';
 import type { DiagnosticsError } from '@clusterkit/hcl/internal';
 
 export type Flag =
@@ -78,7 +78,7 @@ export function parseFlags(words: readonly string[], table: FlagTable): { flags:
     const [, name, attached] = /^--?([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
     const flag = name !== undefined && Object.hasOwn(table, name) ? table[name] : undefined;
     // After the first argument, a word such as `-5` may be an import ID.
-    if (name === undefined || (flag === undefined && args.length > 0)) {
+    if (name === undefined || (flag === undefined && args.length > 0 && !resemblesFlag(name, table))) {
       args.push(word);
     } else if (flag === undefined) {
       throw unknownFlag(name, table);
@@ -95,6 +95,10 @@ export function parseFlags(words: readonly string[], table: FlagTable): { flags:
     }
   }
   return { flags: new Flags(given), args };
+}
+
+function resemblesFlag(name: string, table: FlagTable): boolean {
+  return name.length > 3 && suggest(name, Object.keys(table)) !== undefined;
 }
 
 function unknownFlag(name: string, table: FlagTable): DiagnosticsError {

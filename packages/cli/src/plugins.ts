@@ -6,7 +6,7 @@ import { pluginProvider, residenceOf } from '@clusterkit/providers-core/plugin';
 import type { Invocation } from './command.ts';
 import { invalidValue, usageError, type FlagTable } from './flags.ts';
 import type { Say } from './installation.ts';
-import { dataDirectoryOf } from './project.ts';
+import { dataDirectoryOf, providers } from './project.ts';
 import { providerPackages } from './provider-packages.ts';
 import { printable } from './render/text.ts';
 
@@ -25,6 +25,7 @@ export function withPlugins(invocation: Invocation, builtIn: ProviderTable): Pro
   const { directory, env, stderr } = invocation.context;
   return new ProviderChoice({
     builtIn,
+    builtInSources: [...providers.keys()],
     packages: providerPackages(directory, builtIn),
     isExclusive: (source) => OUR_OWN.test(source) || (invocation.emulation !== undefined && EMULATED.test(source)),
     isComplete: (source) => COMPLETE.test(source),

@@ -37,6 +37,18 @@ test('the attached-k3s example installs its agent in a real API server, and join
   expect(await names('configmaps')).not.toContain('emulated-attach-agent');
 });
 
+test('doctor finds helm, and tells a login that the API server takes from one that it refuses', async () => {
+  const release = 'resource "helm_release" "a" {\nname = "a"\nchart = "./a"\n}\n';
+  const ok = folder({ 'main.tf': `${release}provider "helm" { kubernetes = { config_path = "k3s.yaml" } }` });
+  expect(await ok('doctor')).toMatch(/accepts the login.*is Helm 4/s);
+  const host = /server"?: "?([^\s"]+)/.exec(server.kubeconfig)![1];
+  const stranger = `{ host = "${host}", insecure = true, token = "secret-token" }`;
+  const cwd = project({ 'main.tf': `${release}provider "helm" { kubernetes = ${stranger} }` });
+  const { code, stdout } = await runInProcess(['doctor'], { cwd, env: decoy.env(cwd) });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/failed +Cluster of .*Unauthorized.*address and login/s)]);
+  expect(stdout).not.toContain('secret-token');
+});
+
 test("a GKE cluster's endpoint, CA and the caller's token open the real API server", async () => {
   const ok = folder({
     'main.tf': `

@@ -49,16 +49,16 @@ describe('flags', () => {
 
 function paths(entries, prefix = []) {
   return Object.entries(entries).flatMap(([name, entry]) =>
-    entry.subcommands ? paths(entry.subcommands, [...prefix, name]) : entry.load ? [[...prefix, name].join(' ')] : [],
+    entry.refused ? [] : [[...prefix, name].join(' '), ...paths(entry.subcommands ?? {}, [...prefix, name])],
   );
 }
 
 describe('dispatch', () => {
   const cwd = project();
 
-  test('every command has help with an example', async () => {
+  test('every command and group has help with an example', async () => {
     for (const path of paths(commands)) {
-      const { code, stdout } = await runInProcess([...path.split(' '), '-help'], { cwd });
+      const { code, stdout } = await runInProcess([...path.split(' '), '--help'], { cwd });
       expect([code, stdout]).toEqual([
         0,
         expect.stringMatching(new RegExp(`^Usage: clusterkit ${path} .*Example:\n.*clusterkit `, 's')),
@@ -67,8 +67,8 @@ describe('dispatch', () => {
   });
 
   test.each([
-    ['plna', 'Did you mean "plan"?'],
-    ['apply -auto-aprove', 'Did you mean "-auto-approve"?'],
+    ['plna', 'Unknown command'],
+    ['providers absent', 'no folder "absent"'],
     ['login', '"login" is not supported'],
     ['providers lock', '"providers lock" is not supported'],
     ['plan extra', 'Unexpected argument "extra"'],

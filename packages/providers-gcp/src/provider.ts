@@ -1,14 +1,15 @@
-import { pathTo } from '@clusterkit/graph/provider';
+import { notYetKnown, pathTo } from '@clusterkit/graph/provider';
 import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/provider';
 import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/provider';
 import type { ProviderContext, ProviderObject, ResourceMode, ResourceSchema } from '@clusterkit/graph/provider';
-import type { StoredAttributes } from '@clusterkit/graph/provider';
+import type { ExamineRequest, Finding, StoredAttributes } from '@clusterkit/graph/provider';
 import { nullValue, type Value } from '@clusterkit/hcl';
 import { newestMajor } from '@clusterkit/providers-core/internal';
 import { GoogleClient } from './client/client.ts';
 import type { Clock } from './client/clock.ts';
 import { isGoogleApiError } from './client/error.ts';
 import { isApiObject } from './client/request.ts';
+import { Examiner } from './examination.ts';
 import { checkSlots, refuseUnimplemented, refuseValue } from './model/checking.ts';
 import { create, decodeIntent, encodeIntent, newIntent, recover, type Intent } from './model/creating.ts';
 import { holdsUnknown, isSameData, isZero, toData, toValue, UNKNOWN, type Attributes } from './model/data.ts';
@@ -69,6 +70,7 @@ export class GoogleProvider implements Provider {
   readonly #types: Map<string, ResourceType> = new Map();
   #settings: Settings;
   #client: GoogleClient | undefined;
+  #examiner: Examiner | undefined;
 
   constructor(context: ProviderContext, options: GoogleOptions) {
     this.#context = context;
@@ -269,6 +271,15 @@ export class GoogleProvider implements Provider {
   /** The one ephemeral type has the name and the attributes of a data source. */
   async open(name: string, config: Value, call: Call): Promise<EphemeralObject> {
     return { value: await this.readData(name, config, call) };
+  }
+
+  async examine({ mode, config }: ExamineRequest, { signal }: Call): Promise<readonly Finding[]> {
+    if (!this.#client) return [notYetKnown('Google credential')];
+    const attributes = attributesOf(config);
+    const isNeeded = mode === 'managed' && 'project' in attributes;
+    const project = attributes['project'] || this.#settings.project || (isNeeded ? '' : undefined);
+    this.#examiner ??= new Examiner(this.#client);
+    return this.#examiner.findings(typeof project === 'string' ? project : undefined, signal);
   }
 
   async close(): Promise<void> {}

@@ -1,7 +1,7 @@
 import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl/internal';
 import type { Value } from '@clusterkit/hcl/internal';
 import type { Command } from '../command.ts';
-import { deploymentNamed, deploymentNameFlags, deploymentSettings } from '../deployment.ts';
+import { chosenDeployment, deploymentNameFlags } from '../deployment.ts';
 import { usageError } from '../flags.ts';
 import { frontEndOf } from '../front-ends/table.ts';
 import { renderLiteral, renderOutputs } from '../render/literal.ts';
@@ -34,8 +34,7 @@ export const command: Command = {
     const hasFile = frontEndOf(args[0])?.flags['deployment'] !== undefined;
     const [name, stray] = args.slice(hasFile ? 1 : 0);
     if (stray !== undefined) throw usageError(`Unexpected argument ${quoted(stray)}`, 'Name one output, or none.');
-    const named = hasFile || flags.all('deployment', 'project').length > 0 ? deploymentNamed(invocation) : undefined;
-    const settings = named && deploymentSettings(named.project, named.deployment);
+    const settings = chosenDeployment(invocation, hasFile);
     if (flags.on('raw') && flags.on('json')) throw usageError('Cannot combine -raw and -json', 'Leave one out.');
     if (flags.on('raw') && name === undefined) throw usageError('Missing argument NAME', '-raw prints one output.');
     const state = await loadState(invocation, (await openState(invocation, settings)).store);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseProviderAddress, providerNeeds, providerSource, sourceText } from '@clusterkit/graph/internal';
 import type { Module } from '@clusterkit/graph/internal';
@@ -5,7 +6,7 @@ import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { choiceText, withPlugins } from '../plugins.ts';
 import { loadProject, providers, requireFiles } from '../project.ts';
-import { printable } from '../render/text.ts';
+import { printable, quoted } from '../render/text.ts';
 import { variableFlags } from '../shared-flags.ts';
 import { loadState, openState } from '../state-access.ts';
 
@@ -44,6 +45,7 @@ export const command: Command = {
       );
     }
     const directory = resolve(context.directory, folder);
+    if (!existsSync(directory)) throw usageError('Invalid argument DIR', `There is no folder ${quoted(folder)}.`);
     const project = await loadProject(invocation, { directory });
     requireFiles(project);
     const state = await loadState(invocation, (await openState(invocation, project.settings)).store);

@@ -4,6 +4,7 @@ import { isAbsent, isPlanFile, stateToJson } from '@clusterkit/graph/internal';
 import type { State } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../deployment.ts';
 import { Flags, usageError } from '../flags.ts';
 import { frontEndFlags, frontEndOf, refuseForeignFlags } from '../front-ends/table.ts';
 import { renderState } from '../render/state.ts';
@@ -62,9 +63,15 @@ export const command: Command = {
     const plans = (): Promise<typeof import('./show-plan.ts')> => import('./show-plan.ts');
     if (planFile) return (await plans()).showSavedPlan(invocation, resolve(context.directory, planFile));
     if (!file) {
-      refuseForState(invocation);
+      const others = flags.all(
+        ...Object.keys(command.flags).filter((name) => !Object.hasOwn(deploymentNameFlags, name)),
+      );
+      refuseForState({ ...invocation, flags: new Flags(others) });
       // Here -state is a switch, and names no file.
-      const { store } = await openState({ ...invocation, flags: new Flags(flags.all('var', 'var-file')) });
+      const { store } = await openState(
+        { ...invocation, flags: new Flags(flags.all('var', 'var-file')) },
+        chosenDeployment(invocation),
+      );
       return showState(invocation, await loadState(invocation, store));
     }
     const path = resolve(context.directory, file);

@@ -1,6 +1,6 @@
 // Which implementation of a provider runs: the built-in one, or the real one as a plugin.
 import { join } from 'node:path';
-import { failure } from '@clusterkit/hcl';
+import { didYouMean, failure } from '@clusterkit/hcl/internal';
 import { groupBy } from '../grouping.ts';
 import { messageOf } from '../engine/providers/calls.ts';
 import { LEGACY_NAMESPACE, parseProviderAddress, parseProviderSource } from '../provider-address.ts';
@@ -17,6 +17,8 @@ export interface PackagedProvider {
 
 export interface ChoiceOptions {
   readonly builtIn: ProviderTable;
+  /** The sources in `builtIn`, to suggest for a misspelt one. */
+  readonly builtInSources?: readonly string[];
   /** By source. Nothing else runs in their place. */
   readonly packages?: ReadonlyMap<string, PackagedProvider>;
   /** Built-in providers in whose place no plugin may run. */
@@ -107,9 +109,11 @@ export class ProviderChoice implements ProviderTable {
   }
 
   remedy(source: string): string | undefined {
-    return this.standingIn.has(source)
-      ? `${INIT} to install the real provider in place of the built-in one.`
-      : undefined;
+    if (this.standingIn.has(source)) return `${INIT} to install the real provider in place of the built-in one.`;
+    const { builtInSources = [] } = this.options;
+    if (builtInSources.includes(source)) return undefined;
+    const nameOf = (text: string): string => text.replace(/^hashicorp\//, '');
+    return didYouMean(nameOf(source), builtInSources.map(nameOf)).trim() || undefined;
   }
 
   /** With `upgrade`, the version in the lock file has no say. */

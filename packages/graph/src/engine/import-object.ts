@@ -24,7 +24,8 @@ export function importObject(address: InstanceAddress, id: string, options: RunO
     }
     const graph = await run.graph(state);
     await run.require(async (diagnostics) => {
-      if (!resourceOf(graph, address)) reportMissingImportTarget(address.text, undefined, diagnostics);
+      if (!resourceOf(graph, address))
+        reportMissingImportTarget(address.text, undefined, diagnostics, graph.resources.keys());
     });
     const variables = options.variables ?? new Map();
     const walk = await Walk.start(run, graph, { phase: 'plan', variables, partial: true, lenientConditions: true });

@@ -1,4 +1,4 @@
-import { failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl';
+import { didYouMean, failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
 import { compareAddresses, declaredText, selectorText } from '../address.ts';
 import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
 import type { State } from '../state/state.ts';
@@ -142,7 +142,8 @@ function checkTargeting(
   diagnostics.warning('targeting', 'Resource targeting is in effect', detail);
   const unmatched = unmatchedSelectors(graph, objects.values(), targeting).map(selectorText);
   if (unmatched.length > 0) {
-    const remedy = `Neither the configuration nor the state has ${unmatched.join(', ')}. Check the spelling.`;
+    const hint = didYouMean(unmatched[0]!, graph.resources.keys()) || ' Check the spelling.';
+    const remedy = `Neither the configuration nor the state has ${unmatched.join(', ')}.${hint}`;
     diagnostics.warning('selector-unmatched', 'An address in -target or -exclude matches nothing', remedy);
   }
   const ends = [...origins].flatMap(([text, origin]) =>
@@ -158,7 +159,8 @@ function checkTargeting(
 function checkReplacements({ inputs, changes }: Draft, diagnostics: Diagnostics): void {
   for (const text of inputs.replace) {
     if (changes.has(text)) continue;
-    const detail = `-replace names ${text}, which is not an instance in this plan. A resource with count or for_each needs a key in brackets.`;
+    const hint = didYouMean(text, changes.keys()) || ' A resource with count or for_each needs a key in brackets.';
+    const detail = `-replace names ${text}, which is not an instance in this plan.${hint}`;
     diagnostics.warning('replace-unmatched', 'Incompletely-matched force-replace resource instance', detail);
   }
 }

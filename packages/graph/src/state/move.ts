@@ -10,6 +10,7 @@ import {
   type InstanceAddress,
   type Selector,
 } from '../address.ts';
+import { addressHint } from './operations.ts';
 import { objectKey, type State, type StoredObject } from './state.ts';
 
 export interface MoveResult {
@@ -44,7 +45,7 @@ export function moveInState(source: State, from: Selector, to: Selector, destina
     }
   }
   if (moved.length === 0) {
-    const detail = `Nothing in the state is at ${selectorText(from)}. "clusterkit state list" shows what it has.`;
+    const detail = `Nothing in the state is at ${selectorText(from)}. ${addressHint(source, selectorText(from))}`;
     throw failure('state-move-source', 'Invalid source address', detail);
   }
 

@@ -1,6 +1,13 @@
 // Edits of a state that involve no provider. Each returns a new state, or throws a `DiagnosticsError`.
-import { failure, type DiagnosticsError } from '@clusterkit/hcl';
-import { compareAddresses, selectorText, selects, type InstanceAddress, type Selector } from '../address.ts';
+import { didYouMean, failure, type DiagnosticsError } from '@clusterkit/hcl/internal';
+import {
+  compareAddresses,
+  declaredText,
+  selectorText,
+  selects,
+  type InstanceAddress,
+  type Selector,
+} from '../address.ts';
 import { providerSource, withProviderSource } from '../provider-address.ts';
 import { sameContent } from './state-format.ts';
 import { isEmpty, type State, type StoredObject } from './state.ts';
@@ -10,6 +17,14 @@ export function findInstances(state: State, selector: Selector = { module: [] })
   const found = new Map<string, InstanceAddress>();
   for (const { address } of state.objects.values()) if (selects(selector, address)) found.set(address.text, address);
   return [...found.values()].sort(compareAddresses);
+}
+
+/** A sentence for an address that the state lacks. */
+export function addressHint(state: State, text: string): string {
+  const known = new Set(
+    Array.from(state.objects.values(), ({ address }) => [address.text, declaredText(address)]).flat(),
+  );
+  return didYouMean(text, known).trim() || '"clusterkit state list" shows what it has.';
 }
 
 /** Forgets the instances, deposed objects included. */
@@ -26,7 +41,7 @@ export function currentObject(state: State, address: InstanceAddress): StoredObj
     const detail = `${address.text} has only a deposed object, from a replacement that did not finish. Apply first.`;
     throw failure('state-deposed-only', 'No such resource instance', detail);
   }
-  const detail = `The state has no ${address.text}. "clusterkit state list" shows what it has.`;
+  const detail = `The state has no ${address.text}. ${addressHint(state, address.text)}`;
   throw failure('state-no-instance', 'No such resource instance', detail);
 }
 

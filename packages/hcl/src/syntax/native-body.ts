@@ -37,22 +37,25 @@ function hasLabels(block: Block, names: readonly string[], diagnostics: Diagnost
 class NativeBody implements Body {
   readonly range: Range;
   private readonly items: readonly Item[];
+  /** What `partialContent` has taken out, such as `count`. A stray name may be a misspelling of that too. */
+  private readonly taken: readonly BodyShape[] | undefined;
 
-  constructor(items: readonly Item[], range: Range) {
+  constructor(items: readonly Item[], range: Range, taken?: readonly BodyShape[]) {
+    this.taken = taken;
     this.items = items;
     this.range = range;
   }
 
   content(shape: BodyShape, diagnostics: Diagnostics): BodyContent {
     const { attributes, blocks, others } = this.select(shape, diagnostics);
-    checkShape(shape, attributes, others.map(strayOf), this.range, diagnostics);
+    checkShape(shape, attributes, others.map(strayOf), this.range, diagnostics, this.taken);
     return { attributes, blocks };
   }
 
   partialContent(shape: BodyShape, diagnostics: Diagnostics): BodyContent & { readonly rest: Body } {
     const { attributes, blocks, others } = this.select(shape, diagnostics);
     checkShape(shape, attributes, [], this.range, diagnostics);
-    return { attributes, blocks, rest: new NativeBody(others, this.range) };
+    return { attributes, blocks, rest: new NativeBody(others, this.range, [...(this.taken ?? []), shape]) };
   }
 
   justAttributes(diagnostics: Diagnostics): ReadonlyMap<string, Attribute> {

@@ -10,9 +10,13 @@ export interface Stray {
 }
 
 /** Returns the name that was probably meant. */
-function reportStray({ kind, name, range }: Stray, shape: BodyShape, diagnostics: Diagnostics): string | undefined {
-  const attributes = shape.attributes ?? [];
-  const blocks = [...(shape.blocks?.keys() ?? [])];
+function reportStray(
+  { kind, name, range }: Stray,
+  shapes: readonly BodyShape[],
+  diagnostics: Diagnostics,
+): string | undefined {
+  const attributes = shapes.flatMap((shape) => shape.attributes ?? []);
+  const blocks = shapes.flatMap((shape) => [...(shape.blocks?.keys() ?? [])]);
   const [own, other] = kind === 'block' ? [blocks, attributes] : [attributes, blocks];
   const meant = other.includes(name) ? name : (suggest(name, own) ?? suggest(name, other));
   let remedy = meant === undefined ? '' : ` Did you mean "${meant}"?`;
@@ -37,8 +41,9 @@ export function checkShape(
   strays: readonly Stray[],
   range: Range,
   diagnostics: Diagnostics,
+  taken: readonly BodyShape[] = [],
 ): void {
-  const misspelt = strays.map((stray) => reportStray(stray, shape, diagnostics));
+  const misspelt = strays.map((stray) => reportStray(stray, [shape, ...taken], diagnostics));
   for (const name of shape.required ?? []) {
     if (attributes.has(name) || misspelt.includes(name)) continue;
     const detail = `The argument "${name}" is required. Add it here.`;

@@ -1,7 +1,8 @@
-import { findInstances, parseSelector } from '@clusterkit/graph/internal';
+import { addressHint, findInstances, parseSelector } from '@clusterkit/graph/internal';
 import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import { failure, isJsonObject } from '@clusterkit/hcl/internal';
 import type { Command } from '../../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { printable } from '../../render/text.ts';
 import { stateFlags, variableFlags } from '../../shared-flags.ts';
 import { openState } from '../../state-access.ts';
@@ -13,7 +14,7 @@ function matching(state: State, text: string): InstanceAddress[] {
   if (found.length > 0) return found;
   const noun =
     selector.resource === undefined ? 'module' : selector.key === undefined ? 'resource' : 'resource instance';
-  throw failure('state-no-match', `Unknown ${noun}`, `The state has no ${text}. If it is new, apply first.`);
+  throw failure('state-no-match', `Unknown ${noun}`, `The state has no ${text}. ${addressHint(state, text)}`);
 }
 
 function hasId(state: State, { text }: InstanceAddress, id: string): boolean {
@@ -27,11 +28,12 @@ export const command: Command = {
   flags: {
     id: { value: 'ID', help: 'List only instances with this id.' },
     ...stateFlags,
+    ...deploymentNameFlags,
     ...variableFlags,
   },
   async run(invocation) {
     const { args, flags, ui } = invocation;
-    const state = await loadExisting(invocation, (await openState(invocation)).store);
+    const state = await loadExisting(invocation, (await openState(invocation, chosenDeployment(invocation))).store);
     const addresses = args.length === 0 ? findInstances(state) : args.flatMap((text) => matching(state, text));
     const id = flags.text('id');
     for (const address of addresses) if (!id || hasId(state, address, id)) ui.line(printable(address.text));

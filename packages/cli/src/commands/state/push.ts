@@ -1,5 +1,6 @@
 import { checkPush, keepIntents } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { emulateFlags, lockFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock } from '../../state-access.ts';
 import { readGivenState } from './editing.ts';
@@ -10,11 +11,12 @@ export const command: Command = {
   flags: {
     force: { help: 'Overwrite a state of another lineage or a higher serial.' },
     ...lockFlags,
+    ...deploymentNameFlags,
     ...variableFlags,
     ...emulateFlags,
   },
   async run(invocation) {
-    const { store } = await openState(invocation);
+    const { store } = await openState(invocation, chosenDeployment(invocation));
     const incoming = await readGivenState(invocation, invocation.args[0] ?? '');
     await withLock(invocation, store, 'state-push', async () => {
       const stored = await loadState(invocation, store);

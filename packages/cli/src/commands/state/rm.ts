@@ -1,4 +1,11 @@
-import { checkpointEdit, findInstances, parseSelector, removeInstances, selects } from '@clusterkit/graph/internal';
+import {
+  addressHint,
+  checkpointEdit,
+  findInstances,
+  parseSelector,
+  removeInstances,
+  selects,
+} from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
@@ -24,7 +31,7 @@ export const command: Command = {
         return;
       }
       if (names.size === 0) {
-        const detail = 'No matching objects found. "clusterkit state list" shows what the state has.';
+        const detail = `No matching objects found in the state. ${addressHint(state, args[0]!)}`;
         throw failure('state-no-match', 'Invalid target address', detail);
       }
       const interrupted = state.interrupted?.filter(({ key }) => !removed.has(key));

@@ -1,5 +1,6 @@
 import { currentObject, parseInstanceAddress } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { renderStoredObject } from '../../render/state.ts';
 import { showSensitiveFlags, stateFlags, variableFlags } from '../../shared-flags.ts';
 import { openState, schemasOf } from '../../state-access.ts';
@@ -9,11 +10,11 @@ import { copiesIn } from '../../render/copies.ts';
 export const command: Command = {
   arguments: 'ADDRESS',
   example: "clusterkit state show 'local_file.config[0]'",
-  flags: { ...showSensitiveFlags, ...stateFlags, ...variableFlags },
+  flags: { ...showSensitiveFlags, ...stateFlags, ...deploymentNameFlags, ...variableFlags },
   async run(invocation) {
     const { args, flags, ui } = invocation;
     const address = parseInstanceAddress(args[0] ?? '');
-    const state = await loadExisting(invocation, (await openState(invocation)).store);
+    const state = await loadExisting(invocation, (await openState(invocation, chosenDeployment(invocation))).store);
     const object = currentObject(state, address);
     // Only this object's provider has to be available.
     const schemas = await schemasOf(invocation, { ...state, objects: new Map([[address.text, object]]) });

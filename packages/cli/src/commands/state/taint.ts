@@ -1,6 +1,7 @@
 import { checkpointEdit, findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph/internal';
 import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { printable } from '../../render/text.ts';
 import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock } from '../../state-access.ts';
@@ -12,12 +13,13 @@ function taintCommand(name: string, edit: (state: State, address: InstanceAddres
     flags: {
       'allow-missing': { help: 'Only warn if the state has no such instance.' },
       ...stateWriteFlags,
+      ...deploymentNameFlags,
       ...variableFlags,
     },
     async run(invocation) {
       const { args, flags, ui } = invocation;
       const address = parseInstanceAddress(args[0] ?? '');
-      const { store } = await openState(invocation);
+      const { store } = await openState(invocation, chosenDeployment(invocation));
       await withLock(invocation, store, name, async () => {
         const state = await loadState(invocation, store);
         if (flags.on('allow-missing') && !findInstances(state).some(({ text }) => text === address.text)) {

@@ -1,4 +1,4 @@
-import { Diagnostics, type Expression, type FunctionUse, type Traversal } from '@clusterkit/hcl';
+import { Diagnostics, didYouMean, type Expression, type FunctionUse, type Traversal } from '@clusterkit/hcl/internal';
 import { resourceText } from '../../address.ts';
 import type { Condition, Repetition } from '../../module.ts';
 import { isRepeated } from '../evaluation/repetition.ts';
@@ -112,9 +112,10 @@ export class Linker {
     for (const expression of [id, to.key, ...to.module.map(({ key }) => key)]) {
       this.expression(node, expression, { repetition: forEach && 'for_each' });
     }
-    const target = placeAt(node.place, to.module)?.nodes.get(resourceText(to.resource));
+    const declared = placeAt(node.place, to.module)?.nodes;
+    const target = declared?.get(resourceText(to.resource));
     if (target) target.needs.add(node);
-    else reportMissingImportTarget(resourceText(to.resource), range, this.diagnostics);
+    else reportMissingImportTarget(resourceText(to.resource), range, this.diagnostics, declared?.keys());
   }
 
   private conditions(node: Node, conditions: readonly Condition[], position?: Position): void {
@@ -203,8 +204,14 @@ function isAvailable(root: string, { repetition, self }: Position): boolean {
   return root !== 'each' || repetition === 'for_each';
 }
 
-export function reportMissingImportTarget(target: string, range: Node['range'], diagnostics: Diagnostics): void {
-  const detail = `${target} is not in the configuration. Declare it before importing into it.`;
+export function reportMissingImportTarget(
+  target: string,
+  range: Node['range'],
+  diagnostics: Diagnostics,
+  declared: Iterable<string> = [],
+): void {
+  const hint = didYouMean(target, declared) || ' Declare it before importing into it.';
+  const detail = `${target} is not in the configuration.${hint}`;
   diagnostics.error('missing-import-target', 'Configuration for import target does not exist', detail, range);
 }
 

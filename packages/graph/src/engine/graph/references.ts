@@ -66,7 +66,10 @@ export function findDeclared(
   const where = place.caller ? place.caller.text : 'the root module';
   const others = diagnostics.errorCount < MOST_SUGGESTIONS ? [...place.nodes.values()] : [];
   const candidates = others.filter(visible).map((candidate) => candidate.name);
-  const remedy = didYouMean(name, candidates).trim() || 'Declare it, or correct the name.';
+  const bare = (text: string): string => text.replace(/^(var|local|module|data|ephemeral)\./, '');
+  const otherKind = candidates.find((candidate) => bare(candidate) === bare(name));
+  const hint = otherKind === undefined ? didYouMean(name, candidates).trim() : `Did you mean "${otherKind}"?`;
+  const remedy = hint || 'Declare it, or correct the name.';
   const detail = `Nothing named ${name} can be referred to in ${where}. ${remedy}`;
   diagnostics.error('undeclared-reference', `Reference to undeclared ${noun}`, detail, traversal.range);
   return undefined;
