@@ -1,10 +1,11 @@
 import type { Diagnostics } from '../diagnostics/diagnostic.ts';
 import type { Scope } from '../expression.ts';
 import type { BareKeyNode, ExpressionNode, ObjectNode } from '../syntax/ast.ts';
+import { checkElements, checkSize, checkTextLength, LimitError, startMeter, stopMeter } from '../values/budget.ts';
 import { objectValue, stringValue, tupleValue, unknownValue } from '../values/construct.ts';
 import { withMarks } from '../values/marks.ts';
 import { stringType } from '../values/type.ts';
-import type { Value } from '../values/value.ts';
+import { isSequence, sizeOf, type Value } from '../values/value.ts';
 import { indexInto, traverse } from './access.ts';
 import { evaluateCall } from './call.ts';
 import { evaluateConditional } from './conditional.ts';
@@ -16,15 +17,29 @@ import { evaluateTemplate, evaluateTemplateJoin } from './template.ts';
 
 /** Reports mistakes and returns an unknown in their place. */
 export function evaluate(node: ExpressionNode, scope: Scope, diagnostics: Diagnostics): Value {
+  const isOutermost = startMeter();
   try {
     return evaluateNode(node, scope, diagnostics);
   } catch (error) {
-    // The runtime's own limits: the length of a string, the size of a Map, the depth of the stack.
-    if (!(error instanceof RangeError)) throw error;
-    const detail = 'This expression builds a value that is too large or too deeply nested to hold. Make it smaller.';
+    // Besides our limits there are the runtime's: the length of a string, the size of a Map, the depth of the stack.
+    if (!isOutermost || !(error instanceof RangeError)) throw error;
+    const detail =
+      error instanceof LimitError
+        ? error.message
+        : 'This expression builds a value that is too large or too deeply nested to hold. Make it smaller.';
     diagnostics.error('value-too-large', 'Value too large', detail, node.range);
     return unknownValue();
+  } finally {
+    if (isOutermost) stopMeter();
   }
+}
+
+/** Parts are shared, so a value can double at each step for nothing, and be too large for whatever walks it. */
+function bounded(value: Value): Value {
+  if (value.kind === 'string') checkTextLength(value.value.length);
+  else if (isSequence(value)) checkElements(value.items.length);
+  checkSize(sizeOf(value));
+  return value;
 }
 
 /** `item` is the current element of the splat whose `each` this node starts. */
@@ -45,7 +60,7 @@ export function evaluateNode(node: ExpressionNode, scope: Scope, diagnostics: Di
     case 'splatItem':
       return item ?? unknownValue();
     case 'call':
-      return evaluateCall(node, scope, diagnostics);
+      return bounded(evaluateCall(node, scope, diagnostics));
     case 'unary':
       return evaluateUnary(node, scope, diagnostics);
     case 'binary':
@@ -56,13 +71,13 @@ export function evaluateNode(node: ExpressionNode, scope: Scope, diagnostics: Di
     case 'templateWrap':
       return evaluateNode(node.inner, scope, diagnostics);
     case 'tuple':
-      return tupleValue(node.items.map((element) => evaluateNode(element, scope, diagnostics)));
+      return bounded(tupleValue(node.items.map((element) => evaluateNode(element, scope, diagnostics))));
     case 'object':
-      return evaluateObject(node, scope, diagnostics);
+      return bounded(evaluateObject(node, scope, diagnostics));
     case 'bareKey':
       return evaluateBareKey(node, diagnostics);
     case 'for':
-      return evaluateFor(node, scope, diagnostics);
+      return bounded(evaluateFor(node, scope, diagnostics));
     case 'template':
       return evaluateTemplate(node, scope, diagnostics);
     case 'templateJoin':

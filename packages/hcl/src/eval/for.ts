@@ -1,6 +1,7 @@
 import { Diagnostics } from '../diagnostics/diagnostic.ts';
 import type { Scope } from '../expression.ts';
 import type { ExpressionNode, ForNode } from '../syntax/ast.ts';
+import { spend, STEPS } from '../values/budget.ts';
 import { countValue, objectValue, stringValue, tupleValue, unknownValue } from '../values/construct.ts';
 import { withMarks } from '../values/marks.ts';
 import { goQuote } from '../values/text.ts';
@@ -27,6 +28,7 @@ export function evaluateFor(node: ForNode, scope: Scope, diagnostics: Diagnostic
   }
   const problems = new Diagnostics();
   const result = new Loop(node, scope, problems).run(collection);
+  spend(STEPS.mistake * problems.items.length);
   // A mistake in the body would otherwise be repeated for every element.
   const reported = new Set<string>();
   for (const problem of problems.items) {
@@ -59,9 +61,14 @@ class Loop {
     const conditionMarks = this.checkCondition();
     if (conditionMarks === undefined) return unknownValue();
     this.marks = collection.marks;
-    if (isMapping(collection)) collection.entries.forEach((entry, key) => this.visit(stringValue(key), entry));
+    const hasKey = this.node.keyName !== undefined;
+    if (isMapping(collection))
+      collection.entries.forEach((entry, key) => this.visit(hasKey ? stringValue(key) : entry, entry));
     else if (!isSequence(collection)) return withMarks(unknownValue(), this.marks | conditionMarks);
-    else collection.items.forEach((item, i) => this.visit(collection.kind === 'set' ? item : countValue(i), item));
+    else
+      collection.items.forEach((item, i) =>
+        this.visit(hasKey && collection.kind !== 'set' ? countValue(i) : item, item),
+      );
     return withMarks(this.result(), this.marks);
   }
 
@@ -101,6 +108,7 @@ class Loop {
 
   private visit(elementKey: Value, element: Value): void {
     const { node, scope, diagnostics } = this;
+    spend(STEPS.turn);
     this.bind(elementKey, element);
     if (node.condition) {
       const included = this.control(node.condition, boolType, CONDITION);

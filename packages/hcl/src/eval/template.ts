@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../diagnostics/diagnostic.ts';
 import type { Scope } from '../expression.ts';
 import type { TemplateJoinNode, TemplateNode } from '../syntax/ast.ts';
+import { checkTextLength } from '../values/budget.ts';
 import { stringValue, unknownValue } from '../values/construct.ts';
 import { withMarks } from '../values/marks.ts';
 import { NOT_NULL, stablePrefix } from '../values/refinement.ts';
@@ -32,6 +33,7 @@ export function evaluateTemplate(node: TemplateNode, scope: Scope, diagnostics: 
       if (isKnown && value?.kind === 'string' && diagnostics.errorCount === errors) text += value.value;
     }
   }
+  checkTextLength(text.length);
   if (isKnown) return withMarks(stringValue(text), marks);
   const prefix = diagnostics.errorCount === errors ? stablePrefix(text.slice(0, LONGEST_PREFIX)) : '';
   return withMarks(unknownValue(stringType, prefix === '' ? NOT_NULL : { notNull: true, prefix }), marks);
@@ -46,5 +48,6 @@ export function evaluateTemplateJoin(node: TemplateJoinNode, scope: Scope, diagn
     if (value?.kind === 'unknown') return withMarks(unknownValue(stringType), results.marks);
     if (value?.kind === 'string') text += value.value;
   }
+  checkTextLength(text.length);
   return withMarks(stringValue(text), results.deepMarks);
 }

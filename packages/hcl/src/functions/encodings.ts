@@ -49,7 +49,9 @@ function urlDecode(text: string): string {
 
 export function encodingFunctions(): FunctionGroup {
   return {
-    base64encode: textFunction(['str'], (text) => toBase64(new TextEncoder().encode(text))),
+    base64encode: textFunction(['str'], (text) =>
+      /[\u0080-\uffff]/.test(text) ? toBase64(new TextEncoder().encode(text)) : btoa(text),
+    ),
     base64decode: textFunction(['str'], (text) => utf8Text(fromBase64(text)), marked),
     urlencode: textFunction(['str'], urlEncode),
     urldecode: textFunction(['str'], urlDecode),

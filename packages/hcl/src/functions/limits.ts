@@ -1,7 +1,5 @@
-import { FunctionError } from './function.ts';
+export { checkElements, checkTextLength, MAX_ELEMENTS, MAX_TEXT_LENGTH } from '../values/budget.ts';
 
-/** The longest string, in characters or bytes, that a function builds or reads. */
-export const MAX_TEXT_LENGTH: number = 256 * 1024 * 1024;
 export const MAX_RANGE_LENGTH: number = 1024;
 export const MAX_PRODUCT_LENGTH: number = 1_000_000;
 export const MAX_FORMAT_WIDTH: number = 1_000_000;
@@ -11,7 +9,3 @@ export const MAX_YAML_DEPTH: number = 500;
 export const MAX_TEMPLATE_DEPTH: number = 100;
 /** Each step doubles the work, and this one takes about a minute. */
 export const MAX_BCRYPT_COST: number = 20;
-
-export function checkTextLength(length: number): void {
-  if (length > MAX_TEXT_LENGTH) throw new FunctionError('the result would be longer than the limit of 256 MiB');
-}

@@ -12,7 +12,7 @@ import {
 } from '../values/index.ts';
 import type { Type, Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
-import { checkTextLength } from './limits.ts';
+import { checkElements, checkTextLength } from './limits.ts';
 import { perText } from './memo.ts';
 import { define, elementTypeOf, quoted, stringParameter, textFunction, textOf } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';
@@ -108,7 +108,10 @@ export function regexFunctions(): FunctionGroup {
       returns: ([source]) => listType(matchType(source)),
       call([source, text], type) {
         const pattern = patternFor(textOf(source));
-        const found = Array.from(matches(pattern, textOf(text)), (matcher) => captures(pattern, matcher));
+        const found = Array.from(matches(pattern, textOf(text)), (matcher, index) => {
+          checkElements(index + 1);
+          return captures(pattern, matcher);
+        });
         return listValue(elementTypeOf(type), found);
       },
     }),

@@ -2,7 +2,7 @@ import { boolType, boolValue, listType, stringType, stringValue, unknownValue } 
 import { trimEnd, trimStart } from '../syntax/lexer.ts';
 import { FunctionError } from './function.ts';
 import { graphemeCount, graphemes, sliceGraphemes } from './graphemes.ts';
-import { checkTextLength } from './limits.ts';
+import { checkElements, checkTextLength, MAX_ELEMENTS } from './limits.ts';
 import {
   define,
   integerOf,
@@ -57,6 +57,12 @@ function substring(text: string, offset: number, length: number): string {
   // As in OpenTofu, a length of zero after a negative offset takes the rest.
   const takesRest = length < 0 || (length === 0 && offset < 0);
   return sliceGraphemes(text, start, takesRest ? undefined : start + length);
+}
+
+function split(text: string, separator: string): string[] {
+  const parts = text.split(separator === '' ? /(?:)/u : separator, MAX_ELEMENTS + 1);
+  checkElements(parts.length);
+  return parts;
 }
 
 function basename(path: string): string {
@@ -154,8 +160,7 @@ export function stringFunctions(): FunctionGroup {
     split: define({
       parameters: [stringParameter('separator'), stringParameter('str')],
       returns: listType(stringType),
-      call: ([separator, text]) =>
-        stringList(textOf(separator) === '' ? Array.from(textOf(text)) : textOf(text).split(textOf(separator))),
+      call: ([separator, text]) => stringList(split(textOf(text), textOf(separator))),
     }),
   };
 }

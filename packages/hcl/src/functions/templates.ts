@@ -3,6 +3,7 @@ import { childScope } from '../eval/index.ts';
 import type { Expression, Scope } from '../expression.ts';
 import { isName, parseTemplate } from '../syntax/index.ts';
 import { dynamicType, isMapping, unknownValue, withMarks } from '../values/index.ts';
+import { spend, STEPS } from '../values/budget.ts';
 import type { Value } from '../values/index.ts';
 import { failOnError } from './embedded.ts';
 import { FunctionError } from './function.ts';
@@ -45,6 +46,7 @@ export function templateFunctions(findFunction: FindFunction, readText?: (path: 
   let isTooDeep = false;
 
   function render(name: string, text: string, vars: Value): Value {
+    spend(STEPS.template);
     const template = templateFor(name)(text);
     const scope = childScope(outermost, variablesFor(template, vars));
     const diagnostics = new Diagnostics();

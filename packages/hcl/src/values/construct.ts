@@ -1,3 +1,4 @@
+import { spend, STEPS } from './budget.ts';
 import { FULL_PRECISION, INT64_PRECISION, roundFloat, toNumeric } from './number-float.ts';
 import { fromBigInt, fromDouble } from './number.ts';
 import { compareStrings, normalizeText } from './text.ts';
@@ -13,6 +14,7 @@ import {
   type Type,
 } from './type.ts';
 import { typesEqual } from './type-relations.ts';
+import { sizeOf } from './value.ts';
 import type {
   BigFloat,
   BoolValue,
@@ -30,11 +32,13 @@ import type {
 export type Entries = Iterable<readonly [string, Value]>;
 
 export function stringValue(text: string): StringValue {
+  spend(STEPS.scalar + (text.length >> 4));
   return { kind: 'string', type: stringType, marks: 0, deepMarks: 0, whollyKnown: true, value: normalizeText(text) };
 }
 
 /** `precision` is for integers. A double that is not a safe integer has 53 bits, and a `BigFloat` has its own. */
 export function numberValue(n: number | bigint | BigFloat, precision: number = FULL_PRECISION): NumberValue {
+  spend(STEPS.scalar);
   let value: Numeric;
   if (typeof n === 'number') value = fromDouble(n);
   else if (typeof n === 'bigint') value = fromBigInt(n, precision);
@@ -69,22 +73,28 @@ export function unknownValue(type: Type = dynamicType, refinements?: Refinements
 export function sequenceOf(kind: SequenceValue['kind'], type: Type, items: readonly Value[]): SequenceValue {
   let innerMarks = 0;
   let whollyKnown = true;
+  let size = 1;
+  spend(STEPS.sequence + STEPS.item * items.length);
   for (const item of items) {
+    size += sizeOf(item);
     innerMarks |= item.deepMarks;
     whollyKnown &&= item.whollyKnown;
   }
-  return { kind, type, marks: 0, deepMarks: innerMarks, whollyKnown, innerMarks, items };
+  return { kind, type, marks: 0, deepMarks: innerMarks, whollyKnown, innerMarks, size, items };
 }
 
 /** Trusts that the entries fit the type, and that their keys are normalised and in order. */
 export function mappingOf(kind: MappingValue['kind'], type: Type, entries: ReadonlyMap<string, Value>): MappingValue {
   let innerMarks = 0;
   let whollyKnown = true;
+  let size = 1;
+  spend(STEPS.mapping + STEPS.entry * entries.size);
   for (const entry of entries.values()) {
+    size += sizeOf(entry);
     innerMarks |= entry.deepMarks;
     whollyKnown &&= entry.whollyKnown;
   }
-  return { kind, type, marks: 0, deepMarks: innerMarks, whollyKnown, innerMarks, entries };
+  return { kind, type, marks: 0, deepMarks: innerMarks, whollyKnown, innerMarks, size, entries };
 }
 
 function isUntyped(value: Value): boolean {

@@ -71,6 +71,8 @@ export interface UnknownValue extends ValueBase {
 interface ContainerBase extends ValueBase {
   /** Marks on anything inside this value. */
   readonly innerMarks: Marks;
+  /** See `sizeOf`. */
+  readonly size: number;
 }
 
 export interface SequenceValue extends ContainerBase {
@@ -98,6 +100,12 @@ export type Path = readonly PathStep[];
 export interface MarkedPath {
   readonly path: Path;
   readonly marks: Marks;
+}
+
+/** How many values this one holds when its shared parts are written out. Every 32 characters count as one more. */
+export function sizeOf(value: Value): number {
+  if (value.kind === 'string') return 1 + (value.value.length >> 5);
+  return (value as Partial<ContainerBase>).size ?? 1;
 }
 
 export function isSequence(value: Value): value is SequenceValue {
