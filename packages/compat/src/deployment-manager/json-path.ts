@@ -1,15 +1,22 @@
 import { isJsonObject, stringifyJson, type Json } from '@clusterkit/hcl/internal';
+import { MAX_PATH_LENGTH, MAX_PATH_VISITS } from './limits.ts';
 
-type Step = (json: Json) => Json[];
+/** What one selection may still visit, its filters included. */
+interface Allowance {
+  visits: number;
+}
+
+type Step = (json: Json, allowance: Allowance) => Json[];
 
 /** A reference or a path that is not well formed. */
 export class InvalidReference extends Error {}
 
-const STEP = /(?<deep>\.\.)|\.?(?<name>[^.[\]()\s]+)|\.?\[\s*(?<inside>\?\(.*?\)|(?:'[^']*'|"[^"]*"|[^\]'"])+?)\s*]/y;
+const STEP =
+  /(?<deep>\.\.(?!\.\.))|\.?(?<name>[^.[\]()\s]+)|\.?\[(?<inside>\s*\?\(.*?\)\s*|(?:'[^']*'|"[^"]*"|[^\]'"])+)]/y;
 const FILTER =
-  /^\?\(\s*@(?<path>[^\s=!<>]*)\s*(?:(?<operator>[=!]=|[<>]=?)\s*(?<operand>'[^']*'|"[^"]*"|-?\d+(?:\.\d+)?|true|false|null)\s*)?\)$/;
+  /^\?\(\s*@(?<path>[^\s=!<>]*)\s*(?:(?<operator>[=!]=|[<>]=?)\s*(?<operand>'[^']*'|"[^"]*"|-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)\s*)?\)$/;
 
-const children: Step = (json) => (Array.isArray(json) ? json : isJsonObject(json) ? Object.values(json) : []);
+const children = (json: Json): Json[] => (Array.isArray(json) ? json : isJsonObject(json) ? Object.values(json) : []);
 
 const descendants: Step = (json) => {
   const found = [json];
@@ -38,7 +45,7 @@ function filter(text: string): Step {
     if (typeof value !== typeof wanted) return false;
     return value === wanted ? operator.endsWith('=') : (value as typeof wanted) < wanted === operator.startsWith('<');
   };
-  return (json) => children(json).filter((child) => follow(child, steps).some(holds));
+  return (json, allowance) => children(json).filter((child) => follow(child, steps, allowance).some(holds));
 }
 
 function bracketed(text: string): Step {
@@ -47,13 +54,15 @@ function bracketed(text: string): Step {
   const [isSlice, start, end] = /^(-?\d+)?:(-?\d+)?$/.exec(text) ?? [];
   if (isSlice) return (json) => (Array.isArray(json) ? json.slice(Number(start ?? 0), Number(end ?? Infinity)) : []);
   const key = /\s*(?:'([^']*)'|"([^"]*)"|([\w-]+))\s*(?:,|$)/gy;
-  if (text.replace(key, '') !== '') throw new InvalidReference(`The step [${text}] is not supported.`);
+  if (text === '' || text.replace(key, '') !== '') throw new InvalidReference(`The step [${text}] is not supported.`);
   const members = Array.from(text.matchAll(key), ([, single, double, bare]) => member(single ?? double ?? bare!));
-  return (json) => members.flatMap((step) => step(json));
+  return (json, allowance) => members.flatMap((step) => step(json, allowance));
 }
 
 /** Throws `InvalidReference`. */
 export function parsePath(path: string): Step[] {
+  if (path.length > MAX_PATH_LENGTH)
+    throw new InvalidReference(`A path is longer than the limit of ${MAX_PATH_LENGTH} characters.`);
   const steps: Step[] = [];
   for (let offset = 0; offset < path.length;) {
     STEP.lastIndex = offset;
@@ -61,17 +70,24 @@ export function parsePath(path: string): Step[] {
     if (!groups) throw new InvalidReference(`"${path}" is not a JSONPath.`);
     offset = STEP.lastIndex;
     const { deep, name, inside } = groups;
-    steps.push(deep ? descendants : name === '*' ? children : name === undefined ? bracketed(inside!) : member(name));
+    steps.push(
+      deep ? descendants : name === '*' ? children : name === undefined ? bracketed(inside!.trim()) : member(name),
+    );
   }
   return steps;
 }
 
-function follow(json: Json, steps: readonly Step[]): Json[] {
-  return steps.reduce((found, step) => found.flatMap(step), [json]);
+function follow(json: Json, steps: readonly Step[], allowance: Allowance): Json[] {
+  const take = (step: Step, from: Json): Json[] => {
+    const found = step(from, allowance);
+    if ((allowance.visits -= 1 + found.length) >= 0) return found;
+    throw new InvalidReference(`A path visits more than the limit of ${MAX_PATH_VISITS} values. Make it more exact.`);
+  };
+  return steps.reduce((found, step) => found.flatMap((each) => take(step, each)), [json]);
 }
 
-/** One match gives its value, several give a list, and none gives undefined. `path` has no leading `$.`. */
+/** One match gives its value, several give a list, and none gives undefined. `path` has no leading `$.`. Throws `InvalidReference`. */
 export function selectPath(json: Json, path: string): Json | undefined {
-  const found = follow(json, parsePath(path));
+  const found = follow(json, parsePath(path), { visits: MAX_PATH_VISITS });
   return found.length > 1 ? found : found[0];
 }

@@ -3,7 +3,7 @@ import { fromNative, isJsonObject, objectValue, parseJson, SENSITIVE, tupleValue
 import { unknownValue, withMarks } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Expression, Json, Range, Scope, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Reference } from './deployment.ts';
-import { selectPath } from './json-path.ts';
+import { InvalidReference, selectPath } from './json-path.ts';
 import { findReferences, resolveReferences, type Place } from './references.ts';
 
 /** Deployment Manager marked nothing as secret, so the names of fields must tell. */
@@ -75,12 +75,16 @@ export class LiveObjects {
     if (identifier?.kind === 'string') return identifier.value;
     const live = attribute(resource, 'live_json');
     if (live?.kind !== 'string') return undefined;
-    const found = selectPath(this.#parse(name, live.value), path);
-    if (found === undefined) {
+    try {
+      const found = selectPath(this.#parse(name, live.value), path);
+      if (found !== undefined) return found;
       const detail = `$(ref.${name}.${path}) finds nothing in that object. Check the path against the API's reference.`;
       diagnostics.error('empty-reference', 'Reference to a missing field', detail, range);
+    } catch (error) {
+      if (!(error instanceof InvalidReference)) throw error;
+      diagnostics.error('invalid-deployment', 'Invalid reference', error.message, range);
     }
-    return found;
+    return undefined;
   }
 
   expression(

@@ -5,6 +5,8 @@ import type { Datum } from './datum.ts';
 import { printf } from './printf.ts';
 import type { TemplateFunction } from './render.ts';
 
+/** Escaping can make text nine times as long. */
+const MOST_ESCAPED = 2 * 1024 * 1024;
 const ENTITIES: Readonly<Record<string, string>> = {
   '"': '&#34;',
   "'": '&#39;',
@@ -74,6 +76,12 @@ function print(args: readonly Datum[]): string {
   );
 }
 
+function textToEscape(args: readonly Datum[]): string {
+  const text = print(args);
+  if (text.length > MOST_ESCAPED) throw new TemplateError(`It takes at most ${MOST_ESCAPED} characters.`);
+  return text;
+}
+
 function queryEscape(text: string): string {
   const escaped = (character: string): string =>
     Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&');
@@ -108,9 +116,9 @@ export function pureFunctions(): Map<string, TemplateFunction> {
     ['print', print],
     ['println', (args) => `${joinTexts(args.map(textOf), ' ')}\n`],
     ['printf', taking(1, Infinity, (pattern, args) => printf(asText(pattern), args))],
-    ['html', (args) => print(args).replace(/["'&<>]/g, (character) => ENTITIES[character]!)],
-    ['js', (args) => scriptEscape(print(args))],
-    ['urlquery', (args) => queryEscape(print(args))],
+    ['html', (args) => textToEscape(args).replace(/["'&<>]/g, (character) => ENTITIES[character]!)],
+    ['js', (args) => scriptEscape(textToEscape(args))],
+    ['urlquery', (args) => queryEscape(textToEscape(args))],
     [
       'split',
       taking(2, 2, (separator, [text]) =>

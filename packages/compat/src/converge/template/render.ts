@@ -109,8 +109,12 @@ class Rendering {
         return dot;
       case 'group':
         return this.#pipeline(term.pipeline, dot, frame);
-      case 'function':
-        return this.#call(term.name, args);
+      case 'function': {
+        const result = this.#call(term.name, args);
+        if (typeof result === 'string') requireRoom(result.length);
+        this.#spend(typeof result === 'string' ? result.length >> 6 : isList(result) ? result.length >> 3 : 0);
+        return result;
+      }
       case 'variable':
         for (let holder: Frame | undefined = frame; holder; holder = holder.outer) {
           if (holder.variables.has(term.name)) return holder.variables.get(term.name)!;

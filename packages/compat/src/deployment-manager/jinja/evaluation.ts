@@ -2,6 +2,7 @@ import { filterNamed } from './filters.ts';
 import { attributeOf, dictOf, itemOf, sliceOf } from './members.ts';
 import { calculate, compare } from './operators.ts';
 import { predicateNamed } from './predicates.ts';
+import { built } from './steps.ts';
 import type { Application, Argument, Expression, Target } from './syntax.ts';
 import {
   asDict,
@@ -89,11 +90,11 @@ export function argumentsOf(args: readonly Argument[], scope: Scope): { position
 
 export function invoke(callee: Py, args: Arguments): Py {
   const call = (callee as Instance | null)?.call;
-  return call ? call(args) : wrongType(callee, 'a macro or a function');
+  return call ? built(call(args)) : wrongType(callee, 'a macro or a function');
 }
 
 export function applyFilter(subject: Py, { name, args }: Application, scope: Scope): Py {
-  return filterNamed(name)(subject, argumentsOf(args, scope));
+  return built(filterNamed(name)(subject, argumentsOf(args, scope)));
 }
 
 export function evaluate(node: Expression, scope: Scope): Py {
@@ -115,7 +116,7 @@ export function evaluate(node: Expression, scope: Scope): Py {
     case 'slice': {
       const owner = evaluate(node.owner, scope);
       const [start = null, stop = null, step = null] = node.bounds.map((bound) => bound && evaluate(bound, scope));
-      return sliceOf(owner, start, stop, step);
+      return built(sliceOf(owner, start, stop, step));
     }
     case 'call':
       return invoke(evaluate(node.callee, scope), argumentsOf(node.args, scope));

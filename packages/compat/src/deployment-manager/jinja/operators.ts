@@ -2,6 +2,7 @@ import { compareStrings } from '@clusterkit/hcl/internal';
 import { MAX_INTEGER_DIGITS } from '../limits.ts';
 import { percentFormat } from './formatting.ts';
 import { str } from './printing.ts';
+import { built, spend } from './steps.ts';
 import {
   asKey,
   asString,
@@ -37,6 +38,7 @@ export function equal(left: Py, right: Py): boolean {
   if (left === right) return true;
   if (isNumeric(left) && isNumeric(right)) return sameNumber(left, right);
   if (typeof left !== 'object' || typeName(left) !== typeName(right)) return false;
+  spend(2);
   if (isDict(left) && isDict(right)) {
     return left.size === right.size && [...left].every(([key, item]) => right.has(key) && equal(item, right.get(key)!));
   }
@@ -119,13 +121,13 @@ function repeated(sequence: Py, times: Py): Py | undefined {
   const count = Math.max(0, Number(times));
   if (typeof sequence === 'string') {
     checkLength(sequence.length * count, 'characters');
-    return sequence.repeat(count);
+    return built(sequence.repeat(count));
   }
   if (!isOrdered(sequence)) return undefined;
   const items = itemsOf(sequence);
   checkLength(items.length * count, 'items');
   const result = Array.from({ length: items.length * count }, (_, index) => items[index % items.length]!);
-  return Array.isArray(sequence) ? result : tuple(result);
+  return built(Array.isArray(sequence) ? result : tuple(result));
 }
 
 export function calculate(operator: Arithmetic, left: Py, right: Py): Py {
@@ -149,7 +151,7 @@ export function calculate(operator: Arithmetic, left: Py, right: Py): Py {
   if (operator === '+' && isOrdered(left) && typeName(left) === typeName(right)) {
     const items = [...itemsOf(left), ...itemsOf(right)];
     checkLength(items.length, 'items');
-    return Array.isArray(left) ? items : tuple(items);
+    return built(Array.isArray(left) ? items : tuple(items));
   }
   return (
     (operator === '*' ? (repeated(left, right) ?? repeated(right, left)) : undefined) ??

@@ -1,9 +1,11 @@
 import { compareStrings } from '@clusterkit/hcl/internal';
+import { spend } from './steps.ts';
 import { asString, checkLength, fault, isDict, isSeries, isUndefined, typeName, wrongType, type Py } from './values.ts';
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\' };
 
 export function joined(parts: readonly string[], separator: string): string {
+  spend(4 + (parts.length >> 1));
   checkLength(
     parts.reduce((sum, part) => sum + part.length + separator.length, 0),
     'characters',

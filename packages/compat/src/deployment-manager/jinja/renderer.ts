@@ -1,9 +1,10 @@
 import { didYouMean, failure, type Source } from '@clusterkit/hcl/internal';
-import { MAX_DEPTH, MAX_LENGTH, MAX_STEPS } from '../limits.ts';
+import { MAX_DEPTH, MAX_LENGTH } from '../limits.ts';
 import { applyFilter, argumentsOf, assign, evaluate, innerScope, invoke, type Scope } from './evaluation.ts';
 import { LoopState } from './loop.ts';
 import { parseTemplate } from './parser.ts';
 import { str } from './printing.ts';
+import { metered, spend, type Meter } from './steps.ts';
 import type { Body, Loop, Macro, Statement, Template } from './syntax.ts';
 import {
   asString,
@@ -36,6 +37,8 @@ interface Frame {
 
 type Of<Kind extends Statement['kind']> = Extract<Statement, { kind: Kind }>;
 
+const CALL_STEPS = 4;
+
 const blank = (): Rendering => ({ text: '', offsets: [], writers: [] });
 
 /** Renders the templates of one deployment, which share the limits, as Jinja2 does with its default settings. */
@@ -43,9 +46,9 @@ export class Renderer {
   readonly #sources: ReadonlyMap<string, Source>;
   readonly #templates = new Map<Source, Template>();
   readonly #modules = new Map<Template, Dict>();
+  readonly #meter: Meter = { steps: 0 };
   #output = blank();
   #written = 0;
-  #steps = 0;
   #depth = 0;
 
   /** `sources` is what `import` and `include` can name. */
@@ -56,7 +59,7 @@ export class Renderer {
   render(source: Source, variables: Map<string, Py>): Rendering {
     this.#modules.clear();
     this.#output = blank();
-    this.#runTemplate(this.#parsed(source), { variables });
+    metered(this.#meter, () => this.#runTemplate(this.#parsed(source), { variables }));
     this.#written += this.#output.text.length;
     return this.#output;
   }
@@ -76,12 +79,8 @@ export class Renderer {
     return fault(`nothing is imported as "${str(name)}". ${hint}`);
   }
 
-  #step(): void {
-    if (++this.#steps > MAX_STEPS) fault(`the templates take more than the limit of ${MAX_STEPS} loop turns and calls`);
-  }
-
   #deeper<T>(work: () => T): T {
-    this.#step();
+    spend(CALL_STEPS);
     if (++this.#depth > MAX_DEPTH)
       fault(`calls are nested deeper than the limit of ${MAX_DEPTH}; look for a recursion that never ends`);
     const result = work();
@@ -100,6 +99,7 @@ export class Renderer {
 
   #write(text: string, writer: Statement): void {
     const output = this.#output;
+    spend(1);
     output.offsets.push(output.text.length);
     output.writers.push(writer);
     output.text += text;
@@ -186,7 +186,7 @@ export class Renderer {
 
   #loop(node: Loop, sequence: Py, depth: number, scope: Scope, frame: Frame): void {
     const scopeOf = (item: Py): Scope => {
-      this.#step();
+      spend(1);
       const inner = innerScope(scope);
       assign(node.target, item, inner);
       return inner;

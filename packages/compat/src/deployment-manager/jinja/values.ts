@@ -102,7 +102,10 @@ export function isIterable(value: Py): boolean {
 
 export function itemsOf(value: Py): readonly Py[] {
   if (Array.isArray(value)) return value;
-  if (typeof value === 'string') return Array.from(value);
+  if (typeof value === 'string') {
+    checkLength(value.length, 'items');
+    return Array.from(value);
+  }
   if (isDict(value)) return [...value.keys()];
   if (isSeries(value)) return value.items;
   return isUndefined(value) ? [] : wrongType(value, 'something to loop over');

@@ -167,6 +167,8 @@ export class YamlReader<Value> {
     const { kind, text, line } = this.#next;
     if (!SCALARS.includes(kind)) return this.#dialect.scalar('', tag, 'plain', line);
     this.#position++;
+    // Long text counts for more, or a few aliases of it could stand for gigabytes.
+    this.#size += text.length >> 5;
     return this.#dialect.scalar(text, tag, kind as ScalarStyle, line);
   }
 

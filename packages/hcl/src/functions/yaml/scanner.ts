@@ -24,6 +24,7 @@ interface PossibleKey {
 }
 
 const MAX_KEY_LENGTH = 1024;
+const MAX_TOKENS = 2_000_000;
 const ANCHOR = /[&*][\w-]+(?=[ \t\n\u2028\u2029?:,\]}%@`]|$)/y;
 const TAG = /(?:!<[-\w;/?:@&=+$,.!~*'()[\]%]+>|![-\w;/?:@&=+$,.!~*'()[\]%]*)(?=[ \t\n\u2028\u2029]|$)/y;
 
@@ -59,7 +60,8 @@ class Scanner {
   }
 
   #add(kind: Token['kind'], text: string = '', line: number = this.#cursor.line): void {
-    this.#tokens.push({ kind, text, line });
+    if (this.#tokens.push({ kind, text, line }) > MAX_TOKENS)
+      this.#cursor.fail(`the text has more than the limit of ${MAX_TOKENS} values and marks`);
   }
 
   #skipGap(): void {
