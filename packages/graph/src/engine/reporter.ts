@@ -3,6 +3,8 @@ import type { EngineEvent } from './events.ts';
 
 /** Gathers the problems of a run. One mistake is told once, however many instances meet it. */
 export class Reporter {
+  /** The first value past a limit. Finding one takes a while, so further instances are not tried. */
+  overLimit: Diagnostic | undefined;
   private readonly emit: (event: EngineEvent) => void;
   private readonly expects: (diagnostic: Diagnostic) => boolean;
   private readonly redact: (text: string) => string;
@@ -39,7 +41,12 @@ export class Reporter {
     return this.accept(diagnostics, address);
   }
 
+  notice(diagnostic: Diagnostic): void {
+    if (diagnostic.code === 'value-too-large' && diagnostic.severity === 'error') this.overLimit ??= diagnostic;
+  }
+
   add(given: Diagnostic): void {
+    this.notice(given);
     if (given.code === 'condition-failed' && this.expects(given)) return;
     const diagnostic = { ...given, summary: this.redact(given.summary), detail: this.redact(given.detail) };
     const { severity, summary, detail, range, address } = diagnostic;

@@ -88,7 +88,7 @@ export class Run {
 
   /** One operation on one object. Fails without starting once the run has stopped. */
   async operate(address: string, step: (diagnostics: Diagnostics) => Promise<void>): Promise<boolean> {
-    return this.active && this.reporter.attemptAsync(address, step);
+    return this.active && !this.reporter.overLimit && this.reporter.attemptAsync(address, step);
   }
 
   /** A step that the run cannot go on without. */

@@ -1,4 +1,4 @@
-import { EPHEMERAL, failure, markedPaths, pathText, unmarkDeep } from '@clusterkit/hcl/internal';
+import { DiagnosticsError, EPHEMERAL, failure, markedPaths, pathText, unmarkDeep } from '@clusterkit/hcl/internal';
 import type { Value } from '@clusterkit/hcl/internal';
 import type { Provider } from '../../provider/provider.ts';
 import { withoutWriteOnly } from '../../schema/index.ts';
@@ -9,7 +9,11 @@ import type { Subject, Walk } from './walk.ts';
 /** An instance's arguments, with their marks, once the provider has accepted them. Throws for a mistake. */
 export async function configOf(walk: Walk, subject: Subject, provider: Provider, site: CallSite): Promise<Value> {
   const { resource, body, schema } = subject.node;
+  const { reporter } = walk.run;
+  if (reporter.overLimit) throw new DiagnosticsError([reporter.overLimit]);
   const config = body.evaluate(walk.scope(subject.instance, subject.member), site.diagnostics);
+  // Instances that started alongside this one get here before its failure is reported.
+  for (const item of site.diagnostics.items) reporter.notice({ ...item, address: subject.address.text });
   site.diagnostics.throwIfFailed();
   limitNesting(config, resource.range);
   if (config.deepMarks & EPHEMERAL && resource.mode !== 'ephemeral') {

@@ -98,6 +98,7 @@ export class Walk {
     if (hasRules(node)) this.checks.open(node);
     let succeeded = true;
     for (const instance of this.instancesOf(node.place)) {
+      if (this.run.reporter.overLimit) return false;
       const name = node.kind === 'validation' ? `var.${node.variable.name}` : node.name;
       if (!this.run.reporter.attempt(instance.prefix + name, (diagnostics) => step(instance, diagnostics)))
         succeeded = false;
@@ -109,15 +110,16 @@ export class Walk {
   members(repetition: Repetition | undefined, scope: Scope, diagnostics: Diagnostics): readonly Member[] | undefined {
     const members = membersOf(repetition, scope, diagnostics);
     if (!repetition) return members;
+    if ((this.instanceCount += members?.length ?? 0) > MOST_INSTANCES) {
+      const detail = `count and for_each make more than ${MOST_INSTANCES} instances in all, which is the limit.`;
+      throw failure('too-many-instances', 'Too many instances', detail, repetition.expression.range);
+    }
     if (this.settings.phase === 'validate') {
       const keyValue = unknownValue(repetition.kind === 'count' ? numberType : stringType);
       return [{ key: undefined, keyValue, each: unknownValue(dynamicType) }];
     }
     if (!members && !this.settings.partial) throw unknownRepetition(repetition);
-    this.instanceCount += members?.length ?? 0;
-    if (this.instanceCount <= MOST_INSTANCES) return members;
-    const detail = `count and for_each make more than ${MOST_INSTANCES} instances in all, which is the limit.`;
-    throw failure('too-many-instances', 'Too many instances', detail, repetition.expression.range);
+    return members;
   }
 
   /** Gives a resource or module call its instances. Where those are not known, neither is its value. */
