@@ -46,7 +46,7 @@ function isCheckWarning(event: EngineEvent): boolean {
 }
 
 export async function applyAndReport(planned: Plan, options: RunOptions, view: RunView): Promise<void> {
-  const result = await apply(planned, options);
+  const result = await view.whileApplying(planned, () => apply(planned, options));
   view.applied(result, planned.mode);
   if (planned.mode !== 'destroy') view.outputs(result.state, planned.schemas);
 }

@@ -1,10 +1,15 @@
 import type { Environment } from '@clusterkit/graph';
 
+/** Lines that fit a terminal of this size. */
+export type Footer = (columns: number, rows: number) => readonly string[];
+
 /** Where text goes. `write` returns once the text has been taken, so that nothing piles up in memory. */
 export interface Sink {
   readonly isTerminal: boolean;
   readonly columns?: number;
   write(text: string): void;
+  /** Draws a footer now, and below all later output of either stream. Undefined removes it. Only a terminal has this. */
+  setFooter?(footer: Footer | undefined): void;
 }
 
 export interface Input {

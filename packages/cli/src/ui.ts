@@ -1,6 +1,6 @@
 import { failure, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
-import type { Context } from './context.ts';
+import type { Context, Sink } from './context.ts';
 import { Flags, isFalse } from './flags.ts';
 import { identityOf, renderErrors, renderWarnings } from './render/diagnostics.ts';
 import { createStyle, printable } from './render/text.ts';
@@ -54,6 +54,12 @@ export class Ui {
   get #allowsColor(): boolean {
     const { env } = this.#context;
     return !this.#flags.on('no-color') && !env.NO_COLOR && env.TERM !== 'dumb';
+  }
+
+  /** A build job may have a terminal too, but its log keeps every frame. */
+  mayRedraw(sink: Sink): boolean {
+    const { TERM, CI, TF_IN_AUTOMATION } = this.#context.env;
+    return sink.setFooter !== undefined && TERM !== 'dumb' && (!CI || isFalse(CI)) && !TF_IN_AUTOMATION;
   }
 
   get mayAsk(): boolean {

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, runInProcess, writeFiles } from '../../../test/cli.ts';
 import { releasePath, startMirror } from '../../cni/test/mirror.ts';
-import { ProgressBar } from '../src/commands/cni/progress-bar.ts';
 
 async function scene() {
   const mirror = await startMirror();
@@ -51,14 +50,6 @@ test.each([
     code: 1,
     stderr: expect.stringContaining(message),
   });
-});
-
-test('the progress bar draws on a terminal only', () => {
-  for (const isTerminal of [true, false]) {
-    let drawn = '';
-    new ProgressBar({ isTerminal, write: (text) => (drawn += text) }).update({ received: 2 ** 20, total: 2 ** 21 });
-    expect(/\[#{15} {15}\] 1.0 of 2.0 MiB/.test(drawn)).toBe(isTerminal);
-  }
 });
 
 test('cni_plugins needs no init, shows drift, upgrades, moves and is destroyed', async () => {

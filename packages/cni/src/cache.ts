@@ -7,10 +7,13 @@ import { isArtifactError, redactUrls } from '@clusterkit/artifacts/internal';
 import type { Artifact, DownloadOptions } from '@clusterkit/artifacts/internal';
 import { CniError, isPluginName, pluginNameOf, type ArchiveLocation } from './release.ts';
 
-export interface CacheOptions extends Pick<DownloadOptions, 'cacheDirectory' | 'env' | 'onProgress' | 'retryDelayMs'> {
+export interface CacheOptions extends Pick<DownloadOptions, 'cacheDirectory' | 'env' | 'retryDelayMs'> {
   /** For an archive, and for all that it unpacks to. 1 GiB by default. */
   readonly maxBytes?: number;
 }
+
+/** Of callers that share a download, the first is the one that hears of it. */
+export type Watch = Pick<DownloadOptions, 'signal' | 'onProgress'>;
 
 export interface Release {
   readonly url: string;
@@ -55,20 +58,20 @@ export class PluginCache {
   }
 
   /** Uses the network only for an archive that it has not seen. */
-  async release({ urls, ...location }: ArchiveLocation, signal?: AbortSignal): Promise<Release> {
+  async release({ urls, ...location }: ArchiveLocation, watch: Watch = {}): Promise<Release> {
     for (const url of urls.slice(0, -1)) {
       try {
-        return await this.#releaseAt(url, location, signal);
+        return await this.#releaseAt(url, location, watch);
       } catch (error) {
         // A bucket answers 403 for a name that it does not have.
         if (!isArtifactError(error) || (error.status !== 404 && error.status !== 403)) throw error;
       }
     }
-    return this.#releaseAt(urls.at(-1)!, location, signal);
+    return this.#releaseAt(urls.at(-1)!, location, watch);
   }
 
   /** The cached files of these plugins, which are hashed again if they are older. Damaged ones are unpacked anew. */
-  async files(release: Release, names: readonly string[], signal?: AbortSignal): Promise<Map<string, Artifact>> {
+  async files(release: Release, names: readonly string[], watch: Watch = {}): Promise<Map<string, Artifact>> {
     const files = new Map<string, Artifact>();
     for (const name of names) {
       const find = (): Promise<Artifact | undefined> =>
@@ -76,64 +79,64 @@ export class PluginCache {
       const file =
         release.unpacked?.get(name) ??
         (await find()) ??
-        (await this.#unpack(release.url, release.sha256, signal).then(find));
+        (await this.#unpack(release.url, release.sha256, watch).then(find));
       if (!file) throw new CniError(`The cache in ${this.#options.cacheDirectory} is damaged. Delete that folder.`);
       files.set(name, file);
     }
     return files;
   }
 
-  #releaseAt(url: string, location: Omit<ArchiveLocation, 'urls'>, signal?: AbortSignal): Promise<Release> {
-    if (location.sha256 !== undefined) return this.#releaseWith(url, location.sha256, signal);
+  #releaseAt(url: string, location: Omit<ArchiveLocation, 'urls'>, watch: Watch): Promise<Release> {
+    if (location.sha256 !== undefined) return this.#releaseWith(url, location.sha256, watch);
     return this.#once(url, async () => {
-      if (!location.hasChecksumFile) return this.#refuseUnverified(url, signal);
+      if (!location.hasChecksumFile) return this.#refuseUnverified(url, watch);
       const remembered = await this.#recall(digestOf(url));
-      const release = await this.#releaseWith(url, remembered ?? (await this.#publishedChecksum(url, signal)), signal);
+      const release = await this.#releaseWith(url, remembered ?? (await this.#publishedChecksum(url, watch)), watch);
       // Only a checksum that an archive has lived up to is kept.
       if (remembered === undefined) await this.#remember(digestOf(url), release.sha256);
       return release;
     });
   }
 
-  async #releaseWith(url: string, sha256: string, signal?: AbortSignal): Promise<Release> {
+  async #releaseWith(url: string, sha256: string, watch: Watch): Promise<Release> {
     const known = parseSums((await this.#recall(sha256)) ?? '');
     if (known.size > 0 && [...known.keys()].every(isPluginName)) return { url, sha256, plugins: known };
-    const unpacked = await this.#unpack(url, sha256, signal);
+    const unpacked = await this.#unpack(url, sha256, watch);
     return { url, sha256, plugins: sumsOf(unpacked), unpacked };
   }
 
-  async #publishedChecksum(url: string, signal?: AbortSignal): Promise<string> {
+  async #publishedChecksum(url: string, watch: Watch): Promise<string> {
     const { env, retryDelayMs } = this.#options;
-    const request = { url: `${url}.sha256`, env, retryDelayMs, signal, maxBytes: CHECKSUM_FILE_BYTES };
+    const request = { url: `${url}.sha256`, env, retryDelayMs, signal: watch.signal, maxBytes: CHECKSUM_FILE_BYTES };
     const answer = await fetchText(request).catch((error: unknown) => {
       if (isArtifactError(error) && error.status === 404) return undefined;
       throw error;
     });
-    if (!answer) return this.#refuseUnverified(url, signal);
+    if (!answer) return this.#refuseUnverified(url, watch);
     const name = url.slice(url.lastIndexOf('/') + 1);
     const sha256 = [...parseSums(answer.text)].find(([path]) => path.split('/').at(-1) === name)?.[1];
     if (sha256 === undefined) throw new CniError(`${redactUrls(request.url)} holds no checksum for ${name}.`);
     return sha256;
   }
 
-  async #refuseUnverified(url: string, signal?: AbortSignal): Promise<never> {
-    const { sha256 } = await download({ ...this.#options, url, signal });
+  async #refuseUnverified(url: string, watch: Watch): Promise<never> {
+    const { sha256 } = await download({ ...this.#options, url, ...watch });
     throw new CniError(
       `No checksum is known for ${redactUrls(url)}, so nothing was installed. What arrived has the SHA-256\n\n` +
         `  ${sha256}\n\nIf you trust it, give that as sha256. It will not be downloaded again.`,
     );
   }
 
-  #unpack(url: string, sha256: string, signal?: AbortSignal): Promise<Map<string, Artifact>> {
+  #unpack(url: string, sha256: string, watch: Watch): Promise<Map<string, Artifact>> {
     return this.#once(`${sha256} ${url}`, async () => {
       const { cacheDirectory, maxBytes = MOST_BYTES } = this.#options;
-      const { path: archive } = await download({ ...this.#options, maxBytes, url, sha256, signal });
+      const { path: archive } = await download({ ...this.#options, maxBytes, url, sha256, ...watch });
       const destination = join(cacheDirectory, 'cni', `.unpacked-${randomUUID()}`);
       try {
         const limits = { maxBytes, maxEntries: MOST_ENTRIES };
         const plugins = await this.#keep(
           destination,
-          await extract({ archive, format: 'tar.gz', destination, signal, ...limits }),
+          await extract({ archive, format: 'tar.gz', destination, signal: watch.signal, ...limits }),
         );
         if (plugins.size === 0) throw new CniError(`${redactUrls(url)} holds no plugin, at its top or in bin/.`);
         await this.#remember(sha256, formatSums(sumsOf(plugins)));

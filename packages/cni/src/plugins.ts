@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Shell } from '@clusterkit/graph/provider';
 import { didYouMean } from '@clusterkit/hcl/internal';
-import type { PluginCache, Release } from './cache.ts';
+import type { PluginCache, Release, Watch } from './cache.ts';
 import { PLUGIN_MODE, type InstalledFile, type PluginFolder } from './folder.ts';
 import { hostFolder } from './host-folder.ts';
 import { localFolder } from './local-folder.ts';
@@ -19,6 +19,7 @@ export interface Target {
 
 export interface PluginOptions extends Target, ArchiveChoice {
   readonly cache: PluginCache;
+  readonly onProgress?: Watch['onProgress'];
   /** All that the archive holds, by default. */
   readonly plugins?: readonly string[];
   /** The target's own by default. */
@@ -69,10 +70,10 @@ function choosePlugins({ plugins }: Release, names: readonly string[] | undefine
 
 /** The verified release that the options name, from the cache if it is there. */
 export async function findRelease(options: PluginOptions): Promise<Release> {
-  const { arch, url, cache, signal } = options;
+  const { arch, url, cache, signal, onProgress } = options;
   if (url !== undefined && arch !== undefined) throw new CniError('A URL decides the architecture. Leave out arch.');
   const architecture = url === undefined ? architectureOf(arch ?? (await folderOf(options).architecture())) : '';
-  const release = await cache.release(locateArchive(options, architecture), signal);
+  const release = await cache.release(locateArchive(options, architecture), { signal, onProgress });
   return { ...release, plugins: choosePlugins(release, options.plugins) };
 }
 
@@ -87,7 +88,8 @@ export async function installPlugins(options: PluginOptions): Promise<Installati
   const release = await findRelease(options);
   const found = await checkPlugins(release.plugins, options);
   const needed = [...found.keys()].filter((name) => found.get(name) !== 'installed');
-  if (needed.length > 0) await folderOf(options).place(await options.cache.files(release, needed, options.signal));
+  const { cache, signal, onProgress } = options;
+  if (needed.length > 0) await folderOf(options).place(await cache.files(release, needed, { signal, onProgress }));
   return { archiveSha256: release.sha256, plugins: release.plugins, found };
 }
 

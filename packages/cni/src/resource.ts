@@ -116,6 +116,7 @@ async function install(inputs: Arguments, operation: Operation<Client>): Promise
     ...choiceOf(inputs),
     ...targetOf(inputs, path, operation),
     cache: operation.client.cache,
+    onProgress: (bytes) => operation.part({ name: 'CNI plugins', activity: 'Downloading', bytes }),
     arch: inputs.arch ?? undefined,
     plugins: inputs.plugins ?? undefined,
   });

@@ -3,6 +3,7 @@ import { main } from '../main.ts';
 import { Ui } from '../ui.ts';
 import type { LineReader } from './lines.ts';
 import { closeLostTerminals, isTerminal, processSink } from './streams.ts';
+import { Terminal } from './terminal.ts';
 
 /** A terminal that closes sends two hang-ups, one from the shell and one from the system. */
 const HANG_UP_ECHO_MS = 1000;
@@ -45,14 +46,17 @@ function processInput(stdout: Sink, interruption: () => AbortSignal): Input {
 export async function runProcess(): Promise<number> {
   let outputLost = false;
   let signal: AbortSignal | undefined;
+  const terminal = new Terminal();
   const stderr = processSink(
     2,
     () => process.stderr,
+    terminal,
     () => {},
   );
   const stdout = processSink(
     1,
     () => process.stdout,
+    terminal,
     () => (outputLost = true),
   );
   let farewell = (): void => stderr.write('The next run recovers from the journal.\n');

@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, statSync, writeSync } from 'node:fs';
 import type { Sink } from '../context.ts';
+import type { Terminal } from './terminal.ts';
 
 /** Node's stream objects take milliseconds to load, so they are touched only for what may be a terminal. */
 export function isTerminal(descriptor: number, stream: () => { isTTY?: boolean }): boolean {
@@ -23,11 +24,13 @@ export function closeLostTerminals(): void {
  * A reader that has gone, as in `clusterkit apply | head`, loses the rest of the text and the work goes on.
  * Any other failure, such as a full disk, is passed to `onFailure`, since the output is then incomplete.
  */
-export function processSink(descriptor: number, stream: () => NodeJS.WriteStream, onFailure: () => void): Sink {
-  if (isTerminal(descriptor, stream)) {
-    const terminal = stream().on('error', () => {});
-    return { isTerminal: true, columns: terminal.columns, write: (text) => void terminal.write(text) };
-  }
+export function processSink(
+  descriptor: number,
+  stream: () => NodeJS.WriteStream,
+  terminal: Terminal,
+  onFailure: () => void,
+): Sink {
+  if (isTerminal(descriptor, stream)) return terminal.sink(stream());
   let open = true;
   const write = (text: string): void => {
     const bytes = Buffer.from(text);

@@ -15,7 +15,11 @@ const WORDS: Readonly<Record<OperationEvent['operation'], { readonly doing: stri
 
 const ID_LENGTH = 80;
 
-function duration(seconds: number): string {
+export function doingText(operation: OperationEvent['operation']): string {
+  return WORDS[operation].doing;
+}
+
+export function duration(seconds: number): string {
   const hours = seconds >= 3600 ? `${Math.floor(seconds / 3600)}h` : '';
   const minutes = seconds >= 60 ? `${Math.floor(seconds / 60) % 60}m` : '';
   return `${hours}${minutes}${seconds % 60}s`;
@@ -41,7 +45,7 @@ export function operationLine(event: OperationEvent): string {
 
 export function stillRunningLine(started: OperationEvent, seconds: number): string {
   const id = started.id ? `${idText(started.id)}, ` : '';
-  const doing = WORDS[started.operation].doing.toLowerCase();
+  const doing = doingText(started.operation).toLowerCase();
   return `${objectKey(started)}: Still ${doing}... [${id}${duration(seconds)} elapsed]`;
 }
 

@@ -21,7 +21,7 @@ import {
 import { isShown, tally, tallyText } from '../render/tally.ts';
 import { startJsonLog } from './json-log.ts';
 import type { JsonLog } from './json-log.ts';
-import type { RunView } from './run-view.ts';
+import type { RunLog } from './run-view.ts';
 import { shownOutputs } from '../render/copies.ts';
 
 const ACTIONS: Readonly<Record<Action, string>> = {
@@ -106,7 +106,7 @@ function logProvisioner(log: JsonLog, event: ProvisionerEvent): void {
   log(`provision_${STAGES[status]}`, provisionerLine(event), { hook });
 }
 
-export function jsonView({ ui, flags }: Invocation): RunView {
+export function jsonView({ ui, flags }: Invocation): RunLog {
   const log = startJsonLog(ui);
   const logOutputs = (outputs: JsonObject): void =>
     log('outputs', `Outputs: ${Object.keys(outputs).length}`, { outputs });

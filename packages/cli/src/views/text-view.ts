@@ -3,10 +3,10 @@ import { renderOutputs } from '../render/literal.ts';
 import { renderPlan } from '../render/plan.ts';
 import { appliedLine, operationLine, provisionerLine, stepLine, stillRunningLine } from '../render/progress.ts';
 import { printable } from '../render/text.ts';
-import type { RunView } from './run-view.ts';
+import type { RunLog } from './run-view.ts';
 import { shownOutputs } from '../render/copies.ts';
 
-export function textView({ ui, flags }: Invocation): RunView {
+export function textView({ ui, flags }: Invocation): RunLog {
   const { bold, green } = ui.style;
   const reveal = flags.on('show-sensitive');
   const announce = (line: string): void => ui.line(bold(printable(line)));

@@ -1,5 +1,6 @@
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../address.ts';
+import type { Part } from '../provider/provider.ts';
 
 type Operation = 'refresh' | 'import' | 'read' | 'open' | 'close' | 'create' | 'update' | 'delete' | 'forget';
 
@@ -30,6 +31,12 @@ export interface StepEvent {
   readonly line: string;
 }
 
+/** The present state of a node or a download. These come often, and suit a live display but not a log. */
+export interface PartEvent extends Part {
+  readonly type: 'part';
+  readonly address: InstanceAddress;
+}
+
 /** Errors are not events: the call rejects with them. */
 export interface WarningEvent {
   readonly type: 'warning';
@@ -37,4 +44,4 @@ export interface WarningEvent {
 }
 
 /** No event holds a sensitive value. */
-export type EngineEvent = OperationEvent | ProvisionerEvent | StepEvent | WarningEvent;
+export type EngineEvent = OperationEvent | ProvisionerEvent | StepEvent | PartEvent | WarningEvent;

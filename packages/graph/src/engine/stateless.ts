@@ -9,7 +9,7 @@ import type { Subject } from './evaluation/walk.ts';
 import type { Draft } from './planning/draft.ts';
 import type { CallSite } from './providers/calls.ts';
 import { requireConforming, sameValue, sensitivePaths } from './providers/objects.ts';
-import { announced } from './providers/progress.ts';
+import { announced, partListener } from './providers/progress.ts';
 
 function accept({ node: { schema } }: Subject, config: Value, site: CallSite, value: Value): Value {
   requireConforming(schema, value, site);
@@ -66,6 +66,7 @@ export async function applyStateless(
       prior: unmarkDeep(found),
       planned: { value: unmarkDeep(wanted) },
       config: unmarkDeep(config),
+      part: partListener(run, subject.address, config),
     };
     return announced(run, 'update', subject, found, async () => {
       const mended = await site.ask('Cannot update the object', () =>

@@ -11,6 +11,7 @@ import type {
   Checked,
   EphemeralObject,
   ExamineRequest,
+  Part,
   PlannedObject,
   PlanRequest,
   Provider,
@@ -92,6 +93,10 @@ class SessionOperation implements Change {
 
   progress(line: string): void {
     this.#request?.progress?.(line);
+  }
+
+  part(part: Part): void {
+    this.#request?.part?.(part);
   }
 
   async journal(note: string): Promise<void> {

@@ -3,7 +3,7 @@ import type { ResourceMode } from '../address.ts';
 import type { Draft } from './draft.ts';
 import type { Attributes, Fields, Inputs, Results } from './field.ts';
 import type { Finding } from './finding.ts';
-import type { Call, ProviderContext, StoredAttributes } from './provider.ts';
+import type { Call, Part, ProviderContext, StoredAttributes } from './provider.ts';
 import type { ResourceSchema } from './schema.ts';
 import type { Combinations } from './validation.ts';
 
@@ -14,6 +14,8 @@ export interface Operation<Client = unknown>
   extends Call, Pick<ProviderContext, 'directory' | 'env' | 'plannedAt' | 'tokenRenewals'> {
   /** What the provider's `configure` returned. Reading it throws while that configuration is unknown. */
   readonly client: Client;
+  /** For live displays, so it may be called often. Only a create, an update or a delete is heard. */
+  part(part: Part): void;
 }
 
 /** Goes with `create` and `update`. */

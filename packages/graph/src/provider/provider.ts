@@ -65,6 +65,16 @@ export interface RecoveredObject extends ProviderObject {
   readonly unfinished?: boolean;
 }
 
+/** How a piece of a long change is doing, such as one node or one download. Each report replaces the last of its name. */
+export interface Part {
+  readonly name: string;
+  /** Such as `Restarting`. */
+  readonly activity: string;
+  /** Left out while it is being worked on. */
+  readonly status?: 'waiting' | 'done';
+  readonly bytes?: { readonly received: number; readonly total: number | undefined };
+}
+
 export interface ApplyRequest {
   readonly type: string;
   /** Null for a create. */
@@ -76,6 +86,7 @@ export interface ApplyRequest {
   journal?(bytes: string): Promise<void>;
   /** Tells the user what a long create or update is doing now. */
   progress?(line: string): void;
+  part?(part: Part): void;
   /**
    * Waits until no other change of the run can go on, and tells whether any has finished since the last call. For a
    * request that was refused because of an object that the configuration names without depending on it.

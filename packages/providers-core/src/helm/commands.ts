@@ -81,10 +81,11 @@ function verbFlags(verb: 'install' | 'upgrade', inputs: ReleaseInputs, major: nu
 export function deploy(
   verb: 'install' | 'upgrade',
   inputs: ReleaseInputs,
-  { client, directory }: Operation<Helm>,
+  operation: Operation<Helm>,
   signal: AbortSignal,
 ): Promise<void> {
-  return client.session(signal, secretsOf(inputs), async (session) => {
+  const { client, directory } = operation;
+  return client.session(operation, signal, secretsOf(inputs), async (session) => {
     const { major } = session;
     const files = await Promise.all(
       (await valuesFiles(inputs)).map((text, index) => session.write(`values-${index}.yaml`, text)),
@@ -119,8 +120,8 @@ export function deploy(
   });
 }
 
-export function uninstall(release: ReleaseAttributes, { client }: Operation<Helm>, signal: AbortSignal): Promise<void> {
-  return client.session(signal, secretsOf(release), (session) =>
+export function uninstall(release: ReleaseAttributes, operation: Operation<Helm>, signal: AbortSignal): Promise<void> {
+  return operation.client.session(operation, signal, secretsOf(release), (session) =>
     session.run(['uninstall', ...sharedFlags(release, release.wait, session), '--', release.name]),
   );
 }

@@ -1,7 +1,7 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { cacheDirectoryFor, download, extract, fetchText } from '@clusterkit/artifacts';
-import { probed, type Environment, type Finding } from '@clusterkit/graph/provider';
+import { probed, type Environment, type Finding, type Operation } from '@clusterkit/graph/provider';
 import { runProcess, type Surroundings } from '../hosts/process.ts';
 
 export const PINNED_VERSION = 'v4.2.4';
@@ -31,7 +31,7 @@ async function onPath(env: Environment): Promise<string | undefined> {
   return undefined;
 }
 
-async function pinned(env: Environment, signal: AbortSignal): Promise<string> {
+async function pinned(env: Environment, signal: AbortSignal, operation?: Pick<Operation, 'part'>): Promise<string> {
   const architecture = { x64: 'amd64', ia32: '386', ppc64: 'ppc64le' }[process.arch as string] ?? process.arch;
   const platform = `${isWindows ? 'windows' : process.platform}-${architecture}`;
   const cacheDirectory = cacheDirectoryFor(env);
@@ -44,7 +44,14 @@ async function pinned(env: Environment, signal: AbortSignal): Promise<string> {
   try {
     const sha256 = /^[\da-f]{64}\b/.exec((await fetchText({ url: `${url}.sha256`, env, signal })).text)?.[0];
     if (!sha256) throw new Error('Its checksum file holds no SHA-256 digest.');
-    const archive = await download({ url, sha256, cacheDirectory, env, signal });
+    const archive = await download({
+      url,
+      sha256,
+      cacheDirectory,
+      env,
+      signal,
+      onProgress: (bytes) => operation?.part({ name: 'helm', activity: 'Downloading', bytes }),
+    });
     await extract({
       archive: archive.path,
       format,
@@ -73,8 +80,12 @@ export function examineHelm(surroundings: Surroundings, signal: AbortSignal): Pr
 }
 
 /** The helm on PATH, else the pinned version, which is downloaded once and held to its published checksum. */
-export async function findHelm(surroundings: Surroundings, signal: AbortSignal): Promise<HelmProgram> {
-  const path = (await onPath(surroundings.env)) ?? (await pinned(surroundings.env, signal));
+export async function findHelm(
+  surroundings: Surroundings,
+  signal: AbortSignal,
+  operation?: Pick<Operation, 'part'>,
+): Promise<HelmProgram> {
+  const path = (await onPath(surroundings.env)) ?? (await pinned(surroundings.env, signal, operation));
   const { stdout } = await runProcess([path, 'version', '--template={{.Version}}'], surroundings, { signal });
   const major = Number(/^v(\d+)\./.exec(Buffer.from(stdout).toString())?.[1]);
   if (major === 3 || major === 4) return { path, major };

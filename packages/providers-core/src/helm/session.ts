@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Environment, ProviderContext } from '@clusterkit/graph/provider';
+import type { Environment, Operation, ProviderContext } from '@clusterkit/graph/provider';
 import { runProcess, type Surroundings } from '../hosts/process.ts';
 import { kubeconfigFor } from '../kubernetes/kubeconfig.ts';
 import { Cluster } from '../kubernetes/provider-settings.ts';
@@ -70,12 +70,13 @@ export class Helm {
   }
 
   async session(
+    operation: Pick<Operation, 'part'>,
     signal: AbortSignal,
     secrets: readonly (string | null)[],
     work: (session: Session) => Promise<void>,
   ): Promise<void> {
     const { target } = await this.cluster.open();
-    const { path, major } = await (this.#program ??= findHelm(this.#surroundings, signal));
+    const { path, major } = await (this.#program ??= findHelm(this.#surroundings, signal, operation));
     const folder = await mkdtemp(join(tmpdir(), 'clusterkit-helm-'));
     const write: Session['write'] = async (name, text) => {
       const file = join(folder, name);

@@ -26,7 +26,11 @@ export function destroyCluster(
     });
     await inParallel(
       session.allMachines.filter((machine) => session.owns(machine)),
-      (machine) => uninstall(machine, 'delete'),
+      async (machine) => {
+        session.show(machine, 'Uninstalling');
+        await uninstall(machine, 'delete');
+        session.show(machine, 'Uninstalled', { status: 'done' });
+      },
     );
   });
 }

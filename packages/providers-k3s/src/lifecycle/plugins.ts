@@ -26,8 +26,17 @@ export async function installCniPlugins(session: Session): Promise<void> {
   await inParallel(machines, async (machine) => {
     const { dataDirectory } = machine.place;
     const directory = k3sFolders({ version, flannelBackend: flannelBackendOf(cluster), dataDirectory }).binaries;
-    const { plugins } = await installPlugins({ ...cluster.cniPlugins, cache, host: machine.root, directory, signal });
+    session.show(machine, 'Installing CNI plugins');
+    const { plugins } = await installPlugins({
+      ...cluster.cniPlugins,
+      cache,
+      host: machine.root,
+      directory,
+      signal,
+      onProgress: (bytes) => session.show({ name: 'CNI plugins' }, 'Downloading', { bytes }),
+    });
     const list = Array.from(plugins, ([name, sum]) => `${sum}  ${directory}/${name}\n`).join('');
     await machine.run('note the CNI plugins on', `rm -f ${PLUGIN_LISTS}\n${putFile(listFile(session, machine), list)}`);
+    session.show(machine, 'Ready', { status: 'done' });
   });
 }

@@ -65,6 +65,7 @@ async function remove(session: Session, machine: Machine): Promise<void> {
   const stopped = machine.reachable && !(installed && machine.facts.active);
   if (!stopped && isReady(session.objects.get(name))) await drain(session, machine);
   session.announce(`Removing the ${place.role} ${name}`);
+  session.show(machine, 'Removing');
   if (isServer) {
     // It runs until etcd has let it go, as it may be needed for that majority, but must not come back after a reboot.
     if (installed && machine.facts.enabled) await machine.run('disable k3s on', machine.service.disable);
@@ -74,6 +75,7 @@ async function remove(session: Session, machine: Machine): Promise<void> {
   }
   await vacate(session, machine);
   await deleteNode(session, name);
+  session.show(machine, 'Removed', { status: 'done' });
   session.leaving.delete(machine);
   await session.remember({});
 }

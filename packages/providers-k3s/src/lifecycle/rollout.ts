@@ -18,6 +18,7 @@ export interface Rollout {
 
 export async function drain(session: Session, { name }: Machine): Promise<void> {
   session.announce(`Draining ${name}`);
+  session.show({ name }, 'Draining');
   const timeoutMs = milliseconds(session.cluster.drainTimeout);
   await drainNode(await session.kubernetes(), name, { timeoutMs, signal: session.signal });
 }

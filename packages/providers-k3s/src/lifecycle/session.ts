@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
+import type { Part } from '@clusterkit/graph/provider';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import type { KubernetesClient } from '@clusterkit/providers-core/kubernetes';
 import { awaitsNetwork, isReady, type KubernetesNode } from '../api/node.ts';
@@ -26,6 +27,8 @@ export interface ClusterOptions extends Surroundings {
   readonly onWarning?: (summary: string, detail: string) => void;
   /** Hears of each step that may take long, as it begins. */
   readonly onProgress?: (line: string) => void;
+  /** Hears what each node and each download is doing now, often. */
+  readonly onPart?: (part: Part) => void;
 }
 
 /** A node of the spec, with its host. */
@@ -152,6 +155,10 @@ export class Session {
 
   announce(line: string): void {
     this.options.onProgress?.(line);
+  }
+
+  show({ name }: Pick<Machine, 'name'>, activity: string, detail: Pick<Part, 'status' | 'bytes'> = {}): void {
+    this.options.onPart?.({ name, activity, ...detail });
   }
 
   /** Logs may quote a token. */

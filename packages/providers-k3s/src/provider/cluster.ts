@@ -22,7 +22,14 @@ function optionsOf(operation: Operation<K3sClient>): ClusterOptions {
   const { directory, env, signal, client } = operation;
   const onWarning = (summary: string, detail: string): void =>
     operation.report({ severity: 'warning', summary, detail });
-  return { directory, env, signal, knownHostsFile: client.knownHostsFile, onWarning };
+  return {
+    directory,
+    env,
+    signal,
+    knownHostsFile: client.knownHostsFile,
+    onWarning,
+    onPart: (part) => operation.part(part),
+  };
 }
 
 /** All but `nodes`. */

@@ -1,6 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { download, fetchText, hashFile, type Artifact, type HttpClientOptions } from '@clusterkit/artifacts/internal';
+import {
+  download,
+  fetchText,
+  hashFile,
+  type Artifact,
+  type HttpClientOptions,
+  type Progress,
+} from '@clusterkit/artifacts/internal';
 
 export type Architecture = 'amd64' | 'arm64' | 'arm';
 
@@ -20,6 +27,7 @@ export interface ReleaseOptions extends HttpClientOptions {
   /** Absolute. Takes the place of `url`. */
   readonly directory?: string;
   readonly cacheDirectory: string;
+  readonly onProgress?: (name: string, progress: Progress) => void;
 }
 
 export interface Asset {
@@ -62,7 +70,9 @@ export class Release {
   file({ name, url, sha256 }: Asset): Promise<Artifact> {
     const { directory, version, cacheDirectory, env, signal } = this.options;
     return once(this.files, name, async () => {
-      if (!directory) return download({ url, sha256, cacheDirectory, env, signal, maxBytes: LARGEST_ASSET });
+      const onProgress = (progress: Progress): void => this.options.onProgress?.(name, progress);
+      if (!directory)
+        return download({ url, sha256, cacheDirectory, env, signal, onProgress, maxBytes: LARGEST_ASSET });
       const found = await hashFile(join(directory, version, name));
       if (found.sha256 === sha256) return found;
       throw new Error(`${found.path} has the SHA-256 ${found.sha256}, but ${sha256} was expected.`);

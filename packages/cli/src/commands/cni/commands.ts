@@ -15,7 +15,7 @@ import { usageError, type FlagTable } from '../../flags.ts';
 import { counted, printable } from '../../render/text.ts';
 import { sshFlags } from '../../shared-flags.ts';
 import type { OpenHosts } from '../../ssh-access.ts';
-import { ProgressBar } from './progress-bar.ts';
+import { withDownloadBar } from '../../views/download-bar.ts';
 
 const folderFlags: FlagTable = {
   dir: { value: 'DIR', help: `The folder of the plugins. ${DEFAULT_DIRECTORY} by default.` },
@@ -62,12 +62,12 @@ function directoryOf({ flags }: Invocation): string {
     .binaries;
 }
 
-function optionsOf(invocation: Invocation, bar: ProgressBar): PluginOptions & { readonly directory: string } {
+function optionsOf(invocation: Invocation): PluginOptions & { readonly directory: string } {
   const { context, flags } = invocation;
   const { env } = context;
   const plugins = flags.all('plugins').flatMap(({ value }) => value.split(',').map((name) => name.trim()));
   return {
-    cache: new PluginCache({ cacheDirectory: cacheDirectoryFor(env), env, onProgress: bar.update }),
+    cache: new PluginCache({ cacheDirectory: cacheDirectoryFor(env), env }),
     directory: directoryOf(invocation),
     version: flags.text('version'),
     mirror: flags.text('mirror'),
@@ -95,15 +95,15 @@ function explain(error: unknown, summary: string): unknown {
 function onEachMachine(verb: string, work: (options: PluginOptions) => Promise<Report>): Command['run'] {
   return async (invocation) => {
     const { context, ui } = invocation;
-    const bar = new ProgressBar(context.stderr);
     const heading = `Cannot ${verb} the CNI plugins`;
     const ssh = await hostsOf(invocation);
     try {
-      const options = optionsOf(invocation, bar);
+      const options = optionsOf(invocation);
       const local = { ...options, directory: resolve(context.directory, options.directory) };
       const targets = ssh ? Array.from(ssh.hosts.values(), (host) => ({ ...options, host })) : [local];
-      const results = await Promise.allSettled(targets.map(work));
-      bar.clear();
+      const results = await withDownloadBar(invocation, (onProgress) =>
+        Promise.allSettled(targets.map((target) => work({ ...target, onProgress }))),
+      );
       results.forEach((result, index) => {
         if (result.status === 'rejected') return ui.showFailure(explain(result.reason, heading));
         const { rows, summary } = result.value;

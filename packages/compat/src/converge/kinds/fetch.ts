@@ -48,11 +48,19 @@ export function withCleanUp(make: string, remove: string): string {
 
 /** The download goes through this machine's cache and proxy settings, so the host needs no access to the network. */
 async function downloaded(
-  { source: url, hash, hash_type: type }: SourceArguments,
-  { operation: { env, signal } }: Machine,
+  { source: url, destination, hash, hash_type: type }: SourceArguments,
+  { operation }: Machine,
 ): Promise<StreamedContent> {
   const sha256 = type === 'sha256' ? hash! : undefined;
-  const { path, size } = await download({ url, sha256, env, signal, cacheDirectory: cacheDirectoryFor(env) });
+  const { env, signal } = operation;
+  const { path, size } = await download({
+    url,
+    sha256,
+    env,
+    signal,
+    cacheDirectory: cacheDirectoryFor(env),
+    onProgress: (bytes) => operation.part({ name: destination, activity: 'Downloading', bytes }),
+  });
   return { size, open: () => createReadStream(path) };
 }
 

@@ -25,7 +25,7 @@ import type { Subject } from '../evaluation/walk.ts';
 import { diffInstance, type Diff } from '../planning/diff.ts';
 import type { CallSite } from '../providers/calls.ts';
 import { encodeObject, requireConforming, sameValue, sensitivePaths } from '../providers/objects.ts';
-import { announced } from '../providers/progress.ts';
+import { announced, partListener } from '../providers/progress.ts';
 import type { Application } from './application.ts';
 import { provision } from './provisioning.ts';
 
@@ -136,6 +136,7 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
     awaitOthers: walk.run.slots.patience(),
     progress: (line: string): void =>
       walk.run.emit({ type: 'step', address, line: walk.run.redact(site.redact(line)) }),
+    part: partListener(walk.run, address, config),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

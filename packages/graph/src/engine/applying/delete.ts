@@ -10,7 +10,7 @@ import { removalOf } from '../graph/graph.ts';
 import type { ProviderNode, ResourceNode } from '../graph/nodes.ts';
 import { stringsIn } from '../providers/calls.ts';
 import { encodeObject } from '../providers/objects.ts';
-import { announced } from '../providers/progress.ts';
+import { announced, partListener } from '../providers/progress.ts';
 import type { Application } from './application.ts';
 import { provision } from './provisioning.ts';
 import { isMachine } from './suppliers.ts';
@@ -52,6 +52,7 @@ export async function deleteObject(
       planned: { value: nothing, private: bytes, identity: identityOf(stored) },
       config: nothing,
       awaitOthers: run.slots.patience(),
+      part: partListener(run, address, before),
     };
     const left = await site.attempt('Cannot delete the object', () => provider.apply(request, site));
     if (left?.value.kind === 'object') {

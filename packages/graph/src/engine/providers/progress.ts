@@ -1,12 +1,27 @@
 import type { Value } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../../address.ts';
+import type { Part } from '../../provider/provider.ts';
 import type { OperationEvent } from '../events.ts';
 import type { Run } from '../run.ts';
+import { redact } from './calls.ts';
 import { visibleId } from './objects.ts';
 
 export interface Target {
   readonly address: InstanceAddress;
   readonly deposed?: string;
+}
+
+/** Passes on what a provider says of its nodes and downloads, without the secrets in `object`. */
+export function partListener(run: Run, address: InstanceAddress, object: Value): (part: Part) => void {
+  return ({ name, activity, status, bytes }) =>
+    run.emit({
+      type: 'part',
+      address,
+      name: redact(name, [object]),
+      activity: redact(activity, [object]),
+      status,
+      bytes,
+    });
 }
 
 /** Announces the start and the end of an operation. `work` gives the object as it then is. */
