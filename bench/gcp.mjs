@@ -1,15 +1,13 @@
 // Times plan, apply and re-plan of a Google Cloud stack beside OpenTofu with Google's provider, on one emulator.
 import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
-import { measure, median } from './measure.mjs';
+import { measure, median, peakOfTree } from './measure.mjs';
 
 const PHASES = { plan: ['plan'], apply: ['apply', '-auto-approve'], 're-plan': ['plan', '-detailed-exitcode'] };
-const SAMPLE_MS = 20;
 
 const { values } = parseArgs({
   options: { sizes: { type: 'string', default: '7,200' }, runs: { type: 'string', default: '3' } },
@@ -103,30 +101,6 @@ async function environmentOf(emulator) {
   );
   // Google's provider asks Google who it is, whatever its endpoints. As its proxy, the emulator refuses that.
   return { ...env, TF_CLI_CONFIG_FILE: mirror, HTTPS_PROXY: origin, NO_PROXY: '127.0.0.1', GCE_METADATA_HOST: host };
-}
-
-function residentKib(pid) {
-  try {
-    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0);
-    const threads = readdirSync(`/proc/${pid}/task`);
-    const children = threads.flatMap(
-      (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [],
-    );
-    return children.reduce((sum, child) => sum + residentKib(child), own);
-  } catch {
-    return 0;
-  }
-}
-
-/** GNU time reports only the largest process, and tofu's provider is one of its own, so their sum is sampled. */
-async function peakOfTree([program, ...args], options) {
-  const child = spawn(program, args, { ...options, stdio: 'ignore' });
-  let kib = 0;
-  const timer = setInterval(() => (kib = Math.max(kib, residentKib(child.pid))), SAMPLE_MS);
-  const [code] = await once(child, 'exit');
-  clearInterval(timer);
-  if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed.`);
-  return { kib };
 }
 
 let projects = 0;

@@ -1,7 +1,10 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 
 /** What `timeout` exits with. */
 const KILLED = 137;
+const SAMPLE_MS = 20;
 
 export class Timeout extends Error {}
 
@@ -30,4 +33,28 @@ export function timed([program, ...args], options) {
 
 export function median(numbers) {
   return numbers.toSorted((left, right) => left - right)[numbers.length >> 1];
+}
+
+function residentKib(pid) {
+  try {
+    const own = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0);
+    const threads = readdirSync(`/proc/${pid}/task`);
+    const children = threads.flatMap(
+      (thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').match(/\d+/g) ?? [],
+    );
+    return children.reduce((sum, child) => sum + residentKib(child), own);
+  } catch {
+    return 0;
+  }
+}
+
+/** GNU time reports only the largest process, and a peer's provider is one of its own, so their sum is sampled. */
+export async function peakOfTree([program, ...args], options) {
+  const child = spawn(program, args, { ...options, stdio: 'ignore' });
+  let kib = 0;
+  const timer = setInterval(() => (kib = Math.max(kib, residentKib(child.pid))), SAMPLE_MS);
+  const [code] = await once(child, 'exit');
+  clearInterval(timer);
+  if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed.`);
+  return { kib };
 }

@@ -1,173 +1,187 @@
-// Times plan, apply and re-plan beside OpenTofu and Terraform, and prints Markdown tables. See README.md.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+// Times clusterkit beside OpenTofu and Terraform, and prints Markdown tables. See README.md.
+import assert from 'node:assert/strict';
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { buildSync } from 'esbuild';
-import { measure, median, timed, Timeout } from './measure.mjs';
+import { chart } from './chart.mjs';
+import { median, timed } from './measure.mjs';
+import { PHASES, timePhases } from './phases.mjs';
+import { realProject } from './real-files.mjs';
 import { shapes } from './shapes.mjs';
+import { buildTools, commands, env, folderWith, PEERS, root, scratch } from './tools.mjs';
 
-const PEERS = ['tofu', 'terraform'];
-const TOOLS = ['clusterkit', 'library', ...PEERS];
-const PHASES = { plan: ['plan'], apply: ['apply', '-auto-approve'], 're-plan': ['plan', '-detailed-exitcode'] };
-const START_UP_RUNS = 21;
+const CLIS = ['clusterkit', ...PEERS];
+const START_UP_RUNS = 41;
 
-const root = join(import.meta.dirname, '..');
-const scratch = mkdtempSync(join(tmpdir(), 'clusterkit-bench-'));
-const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(TF_|TOFU_|NODE_EXTRA_CA_CERTS|NODE_OPTIONS)/.test(name),
-);
-const env = {
-  ...Object.fromEntries(inherited),
-  CHECKPOINT_DISABLE: '1',
-  TF_CLI_CONFIG_FILE: '/dev/null',
-  XDG_CACHE_HOME: scratch,
-};
-const commands = {
-  clusterkit: [process.execPath, join(scratch, 'clusterkit.cjs')],
-  library: [process.execPath, join(scratch, 'library.cjs')],
-  ...Object.fromEntries(PEERS.map((peer) => [peer, [join(root, '.lab/bin', peer)]])),
+const number = (value) => Math.round(value).toLocaleString('en');
+const row = (...cells) => console.log(`| ${cells.join(' | ')} |`);
+const cellText = (cell) => (cell ? `${cell.atLeast ? '>' : ''}${number(cell.ms)}` : '');
+
+function table(...headings) {
+  console.log();
+  row(...headings);
+  console.log(`|---|${'--:|'.repeat(headings.length - 1)}`);
+}
+
+function speedUp(own, peers) {
+  const [best] = peers.filter(Boolean).sort((left, right) => left.ms - right.ms);
+  if (!best || !own || own.atLeast) return undefined;
+  const ratio = best.ms / own.ms;
+  return { ratio, text: `${best.atLeast ? '>' : ''}${ratio.toFixed(1)}x` };
+}
+
+/** The median time of each case. The cases take turns, so that a change in the machine's pace touches them alike. */
+function inTurns(runs, cases) {
+  const rounds = Array.from({ length: runs + 1 }, () => cases.map((run) => run().ms)).slice(1);
+  return cases.map((_, index) => ({ ms: median(rounds.map((round) => round[index])) }));
+}
+
+/** `essence` gives what must be the same in every tool's output. */
+function compareCommand(line, folderOf, runs, essence) {
+  const run = (tool) => timed([...commands[tool], ...line.split(' ')], { cwd: folderOf(tool), env });
+  const [ours, ...theirs] = CLIS.map((tool) => essence(run(tool).stdout));
+  for (const other of theirs) assert.deepEqual(ours, other, `The outputs of "${line}" differ.`);
+  const [own, ...peers] = inTurns(
+    runs,
+    CLIS.map((tool) => () => run(tool)),
+  );
+  row(`\`${line}\``, `${cellText(own)} (${speedUp(own, peers).text})`, ...peers.map(cellText));
+}
+
+const parts = {
+  async engine(options) {
+    table('Shape', 'Tool', 'Plan, ms', 'Apply, ms', 'Re-plan, ms', 'Peak MiB');
+    const bars = [];
+    for (const [shape, size] of options.cases) {
+      const results = await timePhases(shape, size, [...CLIS, 'library'], options);
+      const label = `${shape}, ${number(size)}`;
+      const speedUps = results.clusterkit.cells.map((cell, index) =>
+        speedUp(
+          cell,
+          PEERS.map((peer) => results[peer].cells[index]),
+        ),
+      );
+      bars.push({ label, speedUps });
+      for (const [tool, { cells, mib }] of Object.entries(results)) {
+        const ratio = (index) => (tool === 'clusterkit' && speedUps[index] ? ` (${speedUps[index].text})` : '');
+        row(label, tool, ...cells.map((cell, index) => cellText(cell) + ratio(index)), number(mib));
+      }
+    }
+    if (options.chart) writeFileSync(options.chart, chart(bars, Object.keys(PHASES)));
+  },
+
+  async growth(options) {
+    table('4,000 → 40,000', 'Plan, ms', 'Apply, ms', 'Re-plan, ms', 'Peak MiB');
+    for (const shape of Object.keys(shapes).filter((name) => name !== 'chain')) {
+      const figures = [];
+      for (const size of [4000, 40_000]) {
+        const { cells, mib } = (await timePhases(shape, size, ['clusterkit'], { ...options, timeoutSeconds: 600 }))
+          .clusterkit;
+        figures.push([...cells.map((cell) => cell?.ms), mib]);
+      }
+      const [small, large] = figures;
+      row(
+        shape,
+        ...small.map((from, at) => `${number(from)} → ${number(large[at])} (${(large[at] / from).toFixed(1)}x)`),
+      );
+    }
+  },
+
+  start() {
+    const cwd = folderWith(shapes.flat(1).files);
+    const cases = {
+      '`node -e 0`': [process.execPath, '-e', '0'],
+      '`clusterkit version`': [...commands.clusterkit, 'version'],
+      ...Object.fromEntries(CLIS.map((tool) => [`\`${tool} plan\`, one resource`, [...commands[tool], 'plan']])),
+    };
+    const times = inTurns(
+      START_UP_RUNS,
+      Object.values(cases).map((command) => () => timed(command, { cwd, env })),
+    );
+    table('Start-up', 'ms', 'Multiple of `node -e 0`');
+    Object.keys(cases).forEach((name, at) =>
+      row(name, times[at].ms.toFixed(1), (times[at].ms / times[0].ms).toFixed(2)),
+    );
+  },
+
+  files({ corpus, runs }) {
+    const { files, distinct, create } = realProject(corpus);
+    const folders = Object.fromEntries(CLIS.map((tool) => [tool, create()]));
+    for (const tool of CLIS) {
+      for (const args of [['init'], ['fmt', '-recursive']])
+        timed([...commands[tool], ...args], { cwd: folders[tool], env });
+    }
+    table(`${number(files)} files, ${distinct} of them distinct`, ...CLIS.map((tool) => `${tool}, ms`));
+    compareCommand(
+      'validate -no-color',
+      (tool) => folders[tool],
+      runs,
+      (text) => text.includes('Success!'),
+    );
+    compareCommand('fmt -check -recursive', (tool) => folders[tool], runs, String);
+  },
+
+  state({ runs }) {
+    const { files } = shapes.pairs(10_000);
+    const folders = Object.fromEntries(CLIS.map((tool) => [tool, folderWith(files)]));
+    timed([...commands.clusterkit, 'apply', '-auto-approve'], { cwd: folders.clusterkit, env });
+    for (const peer of PEERS)
+      copyFileSync(...['clusterkit', peer].map((tool) => join(folders[tool], 'terraform.tfstate')));
+    table('10,000 resources in state', ...CLIS.map((tool) => `${tool}, ms`));
+    const resources = (text) =>
+      JSON.parse(text).values.root_module.resources.map(({ address, values }) => [address, values]);
+    const essences = { output: String, 'state list': String, 'show -json': resources };
+    for (const [line, essence] of Object.entries(essences))
+      compareCommand(line, (tool) => folders[tool], runs, essence);
+  },
+
+  embedded() {
+    table('Re-plan in a running process, 1,000 resources', 'ms');
+    for (const [name, shape] of Object.entries(shapes)) {
+      const { stdout } = timed([...commands.library, '--warm'], { cwd: folderWith(shape(1000).files), env });
+      row(name, number(JSON.parse(stdout).warmMs));
+    }
+  },
 };
 
 function readOptions() {
   const defaults = {
-    shapes: Object.keys(shapes).join(),
-    sizes: '1000',
-    tools: TOOLS.join(),
+    parts: Object.keys(parts).join(),
+    cases: 'pairs:1000,for-each:1000,modules:1000,chain:1000,flat:1000,flat:10000,keys:400',
     runs: '3',
-    timeout: '300',
+    timeout: '60',
+    corpus: join(root, 'examples'),
+    chart: '',
   };
   const options = Object.fromEntries(
     Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]),
   );
   const { values } = parseArgs({ options });
-  const list = (name, isValid, expected) =>
+  const list = (name, pattern) =>
     values[name].split(',').map((item) => {
-      if (!isValid(item)) throw new Error(`--${name} takes ${expected}, not "${item}".`);
+      if (!new RegExp(`^(${pattern})$`).test(item)) throw new Error(`--${name} takes ${pattern}, not "${item}".`);
       return item;
     });
-  const numbers = (name) => list(name, (item) => /^[1-9]\d*$/.test(item), 'whole numbers').map(Number);
+  const whole = '[1-9][0-9]*';
   return {
-    shapes: list('shapes', (item) => Object.hasOwn(shapes, item), defaults.shapes),
-    tools: list('tools', (item) => TOOLS.includes(item), defaults.tools),
-    sizes: numbers('sizes'),
-    runs: numbers('runs')[0],
-    timeoutSeconds: numbers('timeout')[0],
+    parts: list('parts', Object.keys(parts).join('|')),
+    cases: list('cases', `(${Object.keys(shapes).join('|')}):${whole}`)
+      .map((item) => item.split(':'))
+      .map(([shape, size]) => [shape, Number(size)]),
+    runs: Number(list('runs', whole)[0]),
+    timeoutSeconds: Number(list('timeout', whole)[0]),
+    corpus: resolve(values.corpus),
+    chart: values.chart,
   };
-}
-
-function buildTools() {
-  execFileSync(process.execPath, [join(root, 'packages/cli/bundle.mjs'), scratch]);
-  // The library loads the lock addon as a package.
-  symlinkSync(join(root, 'node_modules'), join(scratch, 'node_modules'));
-  buildSync({
-    entryPoints: [join(import.meta.dirname, 'library.mjs')],
-    outfile: commands.library[1],
-    bundle: true,
-    platform: 'node',
-    conditions: ['@clusterkit/source'],
-    external: ['fs-native-extensions', 'cpu-features', '*.node'],
-    logLevel: 'error',
-  });
-}
-
-function folderWith(files) {
-  const folder = mkdtempSync(join(scratch, 'run-'));
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-  return folder;
-}
-
-function checked(tool, workload, pass) {
-  const [expected, actual] = [workload, pass].map(({ added, digest }) => `${added} resources and the output ${digest}`);
-  if (actual !== expected) throw new Error(`${tool} gave ${actual}, and should have given ${expected}.`);
-  return pass;
-}
-
-/** One pass in a fresh folder. After a timeout, `timedOut` names the phase. */
-function runOnce(tool, workload, timeoutSeconds) {
-  const cwd = folderWith(workload.files);
-  const run = (...args) => measure([...commands[tool], ...args], { cwd, env, timeoutSeconds });
-  const phases = {};
-  try {
-    if (tool === 'library') return checked(tool, workload, JSON.parse(run().stdout));
-    run('init', '-input=false');
-    for (const [phase, args] of Object.entries(PHASES)) phases[phase] = run(...args, '-input=false', '-no-color');
-    const added = Number(/Resources: (\d+) added/.exec(phases.apply.stdout)[1]);
-    return checked(tool, workload, { phases, added, digest: run('output', '-raw', 'digest').stdout });
-  } catch (error) {
-    if (!(error instanceof Timeout)) throw error;
-    return { phases, timedOut: Object.keys(PHASES).find((phase) => !phases[phase]) };
-  } finally {
-    rmSync(cwd, { recursive: true });
-  }
-}
-
-function summarize(passes, timeoutSeconds) {
-  const cells = Object.keys(PHASES).map((phase) => {
-    if (passes.some(({ timedOut }) => timedOut === phase)) return { ms: timeoutSeconds * 1000, atLeast: true };
-    const times = passes.flatMap(({ phases }) => phases[phase]?.ms ?? []);
-    return times.length > 0 ? { ms: median(times) } : undefined;
-  });
-  return { cells, kib: Math.max(0, ...passes.flatMap(({ phases }) => Object.values(phases).map(({ kib }) => kib))) };
-}
-
-function compare(shape, size, { tools, runs, timeoutSeconds }) {
-  const workload = shapes[shape](size);
-  const passes = new Map(tools.map((tool) => [tool, []]));
-  for (let round = 0; round < runs; round++) {
-    for (const [tool, done] of passes) if (!done.at(-1)?.timedOut) done.push(runOnce(tool, workload, timeoutSeconds));
-  }
-  const rows = [...passes].map(([tool, done]) => ({ tool, ...summarize(done, timeoutSeconds) }));
-  for (const { tool, cells, kib } of rows) {
-    const texts = cells.map((cell, index) => {
-      if (cell === undefined) return '';
-      const peers = rows.filter((row) => PEERS.includes(row.tool)).flatMap((row) => row.cells[index] ?? []);
-      const [best] = peers.sort((left, right) => left.ms - right.ms);
-      const bound = ({ atLeast }) => (atLeast ? '>' : '');
-      const ratio =
-        best && !cell.atLeast && !PEERS.includes(tool) ? ` (${bound(best)}${(best.ms / cell.ms).toFixed(1)}x)` : '';
-      return `${bound(cell)}${Math.round(cell.ms)}${ratio}`;
-    });
-    console.log(`| ${shape} | ${size} | ${tool} | ${texts.join(' | ')} | ${Math.round(kib / 1024) || ''} |`);
-  }
-}
-
-function startUp() {
-  const options = { cwd: folderWith(shapes.one().files), env };
-  const cases = {
-    'node -e 0': [process.execPath, '-e', '0'],
-    'clusterkit version': [...commands.clusterkit, 'version'],
-    'clusterkit plan, one resource': [...commands.clusterkit, 'plan'],
-  };
-  const rounds = Array.from({ length: START_UP_RUNS }, () =>
-    Object.values(cases).map((command) => timed(command, options).ms),
-  );
-  const medians = Object.keys(cases).map((_, index) => median(rounds.map((round) => round[index])));
-  console.log('\n| Command | ms | Multiple of `node -e 0` |\n|---|--:|--:|');
-  Object.keys(cases).forEach((name, index) => {
-    console.log(`| ${name} | ${medians[index].toFixed(1)} | ${(medians[index] / medians[0]).toFixed(2)} |`);
-  });
 }
 
 try {
   const options = readOptions();
   buildTools();
-  // Fills the code cache, as any earlier use would have.
-  runOnce('clusterkit', shapes.pairs(2), options.timeoutSeconds);
-  const versionOf = (tool) => timed([...commands[tool], 'version'], { env }).stdout.split('\n')[0];
-  const versions = options.tools.filter((tool) => tool !== 'library').map(versionOf);
-  console.log(
-    `${[...versions, `Node ${process.version}`].join(', ')}; ${cpus().length} x ${cpus()[0].model}; median of ${options.runs}\n`,
-  );
-  console.log('| Shape | Size | Tool | Plan, ms | Apply, ms | Re-plan, ms | Peak MiB |');
-  console.log('|---|--:|---|--:|--:|--:|--:|');
-  for (const shape of options.shapes)
-    for (const size of shape === 'one' ? [1] : options.sizes) compare(shape, size, options);
-  if (options.shapes.includes('one')) startUp();
+  const versions = CLIS.map((tool) => timed([...commands[tool], 'version'], { env }).stdout.split('\n')[0]);
+  console.log(`${versions.join(', ')}, Node ${process.version}; ${cpus().length} x ${cpus()[0].model}`);
+  for (const name of options.parts) await parts[name](options);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

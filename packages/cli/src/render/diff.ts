@@ -219,6 +219,8 @@ function isUnset(value: Side): boolean {
 function diffAttributes(before: Side, after: Side, block: BlockSchema, place: Place): Entry[] {
   const entries: Entry[] = [];
   for (const [key, attribute] of block.attributes) {
+    // Most attributes of a large schema are unset.
+    if (isNothing(entryOf(before, key)) && isNothing(entryOf(after, key)) && !attribute.writeOnly) continue;
     let old = attributeValue(before, key, attribute, after);
     let next = attributeValue(after, key, attribute, before);
     if (place.isBlock) [old, next] = [isUnset(old) ? undefined : old, isUnset(next) ? undefined : next];

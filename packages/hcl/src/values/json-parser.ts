@@ -4,7 +4,7 @@ import { JsonError, jsonNumber, setProperty, type Json, type JsonObject } from '
 const MAX_DEPTH = 1000;
 
 /** Finds every number that a double might change. A match inside a string only costs time. */
-const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-?(?:[\d.]{16}|[\d.]+[eE][-+\d])|-0(?:\.0+)?(?![\d.]))/;
+const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-?(?:[\d.]{16}|[\d.]+[eE][-+]?\d+(?!\w))|-0(?:\.0+)?(?![\d.]))/;
 
 /** Half of a surrogate pair reads as U+FFFD in OpenTofu, but the native reader keeps it. */
 const SURROGATE_ESCAPE = /\\u[dD][89a-fA-F]/;
