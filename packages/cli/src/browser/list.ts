@@ -5,22 +5,31 @@ import { byId, html } from './elements.ts';
 const ROWS_AT_ONCE = 200;
 const LINE_CLASSES: Readonly<Record<string, Kind>> = { '+': 'create', '-': 'destroy', '~': 'update' };
 
+const searchable = (text: string): string => text.toLowerCase().replace(/ +/g, ' ');
 const isEntry = (section: Section): section is Entry => 'kind' in section;
 
+/** The panel is narrow, so names are not padded, and a long line wraps under its own start. */
+function lineOf(line: string, query: string, hasText: boolean): HTMLElement {
+  const [symbol, text] = [line[0]!, line.slice(1).trimStart()];
+  const indent = line.slice(1, line.length - text.length).replace(/^ {1,4}/, '');
+  const pieces = (hasText ? text : text.replace(/^([\w-]+|"[^"]*") +=/, '$1 ='))
+    .split(/(# forces replacement$|\(known after apply\)|\(sensitive value\)|^# .*)/)
+    .map((piece, index) =>
+      index % 2 === 0 ? piece : html(piece === '# forces replacement' ? 'strong' : 'em', {}, [piece]),
+    );
+  const found = query !== '' && searchable(line).includes(query);
+  const classes = `${LINE_CLASSES[symbol] ?? 'unchanged'}${found ? ' found' : ''}`;
+  return html('div', { class: classes }, [
+    html('i', {}, [`${symbol === ' ' ? '  ' : symbol}  ${indent}`]),
+    html('span', {}, pieces),
+  ]);
+}
+
 function diffOf({ diff }: Section, query: string): HTMLElement {
-  const lines = diff.map((line) => {
-    const found = query !== '' && line.toLowerCase().includes(query);
-    const text = line.slice(1);
-    const indent = text.length - text.trimStart().length;
-    // Half the indent of a terminal, and a long line wraps under its own start.
-    const content = [
-      html('i', { 'aria-hidden': line[0] === ' ' }, [line[0]!]),
-      ' '.repeat(Math.max(0, indent / 2 - 2)),
-    ];
-    const rest = html(found ? 'mark' : 'span', {}, [text.slice(indent)]);
-    return html('div', { class: LINE_CLASSES[line[0]!] ?? '' }, [html('span', {}, content), rest]);
-  });
-  return html('div', { class: 'diff' }, lines.length > 0 ? lines : [html('div', {}, ['  Nothing changes.'])]);
+  // In a text of several lines, the spaces may be all that changes.
+  const hasText = diff.some((line) => line.includes('<<-EOT'));
+  const lines = (diff.length > 0 ? diff : [' # Nothing changes.']).map((line) => lineOf(line, query, hasText));
+  return html('div', { class: 'diff' }, lines);
 }
 
 /** The changes, the gravest first, with their search and filters. */
@@ -55,7 +64,7 @@ export class List {
   }
 
   get #query(): string {
-    return this.#search.value.trim().toLowerCase();
+    return searchable(this.#search.value.trim());
   }
 
   #filter(kind: Kind): HTMLElement {
@@ -76,8 +85,7 @@ export class List {
     const kind = isEntry(section) ? section.kind : undefined;
     if (this.#kinds.size > 0 && !(kind && this.#kinds.has(kind))) return false;
     if (query === '') return kind !== 'unchanged' || this.#kinds.has(kind);
-    if (!this.#texts.has(section))
-      this.#texts.set(section, `${section.title}\n${section.diff.join('\n')}`.toLowerCase());
+    if (!this.#texts.has(section)) this.#texts.set(section, searchable([section.title, ...section.diff].join('\n')));
     return this.#texts.get(section)!.includes(query);
   }
 

@@ -20,7 +20,7 @@ const LONGEST_LABEL = 40;
 const CAPTION_SCALE = 0.85;
 /** Larger plans start with everything folded. */
 const MOST_UNFOLDED = 30;
-const SMALLEST_FIRST_SCALE = 0.12;
+const SMALLEST_FIRST_SCALE = 0.45;
 
 const isGroup = (member: Member): member is Group => 'members' in member;
 
@@ -50,13 +50,15 @@ export class Picture {
     // One folded box alone would show nothing.
     for (let { members } = data.root; members.length === 1 && isGroup(members[0]!); { members } = members[0])
       this.#unfolded.add(members[0]);
-    if (data.entries.length <= MOST_UNFOLDED) this.foldAll(false);
-    else this.#start();
+    if (data.entries.length <= MOST_UNFOLDED) this.#unfolded = this.#allGroups;
+    this.#redraw();
+    this.viewport.fit(SMALLEST_FIRST_SCALE);
   }
 
   foldAll(folded: boolean): void {
-    this.#unfolded = new Set(folded ? [] : [...this.#contents.keys()].filter(isGroup));
-    this.#start();
+    this.#unfolded = folded ? new Set() : this.#allGroups;
+    this.#redraw();
+    this.viewport.fit();
   }
 
   /** Dims all else. Undefined dims nothing. */
@@ -86,9 +88,8 @@ export class Picture {
     return entries;
   }
 
-  #start(): void {
-    this.#redraw();
-    this.viewport.fit(SMALLEST_FIRST_SCALE);
+  get #allGroups(): Set<Group> {
+    return new Set([...this.#contents.keys()].filter(isGroup));
   }
 
   #redraw(): void {
@@ -188,8 +189,8 @@ export class Picture {
       ({ key }) => key === 'Tab' && this.viewport.reveal(handle.querySelector('.symbol')!),
     );
     if (!inside) {
-      const sheet = svg('rect', { class: 'frame', x: 4, y: 4, width, height: card.height });
-      return { ...card, element: svg('g', {}, [sheet, handle]) };
+      handle.querySelector('rect')!.before(svg('rect', { x: 4, y: 4, width, height: card.height }));
+      return card;
     }
     const height = card.height + inside.height + PADDING;
     inside.element.setAttribute('transform', `translate(${PADDING} ${card.height})`);

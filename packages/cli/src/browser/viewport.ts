@@ -32,12 +32,12 @@ export class Viewport {
     return Math.max(1e-4, Math.min(LARGEST_FIT, ...scales));
   }
 
-  /** If `smallest` does not let it all fit, the top left corner is shown. */
+  /** If `smallest` does not let it all fit, the left end is shown. */
   fit(smallest: number = 0): void {
     const { clientWidth, clientHeight } = this.#frame;
     this.#scale = Math.max(smallest, this.#fittingScale);
     this.#x = Math.max(MARGIN / 2, (clientWidth - this.size.width * this.#scale) / 2);
-    this.#y = Math.max(MARGIN, (clientHeight - this.size.height * this.#scale) / 2);
+    this.#y = (clientHeight - this.size.height * this.#scale) / 2;
     this.#move(0, 0);
   }
 
@@ -70,6 +70,7 @@ export class Viewport {
     this.#x += x;
     this.#y += y;
     this.#scene.setAttribute('transform', `translate(${this.#x} ${this.#y}) scale(${this.#scale})`);
+    this.#scene.classList.toggle('far', this.#scale < READABLE_SCALE / 2);
   }
 
   #onWheel(event: WheelEvent): void {

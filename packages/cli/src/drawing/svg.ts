@@ -2,7 +2,8 @@ import { failure } from '@clusterkit/hcl';
 import { markupText, singleLine } from '../render/markup.ts';
 import type { Vertex } from './formats.ts';
 import { layOut } from './layout.ts';
-import type { Box, Link } from './layout.ts';
+import type { Box } from './layout.ts';
+import { directLinks } from './links.ts';
 import { ARROWHEAD, ARROWHEAD_PATH, arrowPath, shortened, textWidth } from './shapes.ts';
 
 const MARGIN = 16;
@@ -42,7 +43,7 @@ export function* svgLines(vertices: readonly Vertex[]): Generator<string> {
     width: Math.max(...lines.map(textWidth)) + 2 * PADDING,
     height: lines.length * LINE_HEIGHT + PADDING,
   }));
-  const links = vertices.flatMap(({ needs }, waiter) => needs.map((needed): Link => [waiter, needed]));
+  const links = [...directLinks(vertices)];
   const { width, height, boxes, frames, arrows, tangled } = layOut(sizes, links);
   if (tangled) {
     const detail = `It has ${vertices.length} boxes and ${links.length} arrows. Use Graphviz: clusterkit graph | dot -Tsvg`;

@@ -22,7 +22,8 @@ function diffLines(text: string): string[] {
     .split('\n')
     .map((line) => {
       const [plain, at] = [line.replaceAll(MARK, ''), line.indexOf(MARK)];
-      if (at === 0) return `~${plain}`;
+      // A replacement's -/+ has no room in one column.
+      if (at === 0) return `~   ${plain.slice(3)}`;
       const leads = at > 0 && line.slice(0, at).trim() === '';
       return leads ? `${plain[at]}${plain.slice(0, at)} ${plain.slice(at + 1)}` : ` ${plain}`;
     });

@@ -2,6 +2,7 @@
 import { declaredText, keyText } from '@clusterkit/graph/internal';
 import type { Change, OutlineNode, Plan } from '@clusterkit/graph/internal';
 import type { Link } from '../drawing/layout.ts';
+import { directLinks } from '../drawing/links.ts';
 import { singleLine } from '../render/markup.ts';
 import type { Group, Leaf } from './model.ts';
 import { reportedChanges } from './report.ts';
@@ -33,26 +34,6 @@ function withRemoved(nodes: readonly OutlineNode[], { priorState }: Plan): Decla
     positions.set(text, all.push({ text, needs }) - 1);
   }
   return all;
-}
-
-/** Links the shown declarations through the others, and leaves out each link that a longer way implies. */
-function* directLinks(declarations: readonly Declaration[], isShown: (text: string) => boolean): Generator<Link> {
-  // Sets of positions, as bits: all that a declaration waits for, and the part behind something else that is shown.
-  const reached: bigint[] = [];
-  const implied: bigint[] = [];
-  for (const [waiter, { text, needs }] of declarations.entries()) {
-    let [all, behind] = [0n, 0n];
-    for (const needed of needs) {
-      const shown = isShown(declarations[needed]!.text);
-      all |= reached[needed]! | (shown ? 1n << BigInt(needed) : 0n);
-      behind |= (shown ? reached : implied)[needed]!;
-    }
-    reached.push(all);
-    implied.push(behind);
-    if (!isShown(text)) continue;
-    const bits = (all & ~behind).toString(2);
-    for (const { index } of bits.matchAll(/1/g)) yield [waiter, bits.length - 1 - index];
-  }
 }
 
 function resourceOf(instances: readonly Instance[]): Group | Leaf {
@@ -97,7 +78,7 @@ export function treeOf(plan: Plan, nodes: readonly OutlineNode[]): Group {
   const seats = new Map<string, Seat[]>();
   for (const text of order) if (resources.has(text)) seats.set(text, seat(root, modules, resources.get(text)!));
   const linked = new Map<Seat, Set<Seat>>();
-  for (const link of directLinks(declarations, (text) => resources.has(text))) {
+  for (const link of directLinks(declarations, ({ text }) => resources.has(text))) {
     const [waiter = [], needed = []] = link.map((position) => seats.get(declarations[position]!.text));
     // An arrow into or out of a module ends at the module's border.
     const depth = waiter.findIndex((each, level) => each !== needed[level]);
