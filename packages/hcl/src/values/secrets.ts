@@ -16,6 +16,7 @@ export interface Shortest {
 const PREFIX = 3;
 const SHORTEST_LINE = 16;
 const SHORTEST_BASE64 = 8;
+const LONGEST_SHORT = 128;
 const LONGEST_ENCODED = 16_384;
 
 /** Only ASCII, so that no position moves. */
@@ -61,6 +62,7 @@ export class Secrets {
   readonly #shortest: Shortest;
   /** Most runs never look for a secret, so none is indexed before that. */
   readonly #pending: Value[] = [];
+  readonly #long: Set<string> = new Set();
   readonly #bySpelling = new Map<string, string>();
   readonly #lengthsByPrefix = new Map<string, Set<number>>();
 
@@ -70,7 +72,7 @@ export class Secrets {
 
   get isEmpty(): boolean {
     while (this.#pending.length > 0) this.#addWithin(this.#pending.pop()!, false);
-    return this.#bySpelling.size === 0;
+    return this.#bySpelling.size + this.#long.size === 0;
   }
 
   /** Whatever is marked in it. */
@@ -79,6 +81,11 @@ export class Secrets {
   }
 
   addText(secret: string, shortest: number = this.#shortest.marked): void {
+    if (secret.length > LONGEST_SHORT) this.#long.add(secret);
+    else this.#index(secret, shortest);
+  }
+
+  #index(secret: string, shortest: number): void {
     if (secret.length < shortest || this.#bySpelling.get(folded(secret)) === secret) return;
     for (const spelling of spellingsOf(secret).map(folded)) {
       if (spelling.length < shortest) continue;
@@ -92,11 +99,13 @@ export class Secrets {
     return this.#matches(text).map(({ secret }) => secret);
   }
 
-  /** Hides the passwords of URLs too. */
-  redact(text: string): string {
+  /** Hides the passwords of URLs too. With `wholeOnly`, a short text is not searched for parts of long secrets. */
+  redact(text: string, wholeOnly: boolean = false): string {
     let result = '';
     let done = 0;
-    const matches = [...this.#matches(text), ...urlPasswordsIn(text)].sort((left, right) => left.start - right.start);
+    const matches = [...this.#matches(text, wholeOnly), ...urlPasswordsIn(text)].sort(
+      (left, right) => left.start - right.start,
+    );
     for (const { start, end } of matches) {
       if (start >= done) result += text.slice(done, start) + HIDDEN;
       done = Math.max(done, end);
@@ -122,8 +131,13 @@ export class Secrets {
   }
 
   /** In order. Each ends later than the one before. */
-  #matches(text: string): { start: number; end: number; secret: string }[] {
+  #matches(text: string, wholeOnly: boolean = false): { start: number; end: number; secret: string }[] {
     if (this.isEmpty) return [];
+    if (this.#long.size > 0 && (!wholeOnly || text.length > LONGEST_SHORT)) {
+      for (const secret of this.#long) this.#index(secret, this.#shortest.marked);
+      this.#long.clear();
+    }
+    if (this.#bySpelling.size === 0) return [];
     const found = [];
     const searched = folded(text);
     let reached = 0;

@@ -35,7 +35,7 @@ export async function announced<T extends { readonly value: Value }>(
   const start = Date.now();
   const announce = (status: OperationEvent['status'], value: Value | undefined): void => {
     const visible = value && visibleId(value);
-    const id = visible && run.secrets.redact(visible);
+    const id = visible && run.secrets.redact(visible, true);
     run.emit({ type: 'operation', status, operation, address, deposed, id, elapsedMs: Date.now() - start });
   };
   announce('started', before);
