@@ -1,6 +1,6 @@
 // A Converge value, with the templates in it, as an expression of the engine. `param` and `lookup` are its references.
-import { boolValue, unknownValue } from '@clusterkit/hcl';
-import type { Diagnostics, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl';
+import { isSecretName, SENSITIVE, withMarks, withoutMarks, boolValue, unknownValue } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl/internal';
 import { datumOf, meansTrue, valueOf } from './conversion.ts';
 import type { Facts } from './facts.ts';
 import type { Hcl1Item, Hcl1Value } from './hcl1.ts';
@@ -72,6 +72,7 @@ class Compilation {
   readonly #params = new Map<string, Traversal>();
   readonly #lookups = new Map<string, Lookup>();
   #facts: (() => Facts | undefined) | undefined;
+  #readsSecret = false;
 
   constructor(language: Language, names: Names, diagnostics: Diagnostics) {
     this.#language = language;
@@ -108,6 +109,7 @@ class Compilation {
 
   note({ name, subject }: FunctionCall, range: Range): void {
     if (name === 'env' || name === 'platform') this.#facts = this.#names.facts();
+    if (name === 'env' && isSecretName(subject ?? '')) this.#readsSecret = true;
     if (!NAMING.includes(name)) return;
     if (subject === undefined)
       throw new TemplateError(
@@ -127,7 +129,8 @@ class Compilation {
       const known = [...values.values()].every(({ whollyKnown }) => whollyKnown) && (facts || !this.#facts);
       if (taken.kind !== 'bool' || !taken.value || !known) return unknownValue();
       try {
-        return render(this.#functions(values, facts));
+        const isSecret = this.#readsSecret || [...values.values()].some(({ deepMarks }) => deepMarks !== 0);
+        return withMarks(render(this.#functions(values, facts)), isSecret ? SENSITIVE : 0);
       } catch (error) {
         report(error, range, diagnostics);
         return unknownValue();
@@ -194,9 +197,11 @@ export class Language {
     } catch (error) {
       report(error, range, this.#diagnostics);
     }
-    return compilation.expression(range, (functions) => {
+    const taken = compilation.expression(range, (functions) => {
       const second = parseTemplate(`{{ ${first(functions)} }}`, this.functionNames);
       return boolValue(meansTrue(renderTemplate(second, functions)));
     });
+    // A plan shows which case is taken, whatever decides it.
+    return { ...taken, evaluate: (scope, diagnostics) => withoutMarks(taken.evaluate(scope, diagnostics)) };
   }
 }

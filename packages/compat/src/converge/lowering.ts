@@ -3,7 +3,16 @@
 //   case    a local that says whether it is taken, and enables the resources in it
 //   group   a mutex
 import type { Local, Module, ModuleCall, Resource, Variable } from '@clusterkit/graph/internal';
-import { boolValue, constantExpression, didYouMean, failure, unknownValue } from '@clusterkit/hcl/internal';
+import {
+  isSecretName,
+  SENSITIVE,
+  withMarks,
+  boolValue,
+  constantExpression,
+  didYouMean,
+  failure,
+  unknownValue,
+} from '@clusterkit/hcl/internal';
 import type { Attribute, Diagnostics, Expression, Range, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Case, Declaration, Declarations } from './declarations.ts';
 import { membersOf, type Language, type Lookup, type Member, type Names } from './expression.ts';
@@ -86,6 +95,14 @@ function unlessSettled(settled: Traversal | undefined, answer: boolean, next: Ex
       if (earlier.kind !== 'bool') return unknownValue();
       return earlier.value ? boolValue(answer) : next.evaluate(scope, diagnostics);
     },
+  };
+}
+
+/** Converge marks nothing as secret, so a param's name must tell. */
+function asSecret(expression: Expression): Expression {
+  return {
+    ...expression,
+    evaluate: (scope, diagnostics) => withMarks(expression.evaluate(scope, diagnostics), SENSITIVE),
   };
 }
 
@@ -216,7 +233,8 @@ class ModuleLowering {
     const written = members.get('default')?.value;
     // A default is checked even where it is not used.
     const fallback = written && this.#lowering.language.value(written, this.#names(level));
-    const value = this.#paramValue(name, range, fallback);
+    const given = this.#paramValue(name, range, fallback);
+    const value = isSecretName(name) ? asSecret(given) : given;
     this.#locals.set(name, { name, range, value: waitingFor(value, this.#dependsOn(level, depends)) });
   }
 

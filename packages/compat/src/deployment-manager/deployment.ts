@@ -63,6 +63,8 @@ export interface DeploymentOutput {
 export interface Deployment {
   readonly resources: readonly DeploymentResource[];
   readonly outputs: readonly DeploymentOutput[];
+  /** The values of templates' properties that are named like secrets. A template may have put them anywhere. */
+  readonly secrets?: readonly string[];
   /** The text of every file that was read, by its path from `directory`. */
   readonly files: ReadonlyMap<string, string>;
 }

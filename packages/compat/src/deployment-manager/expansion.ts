@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { didYouMean, DiagnosticsError, type Diagnostic, type Range } from '@clusterkit/hcl/internal';
+import { isSecretName, didYouMean, DiagnosticsError, type Diagnostic, type Range } from '@clusterkit/hcl/internal';
 import type { Deployment, ExpandOptions } from './deployment.ts';
 import {
   documentAt,
@@ -27,6 +27,7 @@ const DOCUMENT_KEYS = ['imports', 'resources', 'outputs'];
 class Expansion {
   /** In the order written, with the calls of templates. */
   readonly entries: Entry[] = [];
+  readonly secrets: Set<string> = new Set();
   readonly #options: ExpandOptions;
   readonly #imports: Imports;
   readonly #renderer: Renderer;
@@ -123,7 +124,15 @@ class Expansion {
       };
     });
     if (errors.length > 0) throw new DiagnosticsError(errors);
+    this.#noteSecrets(properties);
     return properties;
+  }
+
+  #noteSecrets(value: Py): void {
+    for (const [key, member] of isDict(value) || Array.isArray(value) ? value.entries() : []) {
+      if (typeof member !== 'string') this.#noteSecrets(member);
+      else if (typeof key === 'string' && isSecretName(key)) this.secrets.add(member);
+    }
   }
 
   #environmentOf({ name, type }: Entry): Dict {
@@ -233,7 +242,7 @@ export async function expandDeployment(options: ExpandOptions): Promise<Deployme
   try {
     const top = await expansion.expand(document, undefined, 0);
     if (isTemplate(options.file)) dropMissingOutputs(top);
-    return { ...link(top, expansion.entries), files: imports.files };
+    return { ...link(top, expansion.entries), secrets: [...expansion.secrets], files: imports.files };
   } finally {
     expansion.close();
   }

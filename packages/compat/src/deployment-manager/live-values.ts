@@ -1,5 +1,13 @@
 // Properties as expressions, whose references read the live objects.
-import { fromNative, isJsonObject, objectValue, parseJson, SENSITIVE, tupleValue } from '@clusterkit/hcl/internal';
+import {
+  type Secrets,
+  fromNative,
+  isJsonObject,
+  objectValue,
+  parseJson,
+  SENSITIVE,
+  tupleValue,
+} from '@clusterkit/hcl/internal';
 import { unknownValue, withMarks } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Expression, Json, Range, Scope, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Reference } from './deployment.ts';
@@ -56,10 +64,12 @@ function valueOf(json: Json, place: Place, lookUp: Lookup): Value {
 
 export class LiveObjects {
   readonly #traversal: (name: string, range: Range) => Traversal;
+  readonly #secrets: Secrets;
   /** Many resources may read one object. */
   readonly #parsed: Map<string, { readonly text: string; readonly json: Json }> = new Map();
 
-  constructor(traversal: (name: string, range: Range) => Traversal) {
+  constructor(traversal: (name: string, range: Range) => Traversal, secrets: Secrets) {
+    this.#secrets = secrets;
     this.#traversal = traversal;
   }
 
@@ -98,7 +108,9 @@ export class LiveObjects {
       calls: [],
       references: names.map((name) => this.#traversal(name, range)),
       evaluate: (scope, diagnostics) =>
-        valueOf(json, [], (reference, place) => this.#read(reference, rangeOf(place), scope, diagnostics)),
+        this.#secrets.mark(
+          valueOf(json, [], (reference, place) => this.#read(reference, rangeOf(place), scope, diagnostics)),
+        ),
     };
   }
 

@@ -1,7 +1,7 @@
 // An expanded deployment in the engine's module form: one gcp_resource for each of its resources.
 import { createHash } from 'node:crypto';
 import { parseSelector, type Module, type Output, type Resource } from '@clusterkit/graph/internal';
-import { constantExpression, fromNative, isName } from '@clusterkit/hcl/internal';
+import { Secrets, constantExpression, fromNative, isName } from '@clusterkit/hcl/internal';
 import type { Attribute, Diagnostics, Expression, Json } from '@clusterkit/hcl/internal';
 import { bodyOf, moduleOf, NO_LIFECYCLE, reference } from '../module-form.ts';
 import type { Deployment, DeploymentResource } from './deployment.ts';
@@ -40,9 +40,14 @@ class Lowering {
   readonly #options: LoweringOptions;
   readonly #names: ReadonlySet<string>;
   readonly #diagnostics: Diagnostics;
-  readonly live: LiveObjects = new LiveObjects((name, range) => reference(RESOURCE_TYPE, labelOf(name), range));
+  readonly secrets: Secrets = new Secrets({ marked: 6, inside: 6 });
+  readonly live: LiveObjects = new LiveObjects(
+    (name, range) => reference(RESOURCE_TYPE, labelOf(name), range),
+    this.secrets,
+  );
 
-  constructor({ resources }: Deployment, options: LoweringOptions, diagnostics: Diagnostics) {
+  constructor({ resources, secrets = [] }: Deployment, options: LoweringOptions, diagnostics: Diagnostics) {
+    for (const secret of secrets) this.secrets.addText(secret);
     this.#options = options;
     this.#names = new Set(resources.map(({ name }) => name));
     this.#diagnostics = diagnostics;
@@ -104,7 +109,8 @@ export function lowerDeployment(deployment: Deployment, options: LoweringOptions
   const outputs = deployment.outputs.map(({ name, value, references, range }): [string, Output] => {
     const expression = lowering.live.expression(value, references, range);
     const plain = { ephemeral: false, dependsOn: [], preconditions: [], range };
-    return [name, { ...plain, name, value: expression, sensitive: holdsSecret(value) }];
+    const sensitive = holdsSecret(value) || lowering.secrets.mark(fromNative(value)).deepMarks !== 0;
+    return [name, { ...plain, name, value: expression, sensitive }];
   });
   const range = { source: { name: 'deployment', text: '' }, start: 0, end: 0 };
   const gone = options.abandoned?.filter((address) => !resources.has(address)) ?? [];
