@@ -30,6 +30,19 @@ async function throughProxy(endpoint: Endpoint, proxy: HttpProxy, signal: AbortS
   });
 }
 
+/** ssh2 writes each packet in three pieces. What it writes in one tick goes out in one system call. */
+function gatherWrites(socket: Duplex): Duplex {
+  const write = socket.write.bind(socket) as (...args: unknown[]) => boolean;
+  socket.write = (...args: unknown[]): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(...args);
+  };
+  return socket;
+}
+
 /** A TCP connection without Nagle's delay, which would add about 90 ms to every command. */
 export async function openSocket(
   endpoint: Endpoint,
@@ -40,7 +53,7 @@ export async function openSocket(
   const socket = connect({ host: endpoint.host, port: endpoint.port, noDelay: true });
   try {
     await once(socket, 'connect', { signal });
-    return socket;
+    return gatherWrites(socket);
   } catch (error) {
     socket.destroy();
     throw error;
