@@ -13,11 +13,16 @@ export function generatePassword(): string {
   return randomBytes(24).toString('hex');
 }
 
+/** Every node's token needs the same hash, and finding the root takes two signature checks. */
+let lastHash: { readonly serverCa: string; readonly hash: string } | undefined;
+
 /** As k3s computes it: of the root for a bundle that has one, and otherwise of the file's bytes. */
 export function authorityHash(serverCa: string): string {
+  if (lastHash?.serverCa === serverCa) return lastHash.hash;
   const bundle = bundleOf(serverCa);
   const root = bundle.length > 1 ? rootOf(bundle) : undefined;
-  return sha256(root?.x509.raw ?? serverCa);
+  lastHash = { serverCa, hash: sha256(root?.x509.raw ?? serverCa) };
+  return lastHash.hash;
 }
 
 /** The `K10` form, with which a node trusts only this CA. */

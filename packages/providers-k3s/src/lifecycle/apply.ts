@@ -1,14 +1,15 @@
 import { checkCluster } from '../spec/checks.ts';
 import { refuseIfAny, type ClusterSpec } from '../spec/spec.ts';
 import { Installer } from './installer.ts';
-import { foundCluster, identifyCluster, joinAgents, joinServers, reviveServers } from './joining.ts';
+import { foundCluster, founderOf, identifyCluster, joinAgents, joinServers, reviveServers } from './joining.ts';
 import { installCniPlugins } from './plugins.ts';
 import { checkHosts, checkIdentity, chooseVersion, lockAndObserve } from './preflight.ts';
 import type { ClusterRecord } from './record.ts';
 import { makeRoom, removeLeaving } from './removal.ts';
 import { restoreSnapshot, type RestoreOrder } from './restore.ts';
 import { mendServers, migrateToEtcd, reconcileNodes, rollAgents, rollServers } from './rollout.ts';
-import { beginRotation, endRotation, roundsOf, settleCredentials, type RotationOrder } from './rotation.ts';
+import { beginRotation, endRotation, firstCredentials, roundsOf, settleCredentials } from './rotation.ts';
+import type { RotationOrder } from './rotation.ts';
 import { inParallel, withSession, type ClusterOptions } from './session.ts';
 import { snapshotBeforeUpgrade } from './snapshot.ts';
 
@@ -26,18 +27,20 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
   refuseIfAny(checkCluster(spec));
   const { restore, rotate } = options;
   return withSession(spec, options, 'patient', async (session) => {
-    await lockAndObserve(session);
+    const [first] = await Promise.all([firstCredentials(session), lockAndObserve(session)]);
     await checkHosts(session);
     await chooseVersion(session, restore !== undefined);
     const installer = new Installer(session);
     const rollout = { session, installer };
     if (restore) await restoreSnapshot(session, installer, restore);
     else checkIdentity(session);
-    const rotation = await settleCredentials(session, rotate);
-    await inParallel(session.nodes, ({ machine }) => installer.stage(machine));
+    const rotation = await settleCredentials(session, first, rotate);
+    const founder = founderOf(session);
+    // A running cluster is not touched until every host has the release.
+    await (founder ? installer.stage(founder.machine) : installer.stageAll());
     await session.remember({});
 
-    await foundCluster(session, installer);
+    if (founder) await foundCluster(session, installer, founder);
     await reviveServers(session, installer);
     await identifyCluster(session, restore !== undefined);
     await migrateToEtcd(rollout);

@@ -6,8 +6,10 @@ import type { Machine } from '../host/machine.ts';
 import { milliseconds } from '../spec/duration.ts';
 import type { Session } from './session.ts';
 
-const FIRST_PAUSE_MS = 40;
+const SHORTEST_PAUSE_MS = 40;
 const LONGEST_PAUSE_MS = 1000;
+/** Between those two, a pause is this share of the wait so far, and so is the most that it adds. */
+const PAUSE_SHARE = 0.02;
 const CRASH_CHECK_MS = 15_000;
 /** A server that joins may exit once or twice while it waits for its turn. */
 const HOPELESS_RESTARTS = 3;
@@ -25,9 +27,10 @@ export async function waitUntil(
   check: () => Promise<void>,
 ): Promise<void> {
   const { signal, cluster } = session;
-  const deadline = Date.now() + milliseconds(cluster.timeout);
-  let crashCheck = Date.now() + CRASH_CHECK_MS;
-  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS)) {
+  const began = Date.now();
+  const deadline = began + milliseconds(cluster.timeout);
+  let crashCheck = began + CRASH_CHECK_MS;
+  for (;;) {
     try {
       return await check();
     } catch (error) {
@@ -42,6 +45,7 @@ export async function waitUntil(
         throw new Error(`${machine.name} did not ${goal} ${ending}: ${(error as Error).message}\n\n${log}`);
       }
     }
+    const pauseMs = Math.min(Math.max((Date.now() - began) * PAUSE_SHARE, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
     await sleep(pauseMs, undefined, { signal });
   }
 }

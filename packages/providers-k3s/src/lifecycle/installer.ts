@@ -18,7 +18,7 @@ import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
 import { architectureOf, Release } from '../release/release.ts';
 import { dropPasswords } from './passwords.ts';
-import type { Node, Session } from './session.ts';
+import { inParallel, type Node, type Session } from './session.ts';
 
 export interface InstallOptions {
   /** Leaves an installed binary as it is, for a restart that must not be an upgrade. */
@@ -30,6 +30,9 @@ export interface InstallOptions {
 }
 
 type Kind = 'binary' | 'images';
+
+/** Fewer, larger reads cost less. Each host holds a few such pieces. */
+const READ_BYTES = 256 * 1024;
 
 // BusyBox may not know %N, which then reads as no fraction.
 const PRINT_CLOCK = 'echo "@stopped $(date +%s.%N)"';
@@ -73,6 +76,10 @@ export class Installer {
       if (!staged.has(kind)) await this.transfer(machine, kind);
       staged.add(kind);
     }
+  }
+
+  stageAll(): Promise<void> {
+    return inParallel(this.session.nodes, ({ machine }) => this.stage(machine));
   }
 
   /** For a host from which k3s has been removed. */
@@ -200,13 +207,19 @@ export class Installer {
     const proxies = Array.from(this.session.cluster.env ?? [], ([name, value]) =>
       /_proxy$/i.test(name) ? `export ${name}=${quoteShell(value)}\n` : '',
     );
+    // What is pushed is hashed as it arrives. A write that fails spoils the sum.
+    const receive = file
+      ? `sum=$(head -c ${file.size} | { tee ${path} || echo unwritten; } | sha256sum)`
+      : `${proxies.join('')}${fetch}\nsum=$(sha256sum <${path})`;
     const script = `mkdir -p ${path.slice(0, path.lastIndexOf('/'))}
 trap 'rm -f ${path}' EXIT
-${file ? `head -c ${file.size} >${path}` : proxies.join('') + fetch}
-sum=$(sha256sum <${path})
+${receive}
 [ "\${sum%% *}" = ${asset.sha256} ] || { echo "It has the SHA-256 \${sum%% *}, but ${asset.sha256} was expected." >&2; exit 1; }
 trap - EXIT`;
-    const payload = file && { size: file.size, open: (): AsyncIterable<Uint8Array> => createReadStream(file.path) };
+    const payload = file && {
+      size: file.size,
+      open: (): AsyncIterable<Uint8Array> => createReadStream(file.path, { highWaterMark: READ_BYTES }),
+    };
     await machine.run(`bring ${asset.name} to`, script, { payload });
   }
 

@@ -19,15 +19,20 @@ export async function learnCredentials(session: Session, installer: Installer, n
   await installer.updateMembership(node);
 }
 
-/** Starts the first server, if no server has any data. */
-export async function foundCluster(session: Session, installer: Installer): Promise<void> {
-  if (session.members.length > 0) return;
+/** The server to start first, if no server has any data. */
+export function founderOf(session: Session): Node | undefined {
+  if (session.members.length > 0) return undefined;
   // An earlier try may still be starting, and there must not be two.
-  const node = session.servers.find(({ machine }) => session.owns(machine)) ?? session.servers[0]!;
+  return session.servers.find(({ machine }) => session.owns(machine)) ?? session.servers[0];
+}
+
+/** The other hosts get the release while the first server starts. */
+export async function foundCluster(session: Session, installer: Installer, node: Node): Promise<void> {
   const { machine } = node;
   const tls = `${machine.place.dataDirectory}/server/tls`;
   const files = Array.from(session.credentials.files, ([name, text]) => putFile(`${tls}/${name}`, text));
   await installer.install(node, { whileStopped: [`mkdir -p ${tls}; chmod 700 ${tls}`, ...files].join('\n') });
+  await installer.stageAll();
   if (!isComplete(session.credentials)) await learnCredentials(session, installer, node);
   await awaitHealthy(session, machine);
 }

@@ -103,7 +103,7 @@ export async function restoreSnapshot(session: Session, installer: Installer, or
   if (!node) throw new Error('Every server would change its name. Keep the name of one, or give a new host.');
   const { machine: first } = node;
   const path = `${workDirectory(first.place)}/restore.db`;
-  await inParallel(session.nodes, ({ machine }) => installer.stage(machine));
+  await installer.stageAll();
   session.announce(`Restoring the snapshot on ${first.name}`);
   await upload(first, snapshot, path);
 

@@ -32,7 +32,8 @@ export interface RotationOrder {
   readonly force?: boolean;
 }
 
-async function firstCredentials(cluster: Cluster, earlier: Credentials | undefined): Promise<Credentials> {
+/** What the cluster starts with, should it turn out not to exist yet. */
+export async function firstCredentials({ cluster, record: { credentials: earlier } }: Session): Promise<Credentials> {
   const root = !earlier && !cluster.certificates && cluster.generateCertificates ? await generateRoot() : undefined;
   return {
     files: cluster.certificates ?? earlier?.files ?? (root ? await generateCertificates(root) : new Map()),
@@ -100,12 +101,13 @@ async function wantedCredentials(
 /** Sets the credentials that the cluster has now, and gives the rotation that it is to go through, if any. */
 export async function settleCredentials(
   session: Session,
+  first: Credentials,
   order: RotationOrder | undefined,
 ): Promise<Rotation | undefined> {
   const { cluster, record, members } = session;
   const live = liveCredentials(session) ?? (members.length > 0 || record.uid ? record.credentials : undefined);
   if (!live) {
-    session.record = { ...record, credentials: await firstCredentials(cluster, record.credentials) };
+    session.record = { ...record, credentials: first };
     return undefined;
   }
   const begun = members.find(({ facts }) => facts.rotation)?.facts.rotation;
