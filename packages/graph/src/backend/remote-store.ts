@@ -4,6 +4,7 @@ import { failure, type Diagnostics, type DiagnosticsError } from '@clusterkit/hc
 import { noCipher, type Cipher } from '../encryption/cipher.ts';
 import { quoteShell } from '../provider/shell.ts';
 import { fileFailure, readIfPresent, realDisk, replaceFile } from '../state/disk.ts';
+import { backUp, forgetVersions } from '../state/history.ts';
 import { Journal, openJournal } from '../state/journal.ts';
 import { withJournal } from '../state/recovery.ts';
 import { unsealState, sealState } from '../state/sealed-state.ts';
@@ -136,7 +137,7 @@ class RemoteState implements EditableStore {
   async #replaceState(run: Run, next: State): Promise<void> {
     const { path, backupPath = `${path}.backup` } = this.#options;
     const seal = await this.#cipher.sealer();
-    const previous = run.stored;
+    const { stored: previous, outdated } = run;
     const bytes = Buffer.from(sealState(seal, next));
     await this.#attempt(run, async () => {
       await this.#checkLock(run);
@@ -148,8 +149,9 @@ class RemoteState implements EditableStore {
     if (run.fault) await replaceFile(realDisk, this.#rescuePath(run), bytes);
     if (run.fault && run.stored !== next) throw run.fault;
     // After the write, so that a full disk does not keep the state from the backend.
+    if (outdated) forgetVersions(realDisk, path);
     if (!run.backedUp && backupPath !== false && previous.lineage !== '')
-      await replaceFile(realDisk, backupPath, sealState(seal, previous));
+      await backUp(realDisk, path, backupPath, sealState(seal, previous));
     run.backedUp = true;
   }
 

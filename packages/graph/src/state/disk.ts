@@ -115,10 +115,15 @@ export async function syncDirectoryOf(disk: Disk, path: string): Promise<void> {
 }
 
 /** Replaces a file atomically and durably, with mode 0600. A device, such as /dev/null, is written to instead. */
-export async function replaceFile(disk: Disk, path: string, data: string | Uint8Array): Promise<void> {
+export async function replaceFile(
+  disk: Disk,
+  path: string,
+  data: string | Uint8Array,
+  beforeRename?: () => void,
+): Promise<void> {
   if (fs.statSync(path, { throwIfNoEntry: false })?.isFile() === false) return fs.writeFileSync(path, data);
   const target = followLinks(path);
-  fs.closeSync(await swapIn(disk, target, data));
+  fs.closeSync(await swapIn(disk, target, data, beforeRename));
   await syncDirectoryOf(disk, target);
 }
 

@@ -16,3 +16,4 @@ export {
 export { sealState, unsealState } from './sealed-state.ts';
 export { storedValue } from './stored-value.ts';
 export { DEFAULT_WORKSPACE, localWorkspaces, type WorkspaceOptions, type Workspaces } from './workspaces.ts';
+export { versionFiles } from './history.ts';

@@ -9,13 +9,13 @@ import {
   readIfPresent,
   realDisk,
   removeLeftovers,
-  replaceFile,
   sizeOf,
   swapIn,
   syncDirectoryOf,
   type Disk,
 } from './disk.ts';
 import { acquireLock, isHeld, type FileLock } from './file-lock.ts';
+import { backUp, forgetVersions, versionFiles } from './history.ts';
 import { Journal, openJournal } from './journal.ts';
 import { describeLockInfo, lockInfoPath, readLockInfo } from './lock-info.ts';
 import { recover, withJournal } from './recovery.ts';
@@ -132,6 +132,13 @@ class StateFile implements LocalStore {
     return this.#store(({ stored }) => pushed(stored, state));
   }
 
+  repair(state: State): Promise<void> {
+    return this.#turns.take(this.#writeFailure, async () => {
+      this.#endRun();
+      await this.#replaceState(this.#newRun(state, false), state, sealState(await this.#cipher.sealer(), state));
+    });
+  }
+
   async forceUnlock(id: string): Promise<void> {
     const refusal = (detail: string): DiagnosticsError => failure('state-unlock', 'Failed to unlock state', detail);
     try {
@@ -169,7 +176,9 @@ class StateFile implements LocalStore {
       // A copy of an outdated file would stay behind in the clear, or under a key that is being retired.
       const previous =
         run.outdated && run.inPlace ? sealState(await this.#cipher.sealer(), run.stored) : readIfPresent(target);
-      if (this.#backupPath !== false && previous?.length) await replaceFile(this.#disk, this.#backupPath, previous);
+      if (run.outdated && run.inPlace) forgetVersions(this.#disk, this.#path);
+      if (this.#backupPath !== false && previous?.length)
+        await backUp(this.#disk, this.#path, this.#backupPath, previous);
       run.backedUp = true;
     }
     const descriptor = await swapIn(this.#disk, target, text, (opened) => lock?.extend(opened));
@@ -200,7 +209,11 @@ class StateFile implements LocalStore {
           '-refresh-only" on that state, without -state-out.',
       );
     }
-    const { state: stored, outdated } = await this.#decode(bytes);
+    const { state, outdated } = await this.#decode(bytes);
+    return this.#newRun(state, outdated);
+  }
+
+  #newRun(stored: State, outdated: boolean): Run {
     this.#run = {
       stored,
       outdated,
@@ -262,13 +275,16 @@ class StateFile implements LocalStore {
   }
 
   #usableBackup(): string | undefined {
-    return [this.#backupPath, `${this.#readFrom}.backup`].find((path): path is string => !!path && sizeOf(path) > 0);
+    const backups = [this.#backupPath, `${this.#readFrom}.backup`].filter((path) => path !== false);
+    return backups.find((path) => sizeOf(path) > 0) ?? versionFiles(this.#readFrom)[0];
   }
 
   #restoreAdvice(): string | undefined {
     const backup = this.#usableBackup();
     return (
-      backup && `The backup ${backup} holds the state from before the last run that changed it: copy it over the file.`
+      backup &&
+      `The backup ${backup} holds an earlier state. List the versions with "clusterkit state history", and bring ` +
+        'one back with "clusterkit state restore". For a deployment or a file of your own, give both -state=FILE.'
     );
   }
 

@@ -132,6 +132,11 @@ export interface StateStore {
 export interface EditableStore extends StateStore {
   /** Like `checkpoint`, but takes the lineage of `state` and counts on from its serial. */
   overwrite(state: State): Promise<State>;
+  /**
+   * Puts `state` as it is in place of a file that is damaged or missing. A journal stays, for the next `load` to replay
+   * or report. A backend, whose writes cannot tear, lacks this.
+   */
+  repair?(state: State): Promise<void>;
   /** Clears what a dead process left of the lock with this ID. */
   forceUnlock(id: string): Promise<void>;
 }

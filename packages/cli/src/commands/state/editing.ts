@@ -39,18 +39,23 @@ export function backupForEdit({ context, flags }: Invocation, path: string, back
   return `${path}.${second}.backup`;
 }
 
+export async function openForEdit(invocation: Invocation): Promise<StateAccess> {
+  // To `state mv`, -state-out is a second state, not another place for this one.
+  const access = await openState({
+    ...invocation,
+    flags: new Flags(invocation.flags.all('state', 'var', 'var-file')),
+  });
+  return { ...access, store: access.backedUpTo(backupForEdit(invocation, access.path, 'backup')) };
+}
+
 /** Runs `edit` on the workspace's state, under its lock. */
 export async function editState(
   invocation: Invocation,
   operation: string,
   edit: (state: State, store: StateStore, access: StateAccess) => Promise<void>,
 ): Promise<void> {
-  // To `state mv`, -state-out is a second state, not another place for this one.
-  const access = await openState({
-    ...invocation,
-    flags: new Flags(invocation.flags.all('state', 'var', 'var-file')),
-  });
-  const store = access.backedUpTo(backupForEdit(invocation, access.path, 'backup'));
+  const access = await openForEdit(invocation);
+  const { store } = access;
   await withLock(invocation, store, operation, async () => edit(await loadExisting(invocation, store), store, access));
 }
 
