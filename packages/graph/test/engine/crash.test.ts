@@ -3,13 +3,11 @@ import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
-import { seededRandom, stoppingDisk } from '../../../../test/crash-points.ts';
+import { SEED, seededRandom, stoppingDisk } from '../../../../test/crash/points.ts';
 import { localStore } from '../../src/index.ts';
 import { computed, defineProvider, defineResource, optional, required, shape } from '../../src/provider/index.ts';
 import { realDisk } from '../../src/state/disk.ts';
 import { Workbench, type Settings } from './workbench.ts';
-
-const SEED = Number(process.env.CRASH_SEED ?? 1);
 
 interface Moment {
   readonly files: Record<string, string>;
