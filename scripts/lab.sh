@@ -6,6 +6,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 debian_packages=(curl fish zsh openssh-server openssh-client iproute2 sudo python3-jinja2 python3-yaml zip unzip bzip2 xz-utils)
+debian_packages+=(tmux cmark-gfm)
+# Ubuntu has no such package, but its images for CI come with the program.
+[ -x /usr/bin/chromium ] || debian_packages+=(chromium)
 conda_packages=(
   cni-plugins=1.3.0
   etcd=3.4.16
