@@ -53,9 +53,13 @@ export async function drainNode(
 ): Promise<void> {
   const deadline = Date.now() + timeoutMs;
   await cordon(client, name);
+  // As with kubectl, only these count: the successor of a pod that tolerates the cordon may land here again.
+  let first: Set<string | undefined> | undefined;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
     const pods = await client.list<Pod>('/api/v1/pods', { query: { fieldSelector: `spec.nodeName=${name}` } });
-    const reasons = await Promise.all(pods.filter((pod) => !belongsToNode(pod)).map((pod) => evict(client, pod)));
+    const due = (first ??= new Set(pods.filter((pod) => !belongsToNode(pod)).map(({ metadata }) => metadata.uid)));
+    const left = pods.filter(({ metadata }) => due.has(metadata.uid));
+    const reasons = await Promise.all(left.map((pod) => evict(client, pod)));
     if (reasons.length === 0) return;
     if (Date.now() >= deadline) {
       throw new Error(
