@@ -17,7 +17,7 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
   /** For each try. 60 seconds by default. */
   readonly timeoutMs?: number;
-  /** How often to obey a Retry-After. 10 by default, as in client-go; 0 makes a 429 an error at once. */
+  /** How often to obey a Retry-After, or read again after a reset. 10 by default, as in client-go; 0 makes a 429 an error at once. */
   readonly retries?: number;
 }
 
@@ -72,7 +72,11 @@ export class Transport {
     let { retries = 10 } = options;
     let mayRenew = this.target.exec !== undefined;
     for (;;) {
-      const answer = await this.send(method, path, { ...options, signal });
+      const answer = await this.send(method, path, { ...options, signal }).catch((error: KubernetesError) => {
+        // A connection that was kept open may have been dropped meanwhile. As in client-go, only a read is repeated.
+        if (method !== 'GET' || error.reason !== 'ECONNRESET' || retries-- <= 0) throw error;
+      });
+      if (!answer) continue;
       const { status, retryAfter = '' } = answer;
       if (status >= 200 && status < 300) return answer.text;
       if (status === 401 && mayRenew) {

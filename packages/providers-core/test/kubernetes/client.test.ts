@@ -115,3 +115,9 @@ test.each([
   expect(error.message).not.toContain('hunter2');
   expect(requests).toEqual([]);
 });
+
+test('after a reset a read is repeated, and a write is not', async () => {
+  const flaky = () => serve((response, count) => (count === 1 ? response.destroy() : response.end('{}')));
+  expect(await (await flaky()).client.get('/x')).toEqual({});
+  await expect((await flaky()).client.create('/x', {})).rejects.toMatchObject({ reason: 'ECONNRESET' });
+});
