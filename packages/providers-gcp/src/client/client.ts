@@ -30,7 +30,8 @@ export interface Mutation extends ApiRequest {
 }
 
 const DEFAULT_TIMEOUT = 20 * 60_000;
-const MAX_ATTEMPTS = { fault: 6, rate: 12, conflict: 12 };
+/** Most rate limits are by the minute, so their pauses add up to more than one. */
+const MAX_ATTEMPTS = { fault: 6, rate: 18, conflict: 12 };
 const LONGEST_PAUSE = 10_000;
 /** The Compute methods that take none have a fingerprint or an etag instead. */
 const withoutRequestId = /\/global\/[^/]+\/[^/]+\/setLabels$|\/setIamPolicy$/;

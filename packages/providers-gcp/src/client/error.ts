@@ -55,6 +55,7 @@ function classify(status: number, reasons: string, message: string): FailureKind
   if (/CONCURRENT_OPERATIONS|operationInProgress|resourceNotReady|RESOURCE_NOT_READY/.test(reasons)) return 'busy';
   if (/CLUSTER_ALREADY_HAS_OPERATION/.test(reasons)) return 'busy';
   if (/incompatible operation|try again once it is done/i.test(message)) return 'busy';
+  if (/(peering operation|activation or deactivation is) in progress/i.test(message)) return 'busy';
   if (/RESOURCE_POOL_EXHAUSTED|STOCKOUT/.test(reasons + message)) return 'capacity';
   if (/rate_?Limit_?Exceeded/i.test(reasons) || /quota.* per (?:minute|second)/i.test(message)) return 'rate';
   if (/quota_?Exceeded/i.test(reasons) || /quota .*exceeded|insufficient .*quota/i.test(message)) return 'quota';

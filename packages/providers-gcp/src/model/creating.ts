@@ -28,8 +28,8 @@ export interface Outcome {
 }
 
 const MAX_SENDS = 3;
-/** IAM may deny for some seconds that a new object exists. */
-const MAX_LOOKS = 8;
+/** IAM may deny for a minute that a new object exists. */
+const MAX_LOOKS = 18;
 
 export const encodeIntent = (intent: Intent): string => Buffer.from(JSON.stringify(intent)).toString('base64');
 export const decodeIntent = (bytes: string | undefined): Intent =>

@@ -50,6 +50,10 @@ export class Work {
     this.#task = task;
   }
 
+  get action(): Task['action'] {
+    return this.#task.action;
+  }
+
   /** The clock starts at the first request, so that time in a queue does not count. */
   get deadline(): number {
     const configured = milliseconds(this.text(`timeouts.${this.#task.action}`));

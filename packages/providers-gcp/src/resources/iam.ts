@@ -6,7 +6,7 @@ import { named, type Field, type Table, type Tables } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
 import { fixed, implied } from './fields.ts';
 
-const MAX_WAITS_FOR_ACCOUNT = 6;
+const MAX_WAITS_FOR_ACCOUNT = 18;
 
 function emailOf(id: string, project: string): string {
   const [domain, name] = project.includes(':') ? project.split(':') : [];
@@ -29,6 +29,13 @@ const serviceAccount: Table = {
     const email = emailOf(id as string, placeOf(scope, 'project'));
     return { email, member: `serviceAccount:${email}` };
   },
+  // IAM answers either 404 or this about an account that is not there, or not yet. Only a create may take it so.
+  fetch: (work) =>
+    work.find().catch((error: unknown) => {
+      const absent = isGoogleApiError(error, 'denied') && error.message.includes('(or it may not exist)');
+      if (!absent || work.action !== 'create') throw error;
+      return undefined;
+    }),
   creation: (body, work) => ({ body: { accountId: work.text('account_id'), serviceAccount: body } }),
   updates: [
     {
@@ -162,7 +169,7 @@ function editBinding(holder: Holder, work: Work, edit: (members: string[]) => st
     try {
       return await work.client.untilCurrent(work, write);
     } catch (error) {
-      // For some seconds, other services do not know of an account that was just made.
+      // For a minute or so, other services do not know of an account that was just made.
       const early = isGoogleApiError(error, 'refused') && /service account .* does not exist/i.test(error.message);
       if (early && attempt < MAX_WAITS_FOR_ACCOUNT) return undefined;
       throw error;

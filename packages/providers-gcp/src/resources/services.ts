@@ -1,9 +1,20 @@
+import { isGoogleApiError } from '../client/error.ts';
 import { dig, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { entriesOf, stringsOf } from '../model/data.ts';
 import { escapeSegment, lastSegment } from '../model/place.ts';
 import { named, type Table, type Tables } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
 import { fixed, GLOBAL, linkIn, stateOnly } from './fields.ts';
+
+/** Services share dependencies, so the operation for one may fail because that for another is running. */
+function switchService(work: Work, verb: string, body: ApiObject): Promise<ApiObject> {
+  return work.until('other services of the project', () =>
+    work.call(verb, { body, repeatable: true }).catch((error: unknown) => {
+      if (!isGoogleApiError(error, 'busy')) throw error;
+      return undefined;
+    }),
+  );
+}
 
 const projectService: Table = {
   service: 'service_usage',
@@ -19,11 +30,11 @@ const projectService: Table = {
     const json = await work.find();
     return json?.['state'] === 'ENABLED' ? json : undefined;
   },
-  insert: (_, work) => work.call(':enable', { body: {}, repeatable: true }),
+  insert: (_, work) => switchService(work, ':enable', {}),
   async remove(work) {
     if (work.attributes['disable_on_destroy'] !== true) return;
     const disableDependentServices = work.attributes['disable_dependent_services'] === true || undefined;
-    await work.call(':disable', { body: { disableDependentServices }, repeatable: true });
+    await switchService(work, ':disable', { disableDependentServices });
   },
 };
 

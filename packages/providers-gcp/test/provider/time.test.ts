@@ -62,3 +62,39 @@ test('tokens that last seconds serve a long apply, a plan applied later, and a l
   expect(emulator.objects()).toEqual([]);
   expect(emulator.requests.filter(({ status }) => status === 401)).toEqual([]);
 });
+
+const account = 'resource "google_service_account" "a" { account_id = "account" }';
+const grant =
+  'resource "google_project_iam_member" "a" {\n project = "demo"\n role = "roles/viewer"\n member = "user:a@example.com"\n}';
+const service = 'resource "google_project_service" "a" { service = "container.googleapis.com" }';
+const network = 'resource "google_compute_network" "a" { name = "a" }';
+const unseen = "Permission 'iam.serviceAccounts.get' denied on resource (or it may not exist).";
+const activating =
+  'Another activation or deactivation is in progress for the following service(s): compute.googleapis.com';
+const refusal = (on, status, message) => ({ on, kind: 'error', status, reason: 'failedPrecondition', message });
+
+test.each([
+  ['a rate limit', network, { on: '*.networks.insert', kind: 'rate-limit' }],
+  ['a peering operation', network, refusal('*.networks.insert', 400, 'There is a peering operation in progress.')],
+  ['IAM denying a new account', account, refusal('*.serviceAccounts.get', 403, unseen)],
+  ['a policy refusing a new account', grant, refusal('*.setIamPolicy', 400, 'Service account a does not exist.')],
+  ['a refusal to enable two services', service, refusal('*.services.enable', 400, activating)],
+  [
+    'a failure to enable two services',
+    service,
+    { on: '*.services.enable', kind: 'failed-operation', message: activating },
+  ],
+])('a create outlasts a minute of %s', async (_, source, fault) => {
+  const { clock, emulator, optionsFor } = await setUp();
+  const options = await optionsFor(source);
+  const planned = await plan(options);
+  const lift = emulator.inject(fault);
+  const { sleep } = clock;
+  let slept = 0;
+  clock.sleep = (ms) => {
+    if ((slept += ms) >= MINUTE) lift();
+    return sleep(ms);
+  };
+  expect((await apply(planned, options)).added).toBe(1);
+  expect(slept).toBeGreaterThanOrEqual(MINUTE);
+});
