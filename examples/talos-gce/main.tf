@@ -1,4 +1,4 @@
-# A Talos cluster on Compute Engine, in one apply. See docs/talos.md.
+# A Talos cluster on Compute Engine, in one apply. cloud.tf makes the machines, and this file makes them a cluster.
 terraform {
   required_providers {
     google = { source = "hashicorp/google", version = ">= 6.0" }

@@ -61,6 +61,7 @@ test('3 servers and 3 agents come up, and the next plan is empty', limit, async 
   await cluster.apply();
   await cluster.expectHealthy();
   await cluster.expectNoChanges();
+  expect(await cluster.run(['doctor'])).toContain('7 ok, 0 failed, 0 skipped');
   expect(await cluster.run(['k3s', 'status'])).toContain('a3');
   const { token, agent_token, client_key } = cluster.attributes;
   for (const secret of [token.split(':').at(-1), agent_token.split(':').at(-1), client_key.split('\n')[1]]) {

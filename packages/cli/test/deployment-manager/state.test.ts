@@ -15,6 +15,7 @@ test("the state commands work on a deployment's state when they are given its na
   await ok('taint gcp_resource.net');
   expect(await succeed('plan')).toContain('1 to add, 0 to change, 1 to destroy');
   await ok('untaint gcp_resource.net');
+  expect(await ok('state history')).toContain('demo.tfstate');
   await ok('state mv gcp_resource.net gcp_resource.other');
   await ok('state rm gcp_resource.other');
   expect(await ok('state list')).toBe('');

@@ -5,6 +5,7 @@ import { decodeState, envelopeOf, isAbsent, unsealState } from '@clusterkit/grap
 import type { State, StateStore } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import type { Invocation } from '../../command.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { Flags } from '../../flags.ts';
 import type { FlagTable } from '../../flags.ts';
 import { loadProjectSettings } from '../../project.ts';
@@ -16,6 +17,7 @@ export const editFlags: FlagTable = {
   ...stateWriteFlags,
   backup: { value: 'FILE', help: 'Keep the previous state in this file, not in one named after the time.' },
   'state-out': { refused: 'This command edits the state in place. Copy the file, and name the copy with -state.' },
+  ...deploymentNameFlags,
   ...variableFlags,
 };
 
@@ -41,10 +43,8 @@ export function backupForEdit({ context, flags }: Invocation, path: string, back
 
 export async function openForEdit(invocation: Invocation): Promise<StateAccess> {
   // To `state mv`, -state-out is a second state, not another place for this one.
-  const access = await openState({
-    ...invocation,
-    flags: new Flags(invocation.flags.all('state', 'var', 'var-file')),
-  });
+  const flags = new Flags(invocation.flags.all('state', 'var', 'var-file'));
+  const access = await openState({ ...invocation, flags }, chosenDeployment(invocation));
   return { ...access, store: access.backedUpTo(backupForEdit(invocation, access.path, 'backup')) };
 }
 
