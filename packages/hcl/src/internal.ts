@@ -1,5 +1,5 @@
 // For clusterkit's own packages. It may change in any release.
 export * from './index.ts';
 export { HIDDEN, isSecretName, withoutLiteralSecrets, withoutUrlPasswords } from './diagnostics/credentials.ts';
-export { Secrets, type Shortest } from './values/secrets.ts';
+export { Secrets, withoutSecrets, type Shortest } from './values/secrets.ts';
 export { mappingOf } from './values/construct.ts';

@@ -173,7 +173,8 @@ function renderScalar(diff: Of<'scalar'>, layout: Layout, ending: string): strin
 }
 
 function renderJson(diff: Diff, before: Side, after: Side, layout: Layout, ending: string): string {
-  const inside = diffValues(before, after, { type: dynamicType, replacePaths: [], reveal: false });
+  // The text that they were read from has been masked already.
+  const inside = diffValues(before, after, { type: dynamicType, replacePaths: [], reveal: true });
   const onlySpacing = diff.edit === 'change' && inside.edit === 'keep';
   const remark = onlySpacing ? ` # whitespace changes${diff.replaces ? ' force replacement' : ''}` : '';
   const note = onlySpacing ? '' : replaceNote(diff, layout);

@@ -9,6 +9,7 @@ import { counted, createStyle } from '../render/text.ts';
 import type { Style } from '../render/text.ts';
 import { KINDS } from './model.ts';
 import type { Entry, Kind, Report, Section } from './model.ts';
+import { withCopiesMarked } from '../render/copies.ts';
 
 /** Goes before each symbol of a diff. The renderer spells out control characters, so no value holds one. */
 const MARK = '\u0001';
@@ -58,7 +59,8 @@ function factsOf({ workspace, timestamp, mode, targets, excludes }: Plan): strin
   return facts.filter((fact) => fact !== false).map(singleLine);
 }
 
-export function reportOf(plan: Plan): Report {
+export function reportOf(given: Plan): Report {
+  const plan = withCopiesMarked(given);
   const options = { style: marking(), reveal: false };
   const entries = reportedChanges(plan).map((change): Entry => ({
     title: singleLine(objectKey(change)),

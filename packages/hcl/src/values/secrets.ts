@@ -57,6 +57,13 @@ function spellingsOf(secret: string): string[] {
   ];
 }
 
+/** For a client whose server may repeat the credentials that it was sent. */
+export function withoutSecrets(text: string, known: readonly (string | null | undefined)[]): string {
+  const secrets = new Secrets({ marked: 6, inside: 6 });
+  for (const secret of known) secrets.addText(secret ?? '');
+  return secrets.redact(text);
+}
+
 /** Finds secrets in text: in either case, quoted for JSON, a shell or a URL, in base64, or line by line. */
 export class Secrets {
   readonly #shortest: Shortest;

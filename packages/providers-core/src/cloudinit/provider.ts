@@ -37,7 +37,7 @@ const schema = {
   base64_encode: enabled,
   boundary: optional(boundary, { default: 'MIMEBOUNDARY', replace: true }),
   id: computed(shape.string),
-  rendered: computed(shape.string),
+  rendered: computed(shape.string, { copyOf: 'part' }),
 };
 
 function validate({ gzip, base64_encode }: Inputs<typeof schema>): void {

@@ -1,6 +1,7 @@
 import type { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createHttpClient } from '@clusterkit/artifacts/internal';
+import { withoutSecrets } from '@clusterkit/hcl/internal';
 import { createAgent, type Connector } from './agent.ts';
 import { isFields, jsonOf, textField } from './data.ts';
 import { KubernetesError, type StatusCause } from './error.ts';
@@ -146,7 +147,9 @@ export class Transport {
         throwHttpErrors: false,
         hooks: { beforeRequest: [(next): void => void (next.agent = { https: next.agent.https ?? agent })] },
       });
-      return { status: response.statusCode, text: response.body, retryAfter: response.headers['retry-after'] };
+      const { statusCode: status, body: said } = response;
+      const text = status < 300 ? said : withoutSecrets(said, [credential.token, target.password]);
+      return { status, text, retryAfter: response.headers['retry-after'] };
     } catch (error) {
       signal?.throwIfAborted();
       // got's own error stays inside, because it carries the credentials.

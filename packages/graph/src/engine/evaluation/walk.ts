@@ -1,4 +1,13 @@
-import { dynamicType, failure, functionNames, numberType, stringType, unknownValue } from '@clusterkit/hcl/internal';
+import {
+  SENSITIVE,
+  withMarks,
+  dynamicType,
+  failure,
+  functionNames,
+  numberType,
+  stringType,
+  unknownValue,
+} from '@clusterkit/hcl/internal';
 import type { Diagnostics, HclFunction, Scope, Type, Value } from '@clusterkit/hcl/internal';
 import { loadAllowingHost } from '@clusterkit/hcl/node';
 import { instanceAddress, type InstanceAddress } from '../../address.ts';
@@ -75,6 +84,11 @@ export class Walk {
       applying: settings.phase === 'apply',
       providerFunctions: (node) => this.providers.any(node)?.functions,
     };
+    // A command may print one from its environment before anything has evaluated it.
+    for (const [name, { value }] of settings.variables) {
+      const variable = configuration.root.variables.get(name);
+      if (variable?.sensitive || variable?.ephemeral) run.secrets.add(withMarks(value, SENSITIVE));
+    }
     this.root = this.addInstance(graph.root, undefined, SINGLE);
   }
 

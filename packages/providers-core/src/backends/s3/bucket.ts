@@ -5,6 +5,7 @@ import { isIP } from 'node:net';
 import { rootCertificates } from 'node:tls';
 import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { SignatureV4 } from '@smithy/signature-v4';
+import { withoutSecrets } from '@clusterkit/hcl/internal';
 import { httpUrl, sender, shownUrl, type Answer } from '../sender.ts';
 import { credentialSource, pathFrom } from './credentials.ts';
 import type { Settings } from './settings.ts';
@@ -124,7 +125,10 @@ export async function openBucket(settings: Settings, surroundings: Surroundings)
       if (answer.status >= 200 && answer.status < 300) return answer;
       const [code = 'no reason was given'] = xmlTexts(answer, 'Code');
       if (tolerated.includes(answer.status) && code !== 'NoSuchBucket') return answer;
-      const reason = [code, ...xmlTexts(answer, 'Message')].join(': ').replace(/\.$/, '');
+      const sent = Object.entries(signed.headers).flatMap(([header, value]) =>
+        /-(token|customer-key)$/.test(header) ? value : [],
+      );
+      const reason = withoutSecrets([code, ...xmlTexts(answer, 'Message')].join(': '), sent).replace(/\.$/, '');
       throw new Error(
         `${method} ${shownUrl(url)} answered with status ${answer.status} (${reason}). Check the bucket, the region and the credentials.`,
       );

@@ -1,5 +1,6 @@
 // Requests to the API behind a type provider. Google's token goes only where a mapping puts it, over verified TLS.
 import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
+import { withoutSecrets } from '@clusterkit/hcl/internal';
 import { GoogleApiError, type FailureKind } from '../../client/error.ts';
 import { parseObject, textAt, type ApiObject, type ApiRequest } from '../../client/request.ts';
 import { withValue } from '../comparison.ts';
@@ -81,7 +82,7 @@ async function attempt(outgoing: Outgoing, definition: Definition, connection: C
   const conflict = method === 'POST' ? 'exists' : 'stale';
   const kind = KINDS[status] ?? (status === 409 ? conflict : status >= 500 ? 'uncertain' : 'refused');
   const message = `${subject} answered ${status}: ${words || 'no reason was given.'}`;
-  throw new GoogleApiError(kind, token ? message.replaceAll(token, '(token)') : message, status);
+  throw new GoogleApiError(kind, withoutSecrets(message, [token, definition.basicAuth?.split(' ')[1]]), status);
 }
 
 /** Tries again for two minutes while the server is not up, or does not know the token yet. */
