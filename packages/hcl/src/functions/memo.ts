@@ -1,23 +1,24 @@
-import type { Value } from '../values/index.ts';
+import { RecentResults } from '../values/recent-results.ts';
+import type { Type } from '../values/type.ts';
+import { isMapping, isSequence, type Value } from '../values/value.ts';
 
-/** Remembers a result for as long as its value lives, so that a call made once for each instance stays cheap. */
+/**
+ * Remembers a result for as long as a collection's contents live, so that a call made once for each instance stays
+ * cheap. `compute` must ignore the outer marks: `nonsensitive(list)` is a new value each time, with the same contents.
+ */
 export function perValue<T>(compute: (value: Value) => T): (value: Value) => T {
-  return cached(new WeakMap<Value, T>(), compute);
+  const results = new RecentResults<object, Type, T>();
+  return (value) => {
+    const contents = isSequence(value) ? value.items : isMapping(value) ? value.entries : value;
+    return results.get(contents, value.type, () => compute(value));
+  };
 }
 
 export function perText<T>(compute: (text: string) => T): (text: string) => T {
-  return cached(new Map<string, T>(), compute);
-}
-
-interface Store<K, T> {
-  get(key: K): T | undefined;
-  set(key: K, result: T): unknown;
-}
-
-function cached<K, T>(store: Store<K, T>, compute: (key: K) => T): (key: K) => T {
-  return (key) => {
-    let result = store.get(key);
-    if (result === undefined) store.set(key, (result = compute(key)));
+  const results = new Map<string, T>();
+  return (text) => {
+    let result = results.get(text);
+    if (result === undefined) results.set(text, (result = compute(text)));
     return result;
   };
 }
