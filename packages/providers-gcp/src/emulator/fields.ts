@@ -45,7 +45,7 @@ export function pruned<T>(value: T): T {
   for (const name of Object.keys(value)) {
     const member = value[name];
     if (member === null || member === undefined || (Array.isArray(member) && member.length === 0)) continue;
-    setProperty(copy, name, pruned(member));
+    setProperty<unknown>(copy, name, pruned(member));
   }
   return copy as T;
 }
