@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { failure, type Value } from '@clusterkit/hcl';
 import type { InputValue } from '../module.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -85,8 +86,12 @@ function inputsOf(plan: Plan, { configuration, variables }: RunOptions): Map<str
 }
 
 // A checkpoint forgets the intents of an earlier run, but a targeted plan may not have looked for their objects.
-async function carryOverIntents({ plan, recorder }: Application, { interrupted = [] }: State): Promise<void> {
+async function carryOverIntents({ plan, recorder }: Application, { interrupted = [], objects }: State): Promise<void> {
+  if (interrupted.length === 0) return;
   const planned = new Set(plan.changes.map(({ address }) => address.text));
+  // A refresh plans no change for what it found.
+  for (const [key, { address, attributes }] of plan.priorState.objects)
+    if (!isDeepStrictEqual(attributes, objects.get(key)?.attributes)) planned.add(address.text);
   const open = interrupted.filter(({ action, key }) => action !== 'delete' && !planned.has(key));
   await Promise.all(open.map((intent) => recorder.intend(intent)));
 }

@@ -98,6 +98,14 @@ test('a targeted apply does not forget it', async () => {
   expect(jobs.size).toBe(0);
 });
 
+test('a targeted refresh that finds it settles it', async () => {
+  const { bench, jobs } = lossy(job('a', 'lose'));
+  await codesOf(bench.apply());
+  await bench.apply({ mode: 'refresh-only', targets: ['cloud_job.a'] });
+  await bench.apply();
+  expect([...jobs]).toEqual(['request-1']);
+});
+
 test('a provider that cannot look is said to be unable', async () => {
   const { bench } = lossy(job('a', 'lose'), { searchable: false });
   await codesOf(bench.apply());
