@@ -10,6 +10,7 @@ debian_packages+=(tmux cmark-gfm)
 # Ubuntu has no such package, but its images for CI come with the program.
 [ -x /usr/bin/chromium ] || debian_packages+=(chromium)
 conda_packages=(
+  actionlint=1.7.12
   cni-plugins=1.3.0
   etcd=3.4.16
   kubernetes-client=1.34.3

@@ -109,6 +109,9 @@ function licenceOf(folder) {
   const texts = readdirSync(folder)
     .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
     .map((file) => readFileSync(join(folder, file), 'utf8').trim());
+  // Some packages keep their notice at the end of the README.
+  if (texts.length === 0 && existsSync(join(folder, 'README.md')))
+    texts.push(...(/^Copyright [^]*/m.exec(readFileSync(join(folder, 'README.md'), 'utf8')) ?? []));
   return [`${name} ${version}${license ? ` (${license})` : ''}`, ...texts].join('\n\n');
 }
 

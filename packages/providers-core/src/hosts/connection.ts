@@ -43,6 +43,7 @@ export class Connection {
   /** Since a channel last opened. */
   private refusals = 0;
 
+  /** @internal Keeps the types of ssh2, which users need not have, out of our declarations. */
   constructor(session: Session, name: string, forwardAgent: boolean) {
     this.session = session;
     this.name = name;
