@@ -1,8 +1,8 @@
 // The parsers under test, for run.ts and parsers.test.ts alike.
 import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
-import * as hcl from '@clusterkit/hcl';
-import { YamlError } from '@clusterkit/hcl/yaml';
+import * as hcl from '@clusterkit/hcl/internal';
+import { YamlError } from '@clusterkit/hcl/internal/yaml';
 import fc from 'fast-check';
 import { parseHcl1 } from '../../packages/compat/src/converge/hcl1.ts';
 import { TemplateError } from '../../packages/compat/src/converge/template/datum.ts';

@@ -10,8 +10,8 @@ import {
   optionalComputed,
   required,
   shape,
-} from '@clusterkit/graph/provider';
-import type { Attributes, Inputs, Operation, Results, Shell } from '@clusterkit/graph/provider';
+} from '@clusterkit/graph/internal/provider';
+import type { Attributes, Inputs, Operation, Results, Shell } from '@clusterkit/graph/internal/provider';
 import { nullValue, stringType, stringValue } from '@clusterkit/hcl';
 import type { PluginCache } from './cache.ts';
 import { k3sFolders } from './k3s.ts';

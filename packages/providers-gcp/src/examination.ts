@@ -1,4 +1,4 @@
-import { probed, type Finding } from '@clusterkit/graph/provider';
+import { probed, type Finding } from '@clusterkit/graph/internal/provider';
 import type { GoogleClient } from './client/client.ts';
 import { isGoogleApiError } from './client/error.ts';
 

@@ -1,8 +1,13 @@
-import { notYetKnown, pathTo } from '@clusterkit/graph/provider';
-import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/provider';
-import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/provider';
-import type { ProviderContext, ProviderObject, ResourceMode, ResourceSchema } from '@clusterkit/graph/provider';
-import type { ExamineRequest, Finding, StoredAttributes } from '@clusterkit/graph/provider';
+import { notYetKnown, pathTo } from '@clusterkit/graph/internal/provider';
+import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/internal/provider';
+import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/internal/provider';
+import type {
+  ProviderContext,
+  ProviderObject,
+  ResourceMode,
+  ResourceSchema,
+} from '@clusterkit/graph/internal/provider';
+import type { ExamineRequest, Finding, StoredAttributes } from '@clusterkit/graph/internal/provider';
 import { nullValue, type Value } from '@clusterkit/hcl';
 import { newestMajor } from '@clusterkit/providers-core/internal';
 import { GoogleClient } from './client/client.ts';

@@ -1,5 +1,5 @@
-import { examine } from '@clusterkit/graph';
-import type { Finding } from '@clusterkit/graph/provider';
+import { examine } from '@clusterkit/graph/internal';
+import type { Finding } from '@clusterkit/graph/internal/provider';
 import type { Command, Invocation } from '../command.ts';
 import { parallelismFlags, runOptions } from '../planning.ts';
 import { loadProject, requireFiles } from '../project.ts';

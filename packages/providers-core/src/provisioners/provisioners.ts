@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { outputOf, probed, type ProvisionersFactory } from '@clusterkit/graph/provider';
+import { outputOf, probed, type ProvisionersFactory } from '@clusterkit/graph/internal/provider';
 import { KnownHosts } from '../hosts/known-hosts.ts';
 import { SshPool } from '../hosts/ssh-pool.ts';
 import { connectionSchema, readConnection } from './connection.ts';

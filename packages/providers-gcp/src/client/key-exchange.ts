@@ -1,5 +1,5 @@
 // google-auth-library ignores the addresses in a key file, which Google's provider honours, and has no time limit.
-import { createHttpClient, type Environment } from '@clusterkit/artifacts';
+import { createHttpClient, type Environment } from '@clusterkit/artifacts/internal';
 import { GoogleAuth, Impersonated, type AuthClient } from 'google-auth-library';
 import { isApiObject, textAt, type ApiObject } from './request.ts';
 

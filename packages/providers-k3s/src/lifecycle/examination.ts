@@ -1,4 +1,4 @@
-import { probed, type Finding } from '@clusterkit/graph/provider';
+import { probed, type Finding } from '@clusterkit/graph/internal/provider';
 import type { ClusterSpec } from '../spec/spec.ts';
 import { hostFault } from './preflight.ts';
 import { withSession, type ClusterOptions, type Node, type Session } from './session.ts';

@@ -1,5 +1,5 @@
-import { ArgumentError, defineResource, notYetKnown } from '@clusterkit/graph/provider';
-import type { Change, Operation, Results } from '@clusterkit/graph/provider';
+import { ArgumentError, defineResource, notYetKnown } from '@clusterkit/graph/internal/provider';
+import type { Change, Operation, Results } from '@clusterkit/graph/internal/provider';
 import { adminCredential, apiEndpoint } from '../credentials/access.ts';
 import { expiryOf } from '../credentials/authorities.ts';
 import { isComplete, tokenFor } from '../credentials/credentials.ts';

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { quoteShell } from '@clusterkit/graph/provider';
+import { quoteShell } from '@clusterkit/graph/internal/provider';
 import { failure } from '@clusterkit/hcl/internal';
 import type { Command, Invocation } from '../../command.ts';
 import { columns } from '../../help.ts';
