@@ -19,6 +19,7 @@ import { putFile } from '../host/shell.ts';
 import { architectureOf, Release } from '../release/release.ts';
 import { dropPasswords } from './passwords.ts';
 import { inParallel, type Node, type Session } from './session.ts';
+import { fetchFile } from '../host/download.ts';
 
 export interface InstallOptions {
   /** Leaves an installed binary as it is, for a restart that must not be an upgrade. */
@@ -196,21 +197,14 @@ export class Installer {
     this.session.announce(`Bringing ${asset.name} ${this.session.version} to ${machine.name}`);
     const path = stagedPath(machine, kind);
     const file = this.session.cluster.download === 'push' ? await this.release.file(asset) : undefined;
-    const url = quoteShell(asset.url);
-    // The URL may hold a password, so it goes by standard input. BusyBox's wget takes only an argument.
-    const { username, password } = URL.parse(asset.url) ?? {};
-    const wget = `wget -q -O ${path}`;
-    const byWget = username || password ? `printf '%s\\n' ${url} | ${wget} -i -` : `${wget} ${url}`;
-    const fetch = machine.facts.missingPrograms.includes('curl')
-      ? byWget
-      : `printf 'url = "%s"\\n' ${url} | curl -fsSL --retry 3 -K - -o ${path}`;
+    const program = machine.facts.missingPrograms.includes('curl') ? 'wget' : 'curl';
     const proxies = Array.from(this.session.cluster.env ?? [], ([name, value]) =>
       /_proxy$/i.test(name) ? `export ${name}=${quoteShell(value)}\n` : '',
     );
     // What is pushed is hashed as it arrives. A write that fails spoils the sum.
     const receive = file
       ? `sum=$(head -c ${file.size} | { tee ${path} || echo unwritten; } | sha256sum)`
-      : `${proxies.join('')}${fetch}\nsum=$(sha256sum <${path})`;
+      : `${proxies.join('')}${fetchFile(asset.url, path, program)}\nsum=$(sha256sum <${path})`;
     const script = `mkdir -p ${path.slice(0, path.lastIndexOf('/'))}
 trap 'rm -f ${path}' EXIT
 ${receive}

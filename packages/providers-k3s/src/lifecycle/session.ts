@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Part } from '@clusterkit/graph/provider';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import type { KubernetesClient } from '@clusterkit/providers-core/kubernetes';
+import { withoutSecrets } from '@clusterkit/hcl/internal';
 import { awaitsNetwork, isReady, type KubernetesNode } from '../api/node.ts';
 import type { Member } from '../api/server-api.ts';
 import type { Credentials } from '../credentials/credentials.ts';
@@ -164,10 +165,8 @@ export class Session {
   /** Logs may quote a token. */
   redact(text: string): string {
     const known = [this.record.credentials, ...this.members.map(({ facts }) => facts.credentials)];
-    const secrets = known.flatMap((credentials) => [credentials?.serverPassword, credentials?.agentPassword]);
-    return [...secrets, this.cluster.datastore?.endpoint]
-      .filter((secret): secret is string => secret !== undefined && secret.length > 3)
-      .reduce((result, secret) => result.replaceAll(secret, '(sensitive value)'), text);
+    const passwords = known.flatMap((credentials) => [credentials?.serverPassword, credentials?.agentPassword]);
+    return withoutSecrets(text, [...passwords, this.cluster.datastore?.endpoint]);
   }
 
   async close(): Promise<void> {
