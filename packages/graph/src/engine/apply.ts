@@ -62,7 +62,7 @@ async function applyPlan(run: Run, plan: Plan, options: RunOptions, stored: Stat
     });
   }
   run.throwIfFailed();
-  await harness?.inspect?.(walk.scope(walk.root));
+  await harness?.inspect?.(walk.scope(walk.root), (text) => run.redact(text));
   return { state, ...tally };
 }
 

@@ -50,7 +50,7 @@ export interface Harness {
   /** Claims a failed condition as expected. What depends on it is still skipped, but the run does not reject. */
   expects?(diagnostic: Diagnostic): boolean;
   /** Gets the root module's scope when the run has ended, while its providers are still open. */
-  inspect?(scope: Scope): void | Promise<void>;
+  inspect?(scope: Scope, redact: (text: string) => string): void | Promise<void>;
 }
 
 export interface ApplyResult {

@@ -73,7 +73,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     checkMoves(walk, diagnostics);
     checkReplacements(draft, diagnostics);
   });
-  await harness?.inspect?.(walk.scope(walk.root));
+  await harness?.inspect?.(walk.scope(walk.root), (text) => run.redact(text));
 
   const outputs = plannedOutputs(walk, state, targeting, mode);
   const known = outputs.filter(({ after }) => mode !== 'destroy' && after.whollyKnown);

@@ -142,7 +142,10 @@ async function judged<Result>(
   const harness: Harness = {
     ...options.harness,
     expects: (diagnostic) => expectations.claim(diagnostic),
-    inspect: (scope) => void (verdict = judgeAssertions(run, layeredScope(names, scope))),
+    inspect(scope, redact) {
+      const { status, diagnostics: found } = judgeAssertions(run, layeredScope(names, scope));
+      verdict = { status, diagnostics: found.map((each) => ({ ...each, detail: redact(each.detail) })) };
+    },
   };
   const onEvent: RunOptions['onEvent'] = (event) => {
     if (event.type !== 'warning') return;
