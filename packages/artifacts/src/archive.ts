@@ -47,7 +47,7 @@ function bounded(maxBytes: number): Transform {
   return new Transform({
     transform(chunk: Buffer, _encoding, done): void {
       size += chunk.length;
-      if (size > maxBytes) done(new ArtifactError('too-large', 'The archive unpacks to more than the limit.'));
+      if (size > maxBytes) done(new ArtifactError('too-large', `The archive unpacks to more than ${maxBytes} bytes.`));
       else done(null, chunk);
     },
   });

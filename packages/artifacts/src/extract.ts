@@ -64,20 +64,29 @@ async function writeEntry(
   }
 }
 
-async function unpack(folder: string, options: ExtractOptions): Promise<string[]> {
-  const { archive, format, include, signal, maxBytes = 4 * 1024 ** 3, maxEntries = 100_000 } = options;
-  const written = new Set<string>();
-  const folders = new Set<string>([folder]);
-  const symlinks = new Map<string, string>();
+function readWithinLimits(options: ExtractOptions, visit?: (entry: ArchiveEntry) => Promise<void>): Promise<void> {
+  const { archive, format, signal, maxBytes = 4 * 1024 ** 3, maxEntries = 100_000 } = options;
   let count = 0;
   let bytes = 0;
-
-  await readArchive(archive, format, maxBytes + (maxEntries + 16) * entryOverhead, async (entry) => {
+  return readArchive(archive, format, maxBytes + (maxEntries + 16) * entryOverhead, async (entry) => {
     signal?.throwIfAborted();
-    const { name, kind } = entry;
     bytes += entry.size;
     if (++count > maxEntries) throw new ArtifactError('too-large', `The archive has more than ${maxEntries} entries.`);
     if (bytes > maxBytes) throw new ArtifactError('too-large', `The archive unpacks to more than ${maxBytes} bytes.`);
+    await visit?.(entry);
+  });
+}
+
+async function unpack(folder: string, options: ExtractOptions): Promise<string[]> {
+  const { include, signal } = options;
+  const written = new Set<string>();
+  const folders = new Set<string>([folder]);
+  const symlinks = new Map<string, string>();
+
+  // A zip lists its entries, so one that is too large is refused before anything is inflated.
+  if (options.format === 'zip') await readWithinLimits(options);
+  await readWithinLimits(options, async (entry) => {
+    const { name, kind } = entry;
     const path = innerPath(name, name);
     if (kind === 'special') throw unsafe(name, 'is a device or a pipe');
     if (kind === 'symlink') checkSymlink(path, entry);

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
-import type { Agents, Got } from 'got';
+import type { Agents, CancelableRequest, Got, HandlerFunction } from 'got';
+import { ArtifactError } from './error.ts';
 import { proxyFor, type Environment } from './proxy.ts';
 
 export interface HttpClientOptions {
@@ -7,6 +8,23 @@ export interface HttpClientOptions {
   readonly env?: Environment;
   readonly signal?: AbortSignal;
 }
+
+const MAX_ANSWER_MIB = 256;
+
+/** For an answer that is read whole, as it is once decompressed. A stream's reader sets its own limit. */
+async function bounded(request: CancelableRequest): Promise<unknown> {
+  let isTooLarge = false;
+  void request.on('downloadProgress', ({ transferred }) => {
+    isTooLarge = transferred > MAX_ANSWER_MIB * 2 ** 20;
+    if (isTooLarge) request.cancel();
+  });
+  return request.catch((error: unknown) => {
+    throw isTooLarge ? new ArtifactError('too-large', `its body passes the limit of ${MAX_ANSWER_MIB} MiB`) : error;
+  });
+}
+
+const boundAnswers = ((options, next) =>
+  options.isStream ? next(options) : bounded(next(options) as CancelableRequest)) as HandlerFunction;
 
 async function proxyAgents(proxy: URL): Promise<Agents> {
   const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
@@ -19,7 +37,7 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
 }
 
 /**
- * got, loaded on first use, with proxy settings, time limits for connecting and for silence, and no retries.
+ * got, loaded on first use, with proxy settings, time limits for connecting and for silence, a limit on answers, and no retries.
  * It drops `authorization` and `cookie` when a redirect leaves the host.
  */
 export async function createHttpClient({ env = {}, signal }: HttpClientOptions = {}): Promise<Got> {
@@ -31,6 +49,7 @@ export async function createHttpClient({ env = {}, signal }: HttpClientOptions =
     https: trusted ? { certificateAuthority: [...tls.rootCertificates, await readFile(trusted, 'utf8')] } : {},
     headers: { 'user-agent': 'clusterkit' },
     retry: { limit: 0 },
+    handlers: [boundAnswers],
     timeout: { lookup: 30_000, connect: 30_000, secureConnect: 30_000, socket: 120_000 },
     hooks: {
       // Runs again after each redirect, whose host may need another route.

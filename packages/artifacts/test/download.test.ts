@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { createHttpClient } from '../src/http-client.ts';
 import { download, fetchText } from '../src/index.ts';
@@ -29,6 +30,14 @@ test('downloads once, and again only if the cached file is damaged', async () =>
   expect(requests).toHaveLength(1);
   writeFileSync(first.path, 'damaged');
   expect(readFileSync((await get(url, options)).path).equals(content)).toBe(true);
+});
+
+test('an answer that is read whole is cut off at the limit, once decompressed', async () => {
+  const bomb = Buffer.concat(Array(40).fill(gzipSync(Buffer.alloc(2 ** 23))));
+  const { url } = await serve((_, response) =>
+    response.writeHead(200, { 'content-encoding': 'gzip', 'content-length': bomb.length }).end(bomb),
+  );
+  await expect((await createHttpClient())(url, { responseType: 'buffer' })).rejects.toThrow('limit of 256 MiB');
 });
 
 test('resumes a broken transfer, and waits out a busy server', async () => {

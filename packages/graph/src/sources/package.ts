@@ -7,6 +7,10 @@ import type { Environment } from '../provider/provider.ts';
 import { parseModuleSource, type RemoteSource } from '../terraform/module-source.ts';
 import { cloneRepository } from './git.ts';
 
+// Lower than for programs, since a module's archive usually has no checksum to vouch for it.
+const MAX_DOWNLOAD_BYTES = 256 * 2 ** 20;
+const UNPACKED = { maxBytes: 512 * 2 ** 20, maxEntries: 10_000 };
+
 export interface FetchContext {
   readonly env: Environment;
   readonly signal?: AbortSignal;
@@ -71,8 +75,8 @@ async function fetchOverHttp(url: URL, destination: string, context: FetchContex
   if (!format && sha256 !== undefined) throw new Error('only an archive can have a "checksum"');
   if (!format) return askForLocation(url, context);
   const cacheDirectory = (sha256 !== undefined && context.cacheDirectory) || scratch;
-  const { path } = await download({ url: url.href, sha256, cacheDirectory, env, signal });
-  await extract({ archive: path, format, destination, signal });
+  const { path } = await download({ url: url.href, sha256, cacheDirectory, env, signal, maxBytes: MAX_DOWNLOAD_BYTES });
+  await extract({ archive: path, format, destination, signal, ...UNPACKED });
   return undefined;
 }
 
@@ -81,7 +85,7 @@ async function useLocalFile(url: URL, destination: string, { signal }: FetchCont
   const format = takeFormat(url);
   if (url.search !== '') throw new Error('a file address takes no parameter but "archive"');
   const path = fileURLToPath(url);
-  if (format) await extract({ archive: path, format, destination, signal });
+  if (format) await extract({ archive: path, format, destination, signal, ...UNPACKED });
   else if ((await stat(path)).isDirectory()) await symlink(path, destination, 'dir');
   else throw new Error('it is neither a folder nor an archive');
 }

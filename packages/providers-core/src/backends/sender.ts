@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts/internal';
+import { createHttpClient, isArtifactError, redactUrls, type Environment } from '@clusterkit/artifacts/internal';
 
 export interface SenderOptions {
   readonly env: Environment;
@@ -71,7 +71,7 @@ export function sender({ env, tls, retries, pauses: [first, last], followRedirec
         // got's error holds the request's headers, so only its sentence leaves here.
         const cause = redactUrls((error as Error).message);
         const detail = `${message.method} ${shownUrl(message.url)} got no answer (${cause}). Check the address, the network and any proxy.`;
-        if (tries >= retries) throw new Error(detail);
+        if (tries >= retries || isArtifactError(error)) throw new Error(detail);
       }
       await sleep(Math.min(last, first * 2 ** tries));
     }
