@@ -6,7 +6,7 @@ export type Choose = (count: number) => number;
 
 export interface Language {
   /** Valid texts. Called once for each seed. */
-  samples(seed: number): readonly string[];
+  readonly samples: (seed: number) => readonly string[];
   /** Its punctuation and keywords. */
   readonly words: readonly string[];
 }

@@ -4,6 +4,7 @@ import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Hosts, SshLogin } from '@clusterkit/cni/provider';
 import { withSudo, type Environment, type Shell } from '@clusterkit/graph/internal/provider';
+import { decodeText } from '@clusterkit/hcl/internal';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import type { Invocation } from './command.ts';
 import { invalidValue, usageError } from './flags.ts';
@@ -38,7 +39,7 @@ export function sshHosts(env: Environment, timeoutMs: number = RESOURCE_TIMEOUT_
 function privateKeyOf({ context: { directory, env }, flags }: Invocation): string | undefined {
   const usual = env.SSH_AUTH_SOCK ? [] : ['id_ed25519', 'id_ecdsa', 'id_rsa'];
   const path = flags.text('ssh-key') ?? usual.map((name) => join(homeOf(env), '.ssh', name)).find(existsSync);
-  return path === undefined ? undefined : readFileSync(resolve(directory, path), 'utf8');
+  return path === undefined ? undefined : decodeText(path, readFileSync(resolve(directory, path)));
 }
 
 function loginOf(invocation: Invocation, destination: string): SshLogin {

@@ -3,3 +3,4 @@ export * from './index.ts';
 export { HIDDEN, isSecretName, withoutLiteralSecrets, withoutUrlPasswords } from './diagnostics/credentials.ts';
 export { Secrets, withoutSecrets, type Shortest } from './values/secrets.ts';
 export { mappingOf } from './values/construct.ts';
+export { decodeText } from './syntax/source.ts';

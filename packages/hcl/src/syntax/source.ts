@@ -1,4 +1,4 @@
-import type { Diagnostics, Source } from '../diagnostics/diagnostic.ts';
+import { Diagnostics, type Source } from '../diagnostics/diagnostic.ts';
 
 /** A file's text without its byte order mark. A file that cannot be read as text gives one error and no text. */
 export function decodeSource(name: string, bytes: Uint8Array, diagnostics: Diagnostics): Source {
@@ -16,4 +16,12 @@ export function decodeSource(name: string, bytes: Uint8Array, diagnostics: Diagn
     }
     return { name, text: '' };
   }
+}
+
+/** Like `decodeSource`, but throws its error. */
+export function decodeText(name: string, bytes: Uint8Array): string {
+  const diagnostics = new Diagnostics();
+  const { text } = decodeSource(name, bytes, diagnostics);
+  diagnostics.throwIfFailed();
+  return text;
 }

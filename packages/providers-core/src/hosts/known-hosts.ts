@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DeletedMachine } from '@clusterkit/graph/provider';
+import { decodeText, isDiagnosticsError } from '@clusterkit/hcl/internal';
 import { PRIVATE_MODE } from './content.ts';
 import { absentAsUndefined } from './local-host.ts';
 import { describeKey, keyInLine, keyType } from './public-key.ts';
@@ -136,8 +137,9 @@ export class KnownHosts {
 
   private read(): string {
     try {
-      return readFileSync(this.path, 'utf8');
+      return decodeText(this.path, readFileSync(this.path));
     } catch (error) {
+      if (isDiagnosticsError(error)) throw new LastingError(error.message);
       return absentAsUndefined(error) ?? '';
     }
   }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { decodeText } from '@clusterkit/hcl/internal';
 import { decodeBase64 } from '../base64.ts';
 import { isFields, parseYaml, stringifyYaml, textField, type Fields } from './data.ts';
 import { KubernetesError } from './error.ts';
@@ -148,9 +149,10 @@ export async function targetOf(config: Kubeconfig, choice: ContextChoice = {}): 
     const path = textField(fields, name);
     if (path === undefined) return undefined;
     if (directory === undefined) throw new KubernetesError(`This kubeconfig may not name a file, as ${name} does.`);
-    return readFile(resolve(directory, path), 'utf8').catch((error: NodeJS.ErrnoException) => {
+    const bytes = await readFile(resolve(directory, path)).catch((error: NodeJS.ErrnoException) => {
       throw new KubernetesError(`Cannot read ${path}, the kubeconfig's ${name} (${error.code}).`);
     });
+    return decodeText(path, bytes);
   }
   async function pem(fields: Fields, name: string): Promise<string | undefined> {
     const encoded = textField(fields, `${name}-data`);

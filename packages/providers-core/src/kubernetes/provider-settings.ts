@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { delimiter, dirname, resolve } from 'node:path';
 import { optional, required, shape, type Inputs, type ProviderContext, type Shape } from '@clusterkit/graph/provider';
 import { probed, type Finding } from '@clusterkit/graph/provider';
+import { decodeText } from '@clusterkit/hcl/internal';
 import { KubernetesClient } from './client.ts';
 import { mergeKubeconfig, parseKubeconfig, targetOf, type Kubeconfig } from './kubeconfig.ts';
 import { serverUrl, type KubernetesTarget } from './target.ts';
@@ -61,10 +62,10 @@ function kubeconfigPaths({ host, config_path, config_paths }: Connection, { dire
 }
 
 async function readKubeconfig(path: string): Promise<Kubeconfig> {
-  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+  const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
     throw new Error(`Cannot read the kubeconfig ${path} (${error.code}).`);
   });
-  return withAbsolutePaths(await parseKubeconfig(text, path), dirname(path));
+  return withAbsolutePaths(await parseKubeconfig(decodeText(path, bytes), path), dirname(path));
 }
 
 /** Each file's paths start from its own folder, which merging forgets. */

@@ -11,6 +11,7 @@ import type {
   StoredDocument,
   Surroundings,
 } from '@clusterkit/graph/internal/provider';
+import { decodeText } from '@clusterkit/hcl/internal';
 import type { GoogleClient } from '../client/client.ts';
 import { endpointOf } from '../client/endpoints.ts';
 import { isGoogleApiError } from '../client/error.ts';
@@ -122,7 +123,7 @@ function protectionOf(settings: Settings, { env, directory }: Surroundings): Pro
     directory,
     given.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
   );
-  const key = Buffer.from(existsSync(path) ? readFileSync(path, 'utf8') : given, 'base64');
+  const key = Buffer.from(existsSync(path) ? decodeText(path, readFileSync(path)) : given, 'base64');
   if (key.length !== 32) throw new Error('"encryption_key" must be 32 bytes in base64, or a file that holds that.');
   const headers = {
     'x-goog-encryption-algorithm': 'AES256',

@@ -12,6 +12,7 @@ import {
   type Defined,
   type Inputs,
 } from '@clusterkit/graph/internal/provider';
+import { decodeText as decodeFile } from '@clusterkit/hcl/internal';
 import { createCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
 import {
   clientShape,
@@ -159,7 +160,7 @@ export function machineSecrets(defaultVersion: string): Defined<'managed', unkno
         : {};
     },
     async import(path, { directory }) {
-      const secrets = parseSecrets(await readFile(resolve(directory, path), 'utf8'));
+      const secrets = parseSecrets(decodeFile(path, await readFile(resolve(directory, path))));
       // The oldest version, so that whichever the configuration names is an update and not a replacement.
       return {
         id: ID,

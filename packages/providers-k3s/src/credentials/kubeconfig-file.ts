@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { decodeText } from '@clusterkit/hcl/internal';
 import {
   mergeKubeconfig,
   parseKubeconfig,
@@ -39,7 +40,7 @@ function nameFor(existing: Kubeconfig, added: Kubeconfig, wanted: string): strin
 export async function mergeIntoKubeconfig(file: string, kubeconfig: string): Promise<string> {
   const present = existsSync(file);
   const path = present ? await realpath(file) : file;
-  const existing = await parseKubeconfig(present ? await readFile(path, 'utf8') : '', file);
+  const existing = await parseKubeconfig(present ? decodeText(file, await readFile(path)) : '', file);
   const added = await parseKubeconfig(kubeconfig);
   const name = nameFor(existing, added, added.clusters[0]!.name);
   const context = existing.contexts.find((entry) => entry.name === name)?.['context'] as object | undefined;

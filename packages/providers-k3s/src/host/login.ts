@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Environment } from '@clusterkit/graph/provider';
+import { decodeText } from '@clusterkit/hcl/internal';
 import type { Login, SshTarget } from '@clusterkit/providers-core/hosts';
 import { decodePem } from '@clusterkit/providers-core/x509';
 import { glob, SSHConfig } from 'ssh-config';
@@ -19,6 +20,8 @@ type Directives = Readonly<Record<string, string | readonly string[] | undefined
 
 const DEFAULT_KEYS = ['id_ed25519', 'id_ecdsa', 'id_rsa'].map((name) => `~/.ssh/${name}`);
 const DEEPEST_INCLUDE = 8;
+
+const readText = (path: string): string => decodeText(path, readFileSync(path));
 
 function hasPassphrase(key: string): boolean {
   const [block] = decodePem(key);
@@ -83,7 +86,7 @@ export class Logins {
         .flat()
         .map((path) => this.path(path.replaceAll('%h', this.address(host, ssh)).replace(/^%d/, '~')))
         .filter((path) => existsSync(path))
-        .map((path) => readFileSync(path, 'utf8'))
+        .map((path) => readText(path))
         // The others are the agent's to use.
         .find((key) => key.includes('PRIVATE KEY') && (passphrase !== undefined || !hasPassphrase(key)));
     return {
@@ -112,20 +115,15 @@ export class Logins {
       const names = existsSync(folder) ? readdirSync(folder).sort() : [];
       return names.filter((name) => glob(basename(whole), name)).map((name) => join(folder, name));
     };
-    return new TextDecoder()
-      .decode(readFileSync(path))
-      .replace(/^[ \t]*include[ \t=]+(.*)$/gim, (_line, patterns: string) =>
-        patterns
-          .replaceAll('"', '')
-          .trim()
-          .split(/\s+/)
-          .flatMap(matching)
-          .map(
-            (file) =>
-              `${this.withIncludes(file, depth + 1)}\n${/^\s*(host|match)\b/im.test(readFileSync(file, 'utf8')) ? 'Host *' : ''}`,
-          )
-          .join('\n'),
-      );
+    return readText(path).replace(/^[ \t]*include[ \t=]+(.*)$/gim, (_line, patterns: string) =>
+      Array.from(patterns.matchAll(/"([^"]*)"|(\S+)/g), ([, quoted, bare]) => quoted ?? bare!)
+        .flatMap(matching)
+        .map(
+          (file) =>
+            `${this.withIncludes(file, depth + 1)}\n${/^\s*(host|match)\b/im.test(readText(file)) ? 'Host *' : ''}`,
+        )
+        .join('\n'),
+    );
   }
 
   private path(text: string): string {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { decodeText } from '@clusterkit/hcl/internal';
 import type { Command } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { printable } from '../../render/text.ts';
@@ -19,7 +20,8 @@ export const command: Command = {
     if (!found.isFile() || found.size === 0)
       throw usageError('Not a snapshot', `${snapshot} is empty, or is not a file.`);
     const tokenFile = flags.text('token-file') ?? (existsSync(`${snapshot}.token`) ? `${snapshot}.token` : undefined);
-    const token = tokenFile === undefined ? undefined : readFileSync(resolve(context.directory, tokenFile), 'utf8');
+    const token =
+      tokenFile === undefined ? undefined : decodeText(tokenFile, readFileSync(resolve(context.directory, tokenFile)));
     const notice = printable(`This stops the cluster and replaces all its data with ${snapshot}.`);
     return carryOut(invocation, { restore: { snapshot, token } }, notice);
   },

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
-import { parseDuration } from '@clusterkit/hcl/internal';
+import { decodeText, parseDuration } from '@clusterkit/hcl/internal';
 import type { Settings } from './settings.ts';
 
 export interface Credentials {
@@ -110,7 +110,10 @@ async function obtain(settings: Settings, region: string, surroundings: Surround
     const file = identity.web_identity_token_file ?? env['AWS_WEB_IDENTITY_TOKEN_FILE'];
     const webIdentityToken =
       identity.web_identity_token ||
-      (await readFile(pathFrom(surroundings, needed('web_identity_token_file', file)), 'utf8')).trim();
+      decodeText(
+        'The web identity token file',
+        await readFile(pathFrom(surroundings, needed('web_identity_token_file', file))),
+      ).trim();
     source = aws.fromWebToken({
       roleArn: arn,
       roleSessionName: session,
