@@ -46,9 +46,10 @@ export function nestedBlockType({ nesting, block }: NestedBlockSchema): Type {
 /** The type of the objects that a block describes. */
 export const impliedType: (block: BlockSchema) => ObjectType = perSchema((block) => {
   const members: [string, Type][] = [];
-  for (const [name, { type }] of block.attributes) members.push([name, withoutOptional(type)]);
-  for (const [name, nested] of block.blocks) members.push([name, nestedBlockType(nested)]);
-  return objectType(new Map(members.sort(([a], [b]) => compareStrings(a, b))));
+  // Pairs are not destructured, which is slow in code that has not warmed up.
+  block.attributes.forEach(({ type }, name) => members.push([name, withoutOptional(type)]));
+  block.blocks.forEach((nested, name) => members.push([name, nestedBlockType(nested)]));
+  return objectType(new Map(members.sort((left, right) => compareStrings(left[0], right[0]))));
 });
 
 /** What stands for a nested block type of which no block is written. */

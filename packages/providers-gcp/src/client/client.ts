@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { systemClock, type Clock } from './clock.ts';
 import { defaultScopes, obtainToken, TokenCache, type CredentialOptions, type Token } from './credentials.ts';
@@ -44,6 +45,7 @@ export class GoogleClient {
   readonly #tokens: TokenCache;
   readonly #queues: Map<string, Promise<unknown>> = new Map();
   readonly #lasting: Map<string, Promise<ApiObject | undefined>> = new Map();
+  readonly #followers: WeakMap<AbortSignal, AbortSignal> = new WeakMap();
   #http: ReturnType<typeof createHttpClient> | undefined;
 
   constructor(options: ClientOptions) {
@@ -223,6 +225,16 @@ export class GoogleClient {
     };
   }
 
+  /** Each request in flight listens to the run's signal, which would warn of a leak from the eleventh on. */
+  #follower(signal: AbortSignal): AbortSignal {
+    let follower = this.#followers.get(signal);
+    if (!follower) {
+      this.#followers.set(signal, (follower = AbortSignal.any([signal])));
+      setMaxListeners(0, follower);
+    }
+    return follower;
+  }
+
   async #attempt(request: ApiRequest, token: Token): Promise<ApiResponse | GoogleApiError> {
     const { method = 'GET', body, signal } = request;
     const url = this.#url(request);
@@ -235,8 +247,7 @@ export class GoogleClient {
         rawBody,
       } = await http(url, {
         method,
-        // A signal of its own, since got's listeners would pile up on the one that the whole run shares.
-        signal: signal && AbortSignal.any([signal]),
+        signal: signal && this.#follower(signal),
         headers: this.#headers(request, token),
         body:
           body instanceof Uint8Array
