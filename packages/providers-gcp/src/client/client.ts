@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
+import { createHttpClient, isArtifactError, redactUrls } from '@clusterkit/artifacts/internal';
 import { systemClock, type Clock } from './clock.ts';
 import { defaultScopes, obtainToken, TokenCache, type CredentialOptions, type Token } from './credentials.ts';
 import { endpointOf, type Endpoints } from './endpoints.ts';
@@ -267,7 +267,10 @@ export class GoogleClient {
       // got's error holds the request's headers, so only its sentence leaves here.
       const kind = neverSent.has(textAt(error, 'code')) ? 'unreachable' : 'uncertain';
       const cause = redactUrls(textAt(error, 'message'));
-      return new GoogleApiError(kind, `${subject} got no answer (${cause}). Check the network and any proxy.`);
+      const failure = new GoogleApiError(kind, `${subject} got no answer (${cause}). Check the network and any proxy.`);
+      // An answer past the limit would be as large the next time.
+      if (isArtifactError(error)) throw failure;
+      return failure;
     }
   }
 }
