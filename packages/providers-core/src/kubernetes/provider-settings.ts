@@ -1,8 +1,15 @@
 // How the helm and kubernetes providers are told where a cluster is.
 import { readFile } from 'node:fs/promises';
 import { delimiter, dirname, resolve } from 'node:path';
-import { optional, required, shape, type Inputs, type ProviderContext, type Shape } from '@clusterkit/graph/provider';
-import { probed, type Finding } from '@clusterkit/graph/provider';
+import {
+  optional,
+  required,
+  shape,
+  type Inputs,
+  type ProviderContext,
+  type Shape,
+} from '@clusterkit/graph/internal/provider';
+import { probed, type Finding } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
 import { KubernetesClient } from './client.ts';
 import { mergeKubeconfig, parseKubeconfig, targetOf, type Kubeconfig } from './kubeconfig.ts';
