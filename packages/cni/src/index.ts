@@ -4,7 +4,6 @@ export type { InstalledFile } from './folder.ts';
 export { k3sFolders, type CniFolders, type K3sNode } from './k3s.ts';
 export {
   checkPlugins,
-  DEFAULT_DIRECTORY,
   findRelease,
   installPlugins,
   listPlugins,
@@ -17,4 +16,4 @@ export {
   type Target,
   type Verdict,
 } from './plugins.ts';
-export { checkChoice, CniError, DEFAULT_VERSION, locateArchive, type ArchiveChoice } from './release.ts';
+export { CniError, type ArchiveChoice } from './release.ts';

@@ -1,26 +1,33 @@
-export * from './address.ts';
-export { ProviderChoice, providerNeeds, type Choice, type ChoiceOptions } from './choice/provider-choice.ts';
-export type * from './module.ts';
-export type { BackendClient, BackendTable } from './backend/client.ts';
-export * from './encryption/index.ts';
-export * from './engine/index.ts';
-export * from './plan/index.ts';
+export { loadInputs, loadTerraform } from './terraform/index.ts';
+export type { InputOptions, LoadOptions, TerraformConfiguration } from './terraform/index.ts';
+export { installModules, type InstallEvent, type InstallOptions } from './sources/index.ts';
+export type { Configuration, InputValue, Module, Variable } from './module.ts';
 export {
-  parseProviderAddress,
-  providerAddressText,
-  providerSource,
-  sourceText,
-  wholeSource,
-} from './provider-address.ts';
-export type { ProviderAddress } from './provider-address.ts';
-export type * from './provider/provider.ts';
-export type * from './provider/provisioner.ts';
-export type * from './provider/schema.ts';
-export * from './schema/index.ts';
-export * from './state/index.ts';
-export * from './terraform/index.ts';
-export * from './testing/index.ts';
-export * from './versions.ts';
-export * from './sources/index.ts';
-export { remoteStore } from './backend/remote-store.ts';
-export type { StoredDocument } from './backend/client.ts';
+  parseInstanceAddress,
+  parseSelector,
+  type InstanceAddress,
+  type InstanceKey,
+  type Selector,
+} from './address.ts';
+
+export { apply, importObject, plan, validate } from './engine/index.ts';
+export type { ApplyResult, PlanOptions, RunOptions, ValidateOptions } from './engine/index.ts';
+export type * from './engine/events.ts';
+export { hasChanges, planToJson, readPlanFile, writePlanFile } from './plan/index.ts';
+export type { Action, ActionReason, Change, OutputChange, Plan, PlanMode, SavedPlan } from './plan/index.ts';
+export type { Environment, ProviderFactory, ProviderTable } from './provider/provider.ts';
+export type { ProvisionersFactory } from './provider/provisioner.ts';
+export { runTests, type SuiteResult, type TestEvent, type TestOptions } from './testing/index.ts';
+
+export { localStore, memoryStore, parseState, serializeState } from './state/index.ts';
+export type {
+  JournalRecord,
+  LocalStoreOptions,
+  LockRequest,
+  State,
+  StateStore,
+  StoredObject,
+  StoredOutput,
+} from './state/index.ts';
+export type { BackendClient, BackendLocks, StoredDocument, WriteOutcome } from './backend/client.ts';
+export { remoteStore, type RemoteStoreOptions } from './backend/remote-store.ts';

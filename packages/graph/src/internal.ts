@@ -1,5 +1,28 @@
 // For clusterkit's own packages. It may change in any release.
-export * from './index.ts';
+export * from './address.ts';
+export { ProviderChoice, providerNeeds, type Choice, type ChoiceOptions } from './choice/provider-choice.ts';
+export type * from './module.ts';
+export type { BackendClient, BackendTable } from './backend/client.ts';
+export * from './encryption/index.ts';
+export * from './engine/index.ts';
+export * from './plan/index.ts';
+export {
+  parseProviderAddress,
+  providerAddressText,
+  providerSource,
+  sourceText,
+  wholeSource,
+} from './provider-address.ts';
+export type { ProviderAddress } from './provider-address.ts';
+export type * from './provider/provider.ts';
+export type * from './provider/provisioner.ts';
+export type * from './provider/schema.ts';
+export * from './schema/index.ts';
+export * from './state/index.ts';
+export * from './terraform/index.ts';
+export * from './testing/index.ts';
+export * from './versions.ts';
+export * from './sources/index.ts';
 export type { PackagedProvider } from './choice/provider-choice.ts';
 export { parseProviderSource } from './provider-address.ts';
 export { addressHint } from './state/operations.ts';

@@ -1,2 +1,1 @@
 export { coreProviders } from './table.ts';
-export { newestMajor } from './pins.ts';

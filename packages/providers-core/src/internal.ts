@@ -1,2 +1,3 @@
 // For clusterkit's own packages. It may change in any release.
 export * from './index.ts';
+export { newestMajor } from './pins.ts';

@@ -1,8 +1,4 @@
-import {
-  configurationJson,
-  configurationYaml,
-  expandDeployment,
-} from '@clusterkit/compat/deployment-manager/rendering';
+import { configurationJson, configurationYaml, expandDeployment } from '@clusterkit/compat/deployment-manager';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
 import { deploymentFlags, expandOptions } from '../deployment.ts';

@@ -8,23 +8,18 @@ export {
   defineDataSource,
   defineEphemeral,
   defineResource,
-  defineStateless,
   type Change,
   type DataSourceDefinition,
   type Defined,
   type EphemeralDefinition,
   type Operation,
   type ResourceDefinition,
-  type StatelessDefinition,
 } from './definition.ts';
-export { notYetKnown, probed, type Finding } from './finding.ts';
 export type { Draft } from './draft.ts';
 export {
-  attributeOrBlock,
   block,
   blocks,
   computed,
-  objectOf,
   optional,
   optionalComputed,
   required,
@@ -34,21 +29,5 @@ export {
   type Inputs,
   type Results,
 } from './field.ts';
-export { outputOf, quotePath, quoteShell, withSudo } from './shell.ts';
 export { shape, type Shape } from './shape.ts';
 export { ArgumentError, pathTo } from './validation.ts';
-export { readStoredOutputs, type StateLocation } from './stored-outputs.ts';
-export {
-  defineConfigurable,
-  needed,
-  type Configurable,
-  type ConfigurableTable,
-  type Surroundings,
-} from './configurable.ts';
-export { parseLockHolder } from '../backend/client.ts';
-export type { BackendClient, BackendLocks, LockHolder, StoredDocument, WriteOutcome } from '../backend/client.ts';
-export type { KeySource } from '../encryption/cipher.ts';
-export { impliedType } from '../schema/implied-type.ts';
-export { normalizeLenient } from '../schema/lenient.ts';
-export { wholeSource } from '../provider-address.ts';
-export { ProviderLostError } from './lost.ts';

@@ -6,7 +6,8 @@ import fc from 'fast-check';
 import { describe, expect, inject, test } from 'vitest';
 import { graphemes } from '../../src/functions/graphemes.ts';
 import * as hcl from '../../src/internal.ts';
-import { bcryptHash, gzipLikeGo, loadAllowingHost, type HostOptions } from '../../src/node.ts';
+import { bcryptHash, gzipLikeGo } from '../../src/node-internal.ts';
+import { loadAllowingHost, type HostOptions } from '../../src/node.ts';
 import { SAMPLES } from './samples.ts';
 
 const directory = mkdtempSync(join(inject('scratch'), 'functions-'));

@@ -65,7 +65,7 @@ async function render(inputs: Inputs<typeof schema>): Promise<Results<typeof sch
     inputs.part.map((part) => `${delimiter}\r\n${partText(part)}`).join('') +
     `${delimiter}--\r\n`;
   if (inputs.gzip) {
-    const { gzipLikeGo } = await import('@clusterkit/hcl/node');
+    const { gzipLikeGo } = await import('@clusterkit/hcl/internal/node');
     rendered = Buffer.from(await gzipLikeGo(Buffer.from(rendered))).toString('base64');
   } else if (inputs.base64_encode) {
     rendered = Buffer.from(rendered).toString('base64');

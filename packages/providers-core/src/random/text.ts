@@ -122,7 +122,7 @@ export function randomString(major: number): Defined<'managed', unknown> {
 }
 
 async function hash(password: string): Promise<string> {
-  const { bcryptHash } = await import('@clusterkit/hcl/node');
+  const { bcryptHash } = await import('@clusterkit/hcl/internal/node');
   return bcryptHash(password, 10);
 }
 
@@ -142,8 +142,8 @@ export function randomPassword(major: number): Defined<'managed', unknown> {
       const { result, bcrypt_hash: stored } = attributes;
       if (version === 3 || typeof result !== 'string') return withNumeric(attributes);
       // Version 0 has no hash, and some releases that wrote version 2 hashed the wrong text.
-      const { compare } = await import('bcryptjs');
-      const sound = typeof stored === 'string' && (await compare(result, stored));
+      const { bcryptMatches } = await import('@clusterkit/hcl/internal/node');
+      const sound = typeof stored === 'string' && (await bcryptMatches(result, stored));
       return { ...withNumeric(attributes), bcrypt_hash: sound ? stored : await hash(result) };
     },
   });
