@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { repeatingLast } from '@clusterkit/hcl/internal';
 import type { Role } from '../spec/spec.ts';
 import { bundleOf, rootOf } from './authorities.ts';
 
@@ -13,17 +14,15 @@ export function generatePassword(): string {
   return randomBytes(24).toString('hex');
 }
 
-/** Every node's token needs the same hash, and finding the root takes two signature checks. */
-let lastHash: { readonly serverCa: string; readonly hash: string } | undefined;
-
-/** As k3s computes it: of the root for a bundle that has one, and otherwise of the file's bytes. */
-export function authorityHash(serverCa: string): string {
-  if (lastHash?.serverCa === serverCa) return lastHash.hash;
+/**
+ * As k3s computes it: of the root for a bundle that has one, and otherwise of the file's bytes. Every node's token
+ * needs it, and finding the root takes two signature checks.
+ */
+export const authorityHash: (serverCa: string) => string = repeatingLast((serverCa) => {
   const bundle = bundleOf(serverCa);
   const root = bundle.length > 1 ? rootOf(bundle) : undefined;
-  lastHash = { serverCa, hash: sha256(root?.x509.raw ?? serverCa) };
-  return lastHash.hash;
-}
+  return sha256(root?.x509.raw ?? serverCa);
+});
 
 /** The `K10` form, with which a node trusts only this CA. */
 export function pinnedToken(role: Role, password: string, serverCa: string): string {
