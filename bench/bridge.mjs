@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
-import { build } from 'esbuild';
 import { median } from './measure.mjs';
+import { loadSources } from './sources.mjs';
 
 const { values } = parseArgs({
   options: { runs: { type: 'string', default: '5' }, size: { type: 'string', default: '200' } },
@@ -53,14 +53,6 @@ const workloads = [
   { name: 'tls', resources: size, text: `resource "tls_private_key" "a" {\ncount = ${size}\nalgorithm = "ED25519"\n}` },
 ];
 
-async function loadEmulator() {
-  const outfile = join(scratch, 'emulator.cjs');
-  const entryPoints = [join(root, 'packages/providers-gcp/src/emulator/index.ts')];
-  const settings = { bundle: true, platform: 'node', conditions: ['@clusterkit/source'], logLevel: 'error' };
-  await build({ ...settings, entryPoints, outfile, external: ['cpu-features', '*.node'] });
-  return (await import(outfile)).default.startEmulator;
-}
-
 /** Every endpoint, the proxy and the metadata host are the emulator. */
 function environment({ env, url }) {
   const guard = { HTTPS_PROXY: url, GCE_METADATA_HOST: new URL(url).host, CHECKPOINT_DISABLE: '1' };
@@ -100,7 +92,7 @@ try {
   await run(process.execPath, [join(root, 'packages/cli/bundle.mjs'), join(scratch, 'cli')]);
   const mirror = `filesystem_mirror {\npath = ${JSON.stringify(join(root, '.lab/plugins'))}\n}`;
   writeFileSync(join(scratch, 'rc'), `provider_installation {\n${mirror}\n}\n`);
-  const startEmulator = await loadEmulator();
+  const { startEmulator } = await loadSources("export * from '@clusterkit/providers-gcp/emulator';", scratch);
   console.log('| Providers | Resources | First apply, ms | tofu | Warm plan, ms | tofu |\n|---|---|---|---|---|---|');
   for (const workload of workloads) {
     const [ours, theirs] = await compare(workload, startEmulator);

@@ -1,14 +1,12 @@
 // Builds a k3s cluster with k3s_cluster, and with a module under tofu, on lab hosts whose k3s is a stand-in.
 // Prints a Markdown table. See README.md.
 import { execFile, execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { parseArgs, promisify } from 'node:util';
-import { build } from 'esbuild';
 import { median } from './measure.mjs';
+import { loadSources } from './sources.mjs';
 
 const SERVERS = 3;
 const TOOLS = ['clusterkit', 'tofu'];
@@ -49,25 +47,7 @@ function readOptions() {
   return { agents: numbers('agents', 0, 200), tools, runs, binaryMib, module: resolve(values.module) };
 }
 
-/** The lab is TypeScript, and finds its fixtures from where its files are. */
-async function loadLab() {
-  const keepPlaces = (bundler) =>
-    bundler.onLoad({ filter: /test\/lab\/.*\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))),
-      loader: 'ts',
-    }));
-  const contents = ['stand-in/lab', 'configuration', 'module'].map((name) => `export * from './${name}.ts';`).join('');
-  const outfile = join(scratch, 'lab.cjs');
-  await build({
-    stdin: { contents, resolveDir: join(root, 'test/lab/k3s') },
-    outfile,
-    bundle: true,
-    platform: 'node',
-    conditions: ['@clusterkit/source'],
-    plugins: [{ name: 'keep-places', setup: keepPlaces }],
-  });
-  return createRequire(import.meta.url)(outfile);
-}
+let earlierHome;
 
 /** Each gives the function that runs the tool. */
 const preparations = {
@@ -75,10 +55,11 @@ const preparations = {
     const nodes = (machines) => machines.map((machine) => ({ ...nodeOn(machine), ...MARKS }));
     const settings = { ...labSettings(lab), channel: 'latest' };
     writeFileSync(join(cwd, 'main.tf'), clusterText(settings, nodes(servers), nodes(agents)));
-    const run = (...args) => promisify(execFile)(process.execPath, [cli, ...args], { cwd, env: { HOME: cwd } });
-    // As tofu has had its init. This fills the cache of compiled code, and downloads nothing.
-    await run('validate');
-    return run;
+    // Compiled code passes from one pass to the next, as on a machine that has run an apply before. Downloads do not.
+    const code = '.cache/clusterkit/code';
+    if (earlierHome) cpSync(join(earlierHome, code), join(cwd, code), { recursive: true });
+    earlierHome = cwd;
+    return (...args) => promisify(execFile)(process.execPath, [cli, ...args], { cwd, env: { HOME: cwd } });
   },
   async tofu({ prepareModule, runTofu }, { cwd, module, servers, agents }) {
     await prepareModule(cwd, module, servers, agents);
@@ -135,7 +116,8 @@ async function main() {
   const options = readOptions();
   if (options.tools.includes('clusterkit'))
     execFileSync(process.execPath, [join(root, 'packages/cli/bundle.mjs'), scratch]);
-  const kit = await loadLab();
+  const parts = ['stand-in/lab', 'configuration', 'module'].map((name) => `export * from './test/lab/k3s/${name}.ts';`);
+  const kit = await loadSources(parts.join(''), scratch);
   const row = (cells) => console.log(`| ${cells.join(' | ')} |`);
   const headings = ['Nodes', 'Tool', ...Object.values(COLUMNS)];
   row(headings);
