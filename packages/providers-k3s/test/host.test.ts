@@ -4,11 +4,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { localHost } from '@clusterkit/providers-core/hosts';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { project } from '../../../test/cli.ts';
 import { Logins } from '../src/host/login.ts';
 import { envText } from '../src/host/service.ts';
 import { putFile, RootShell } from '../src/host/shell.ts';
 import { Release } from '../src/release/release.ts';
+import { settingsText } from '../src/spec/settings.ts';
 
 const HOSTILE = `it's "a b" $(touch ran) \`touch ran\` \${HOME} \\n %s é`;
 
@@ -38,6 +40,13 @@ test('a script stops at its first failure', async () => {
 test("the service's environment is text to sh", () => {
   const script = `${envText(new Map([['A', HOSTILE]]))}printf %s "$A"`;
   expect(execFileSync('sh', ['-c', script], { cwd: project(), encoding: 'utf8' })).toBe(HOSTILE);
+});
+
+test('a setting is one text to YAML, in characters that k3s reads', () => {
+  const text = `${HOSTILE}\ntoken: b # \0\x7f\x85\u2028\uffff`;
+  const written = settingsText(new Map([['a', [text]]]));
+  expect(parse(written)).toEqual({ a: [text] });
+  expect(written).toMatch(/^[ -~é]*\n$/);
 });
 
 const CONFIG = `Include conf.d/*

@@ -101,7 +101,7 @@ function unlessSettled(settled: Traversal | undefined, answer: boolean, next: Ex
 /** Converge marks nothing as secret, so a param's name must tell. */
 function asSecret(expression: Expression): Expression {
   return {
-    ...expression,
+    ...waitingFor(expression, []),
     evaluate: (scope, diagnostics) => withMarks(expression.evaluate(scope, diagnostics), SENSITIVE),
   };
 }

@@ -17,6 +17,7 @@ import { endpointOf } from '../client/endpoints.ts';
 import { isGoogleApiError } from '../client/error.ts';
 import { textAt, type Query } from '../client/request.ts';
 import { clientFor, loginFields } from './login.ts';
+import { escapeSegment } from '../model/place.ts';
 
 const STATE_SUFFIX = '.tfstate';
 
@@ -46,7 +47,7 @@ class Bucket {
   constructor(client: GoogleClient, url: string, name: string) {
     this.#client = client;
     this.#service = { url };
-    this.#objects = `b/${encodeURIComponent(name)}/o`;
+    this.#objects = `b/${escapeSegment(name)}/o`;
   }
 
   async read(name: string, { headers }: Protection = {}): Promise<StoredDocument | undefined> {

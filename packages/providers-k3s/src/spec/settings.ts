@@ -74,7 +74,10 @@ export function settingsText(settings: ReadonlyMap<string, Setting>): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return [...settings.keys()]
     .sort()
-    .map((key) => `${key}: ${JSON.stringify(settings.get(key)).replace(/[\u007f-\u009f\u2028\u2029]/g, escaped)}\n`)
+    .map(
+      (key) =>
+        `${key}: ${JSON.stringify(settings.get(key)).replace(/[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g, escaped)}\n`,
+    )
     .join('');
 }
 

@@ -77,6 +77,7 @@ function bucketUrl(name: string, endpoint: string, settings: Settings): URL {
 export async function openBucket(settings: Settings, surroundings: Surroundings): Promise<Bucket> {
   const { env } = surroundings;
   const name = needed('bucket', settings.bucket);
+  if (name === '.' || name === '..') throw new Error(`"${name}" cannot be the name of a bucket.`);
   const region = needed('region', settings.region || env['AWS_REGION'] || env['AWS_DEFAULT_REGION']);
   if (!/^[\w-]+$/.test(region)) throw new Error('"region" must be a name such as eu-west-1.');
   const custom =
