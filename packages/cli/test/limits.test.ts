@@ -59,6 +59,11 @@ describe('Terraform', () => {
       }),
       'main.tf line 2.*limit of 20000000 steps',
     ],
+    [
+      'a glob that backtracks',
+      output(`fileset(".", "${'*a'.repeat(20)}b")`, { ['a'.repeat(200)]: '' }),
+      'line 2.*limit of 1 s',
+    ],
     ['YAML aliases', output('yamldecode(file("y"))', { y: aliases }), 'main.tf line 2.*limit of 1000000 values'],
     ['aliases of long text', output('yamldecode(file("y"))', { y: longAliases }), 'line 2.*limit of 1000000 values'],
   ])('%s', async (_name, files, message) => expect(await refusal(['plan'], files)).toMatch(new RegExp(message)));
@@ -89,6 +94,12 @@ describe('Deployment Manager', () => {
     [reference(`b[${' '.repeat(5000)}`), 'limit of 1000 characters'],
   ])('case %#', async (text, message) => {
     expect(await refusal(render, { 't.jinja': text })).toMatch(new RegExp(`t.jinja line 1.*${message}`));
+  });
+
+  test("a schema's pattern that backtracks", async () => {
+    const schema = `properties:\n  a:\n    default: ${'a'.repeat(60)}b\n    pattern: ^(a+)+$`;
+    const files = { 't.jinja': 'resources: []', 't.jinja.schema': schema };
+    expect(await refusal(render, files)).toMatch(/t.jinja.schema line 4.*limit of 1 s/);
   });
 });
 

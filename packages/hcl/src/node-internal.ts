@@ -13,3 +13,4 @@ export async function gzipLikeGo(bytes: Uint8Array): Promise<Uint8Array> {
 export async function bcryptMatches(text: string, hash: string): Promise<boolean> {
   return (await import('bcryptjs')).compare(text, hash);
 }
+export { matches, SlowPattern } from './functions/host/backtracking.ts';

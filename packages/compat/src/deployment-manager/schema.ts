@@ -1,4 +1,5 @@
 // A template's schema is JSON Schema, draft 4.
+import { matches, SlowPattern } from '@clusterkit/hcl/internal/node';
 import { invalid, type Document } from './document.ts';
 import { equal } from './jinja/operators.ts';
 import { repr, str } from './jinja/printing.ts';
@@ -91,14 +92,16 @@ export class Schema {
   #matches(schema: Dict, key: string, pattern: Py, text: string): boolean {
     try {
       const [, ignoresCase, rest] = /^(\(\?i\))?(.*)$/s.exec(str(pattern))!;
-      return new RegExp(
+      const compiled = new RegExp(
         rest!
           .replaceAll('(?P<', '(?<')
           .replace(/^\\A/, '^')
           .replace(/\\Z$/, () => '$'),
         ignoresCase ? 'i' : '',
-      ).test(text);
-    } catch {
+      );
+      return matches(compiled, text);
+    } catch (error) {
+      if (error instanceof SlowPattern) return this.#fail(schema, key, error.message);
       return this.#fail(schema, key, `${repr(pattern)} is not a regular expression that is supported.`);
     }
   }

@@ -1,21 +1,12 @@
 // A backend's arguments, from its block and from `-backend-config`.
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import {
-  decodeSource,
-  Diagnostics,
-  failure,
-  parse,
-  parseExpression,
-  parseJsonBody,
-  stringValue,
-} from '@clusterkit/hcl';
+import { Diagnostics, failure, parseExpression, stringValue } from '@clusterkit/hcl';
 import type { Block, Range, Value } from '@clusterkit/hcl';
 import { blockSchema, listFields, optional } from '../provider/field.ts';
 import type { BlockSchema } from '../provider/schema.ts';
 import { shape } from '../provider/shape.ts';
 import { bindBody } from '../schema/bound-body.ts';
 import { constantValue } from '../terraform/arguments.ts';
+import { diskTree, parseFile } from '../terraform/files.ts';
 import { throwUnquoted } from '../terraform/reporting.ts';
 import type { Declared, LocalBackend } from '../terraform/settings.ts';
 import type { BackendTable } from './client.ts';
@@ -55,8 +46,9 @@ export async function blockArguments(block: Block, schema: BlockSchema, { evalua
 
 function fileArguments(name: string, directory: string, schema: BlockSchema): [string, Value][] {
   const diagnostics = new Diagnostics();
-  const source = decodeSource(name, readFileSync(resolve(directory, name)), diagnostics);
-  const body = (name.endsWith('.json') ? parseJsonBody : parse)(source, diagnostics);
+  const source = diskTree(directory).read(name, diagnostics) ?? { name, text: '' };
+  diagnostics.throwIfFailed();
+  const body = parseFile(source, diagnostics);
   throwUnquoted(diagnostics, source);
   const value = constantValue(bindBody(body, schema, diagnostics), diagnostics);
   throwUnquoted(diagnostics, source);

@@ -7,6 +7,7 @@ import { FunctionError } from '../function.ts';
 import { MAX_GLOB_ALTERNATIVES } from '../limits.ts';
 import { define, marked, quoted, stringParameter, textOf } from '../signature.ts';
 import type { FunctionGroup } from '../signature.ts';
+import { matching, SlowPattern } from './backtracking.ts';
 import type { HostOptions } from './options.ts';
 
 /** A name, a pattern for one name, or `**`. */
@@ -72,6 +73,14 @@ function withDescendants(path: string, found: string[], ancestors: readonly stri
   for (const name of namesIn(path)) withDescendants(join(path, name), found, [...ancestors, real]);
 }
 
+function namesMatching(path: string, segment: RegExp): string[] {
+  try {
+    return matching(segment, namesIn(path));
+  } catch (error) {
+    throw error instanceof SlowPattern ? new FunctionError(error.message, 1) : error;
+  }
+}
+
 function step(paths: readonly string[], segment: Segment): string[] {
   if (segment === '**') {
     const found: string[] = [];
@@ -79,7 +88,7 @@ function step(paths: readonly string[], segment: Segment): string[] {
     return [...new Set(found)];
   }
   return paths.flatMap((path) => {
-    const names = typeof segment === 'string' ? [segment] : namesIn(path).filter((name) => segment.test(name));
+    const names = typeof segment === 'string' ? [segment] : namesMatching(path, segment);
     return names.map((name) => join(path, name));
   });
 }

@@ -1,4 +1,5 @@
 // The expressions of input mappings and polling options, such as $.concat("Bearer ", $.googleOauth2AccessToken()).
+import { matches } from '@clusterkit/hcl/internal/node';
 import { dig } from '../../client/request.ts';
 import { isEqual, member, objectOr } from '../comparison.ts';
 import { holdsUnknown, listOf, UNKNOWN } from '../../model/data.ts';
@@ -31,7 +32,7 @@ const FUNCTIONS: ReadonlyMap<string, (args: unknown[], facts: Facts) => unknown>
   ['googleOauth2AccessToken', (_, { token }) => token],
   ['ifNull', (args) => args.find((value) => !isUnset(value))],
   ['joinKeys', ([object]) => Object.keys(objectOr(object)).join(',')],
-  ['matches', ([text, pattern]) => typeof text === 'string' && new RegExp(`^(?:${textOf(pattern)})$`).test(text)],
+  ['matches', ([text, pattern]) => typeof text === 'string' && matches(new RegExp(`^(?:${textOf(pattern)})$`), text)],
 ]);
 
 /** From the loosest to the tightest. */

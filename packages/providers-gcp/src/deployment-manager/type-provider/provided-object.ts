@@ -1,4 +1,5 @@
 // An object of an API that a type provider describes.
+import { matches } from '@clusterkit/hcl/internal/node';
 import { GoogleApiError, isGoogleApiError } from '../../client/error.ts';
 import { dig, textAt, type ApiObject } from '../../client/request.ts';
 import { expandPath, pathParameters } from '../../discovery/index.ts';
@@ -40,7 +41,7 @@ export class ProvidedObjectDriver implements Driver {
   }
 
   #mappings(name: string): Mapping[] {
-    return this.#options.mappings.filter(({ methodMatch }) => methodMatch?.test(name) ?? true);
+    return this.#options.mappings.filter(({ methodMatch }) => !methodMatch || matches(methodMatch, name));
   }
 
   /** A mapping is evaluated only for a parameter that the method has. */
@@ -129,7 +130,7 @@ export class ProvidedObjectDriver implements Driver {
   }
 
   async #awaited(route: Route, from: URL, first: ApiObject, known: Known): Promise<ApiObject> {
-    const polling = this.#options.pollings.find(({ methodMatch }) => methodMatch?.test(route.name) ?? true);
+    const polling = this.#options.pollings.find(({ methodMatch }) => !methodMatch || matches(methodMatch, route.name));
     if (!polling || route === this.#routes.get) return first;
     const { client, limits } = this.#connection;
     const follow = (link: unknown): Promise<ApiObject> => {
