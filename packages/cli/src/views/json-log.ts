@@ -18,8 +18,15 @@ export function logDiagnostic(log: JsonLog, diagnostic: Diagnostic, fields: Json
 export function startJsonLog(ui: Ui): JsonLog {
   const log: JsonLog = (type, message, fields, level = 'info') => {
     const timestamp = new Date().toISOString().replace('Z', '000Z');
-    const head = { '@level': level, '@message': message, '@module': 'tofu.ui', '@timestamp': timestamp };
-    ui.line(printable(stringifyJson({ ...head, ...fields, type })));
+    const event = {
+      '@level': level,
+      '@message': message,
+      '@module': 'tofu.ui',
+      '@timestamp': timestamp,
+      ...fields,
+      type,
+    };
+    ui.line(printable(stringifyJson(event)));
   };
   ui.diagnosticSink = (diagnostic) => logDiagnostic(log, diagnostic);
   log('version', `clusterkit ${version}`, { clusterkit: version, tofu: languageVersion, ui: '1.2' });

@@ -55,12 +55,14 @@ export function foreignFields(object: JsonObject, known: ReadonlySet<string>): J
   return names.length === 0 ? undefined : Object.fromEntries(names.map((name) => [name, object[name] ?? null]));
 }
 
-/** Leaves out the fields that are undefined. The names are ours, never a user's. */
-export function definedFields(fields: Readonly<Record<string, Field>>): JsonObject {
+/** Joins the parts, far faster than a spread, without the fields that are undefined. The names are ours, never a user's. */
+export function definedFields(...parts: Readonly<Record<string, Field>>[]): JsonObject {
   const object: Record<string, Json> = {};
-  for (const name in fields) {
-    const field = fields[name];
-    if (field !== undefined) object[name] = field;
+  for (const fields of parts) {
+    for (const name in fields) {
+      const field = fields[name];
+      if (field !== undefined) object[name] = field;
+    }
   }
   return object;
 }

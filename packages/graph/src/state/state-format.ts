@@ -51,7 +51,7 @@ const STATE_FIELDS = new Set([
 const OUTPUT_FIELDS = new Set(['value', 'type', 'sensitive']);
 
 // Keyed by identity, so that a copy with other contents never inherits a digest.
-const digests = new WeakMap<State, string>();
+const digests = new WeakMap<State, string | Source>();
 
 /** Errors carry no range, because showing the line would show secrets. */
 function damagedState(name: string, problem: string): DiagnosticsError {
@@ -76,7 +76,8 @@ export function parseState(source: Source): State {
   const document = parseDocument(source);
   try {
     const state = stateFromDocument(supportedDocument(document, source.name));
-    digests.set(state, hash('sha256', source.text));
+    // Hashed on demand, since commands that only read need no digest.
+    digests.set(state, source);
     return state;
   } catch (error) {
     if (error instanceof FlatmapError) {
@@ -195,7 +196,11 @@ export function serializeState(state: State): string {
 
 /** The SHA-256 of the text that the state was read from, or else would be written as. */
 export function stateDigest(state: State): string {
-  return digests.get(state) ?? hash('sha256', serializeState(state));
+  const known = digests.get(state);
+  if (typeof known === 'string') return known;
+  const digest = hash('sha256', known?.text ?? serializeState(state));
+  digests.set(state, digest);
+  return digest;
 }
 
 /** Whether two states would be written alike, but for lineage and serial. */

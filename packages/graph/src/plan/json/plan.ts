@@ -66,8 +66,7 @@ function plannedValues({ changes, outputs, schemas }: Plan): Json {
 }
 
 function plannedResource({ address, provider, after }: Change, schemas: Schemas): Json {
-  return definedFields({
-    ...instanceFields(address, provider),
+  return definedFields(instanceFields(address, provider), {
     schema_version: schemaOf(schemas, address).version,
     values: attributeValues(after),
     sensitive_values: sensitiveParts(after),
@@ -107,11 +106,12 @@ function pathJson(path: Path): Json {
 function changeJson(change: Change, schemas: Schemas): Json {
   const { address, before, after, importId } = change;
   const sensitive = (value: Value): Json => sensitiveParts(markSensitive(schemaOf(schemas, address).block, value));
-  return definedFields({
+  const addresses = {
     address: address.text,
     previous_address: change.previousAddress?.text,
     module_address: moduleText(address.module) || undefined,
-    ...instanceFields(address, change.provider),
+  };
+  return definedFields(addresses, instanceFields(address, change.provider), {
     deposed: change.deposed,
     change: definedFields({
       actions: actionsOf(change.action),

@@ -39,8 +39,7 @@ function outputJson({ value, sensitive, foreign }: StoredOutput): Json {
 
 function objectJson(object: StoredObject, schemas: Schemas): Json {
   const value = storedValue(object, schemaOf(schemas, object.address));
-  return definedFields({
-    ...instanceFields(object.address, object.provider),
+  return definedFields(instanceFields(object.address, object.provider), {
     // OpenTofu gives 0 for every deposed object.
     schema_version: object.deposed === undefined ? object.schemaVersion : 0,
     values: attributeValues(value),
