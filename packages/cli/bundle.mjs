@@ -123,7 +123,8 @@ const parts = await build({
   outdir: 'parts',
   plugins: [vendorChunks, pureIndexes],
 });
-for (const [name, text] of await packChunks(parts, script)) addChunk(name, text);
+// Short names take a tenth off a small plan. Other people's code keeps its names, as it may look at them.
+for (const [name, text] of await packChunks(parts, { ...script, minifyIdentifiers: true })) addChunk(name, text);
 await Promise.all([...vendors].map(([name, stdin]) => addVendor(name, stdin)));
 const launcher = await build({
   ...bundled,
