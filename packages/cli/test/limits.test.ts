@@ -36,7 +36,11 @@ describe('Terraform', () => {
     ['brackets', output('['.repeat(20_000)), 'main.tf line 2.*At most 256 levels'],
     ['nested locals', chain('1', '[@]', 500), 'main.tf line 403.*more than 400 levels'],
     ['count', { 'main.tf': resource('a', 1e9) }, 'main.tf line 2.*0 to 250000'],
-    ['counts', { 'main.tf': resource('a', 200_000) + resource('b', 60_000) }, 'main.tf line [26].*250000 instances'],
+    [
+      'counts',
+      { 'main.tf': resource('a', 200_000) + resource('b', 60_000) + resource('c', 1) },
+      'main.tf line [26].*250000 instances',
+    ],
     ['a module that calls itself', { 'main.tf': 'module "m" { source = "./" }' }, 'main.tf line 1.*already inside'],
     ['a doubled string', chain('"ab"', '"${@}${@}"'), 'main.tf line 28.*limit of 64 MiB'],
     ['a doubled list', chain('[1]', 'flatten([@, @])'), 'main.tf line 22.*limit of 1000000 elements'],

@@ -1,9 +1,11 @@
 import { Diagnostics, DiagnosticsError, isDiagnosticsError, type Diagnostic } from '@clusterkit/hcl';
 import type { EngineEvent } from './events.ts';
 
+const LIMIT_CODES = ['value-too-large', 'too-many-instances'];
+
 /** Gathers the problems of a run. One mistake is told once, however many instances meet it. */
 export class Reporter {
-  /** The first value past a limit. Finding one takes a while, so further instances are not tried. */
+  /** The first value or count past a limit. Finding one takes a while, so further instances are not tried. */
   overLimit: Diagnostic | undefined;
   private readonly emit: (event: EngineEvent) => void;
   private readonly expects: (diagnostic: Diagnostic) => boolean;
@@ -42,7 +44,7 @@ export class Reporter {
   }
 
   notice(diagnostic: Diagnostic): void {
-    if (diagnostic.code === 'value-too-large' && diagnostic.severity === 'error') this.overLimit ??= diagnostic;
+    if (LIMIT_CODES.includes(diagnostic.code) && diagnostic.severity === 'error') this.overLimit ??= diagnostic;
   }
 
   add(given: Diagnostic): void {

@@ -17,7 +17,7 @@ export const STEPS = {
   mapping: 24,
   entry: 4,
   mistake: 10,
-  template: 200,
+  template: 300,
 } as const;
 
 /** Not a diagnostic, so that `try` and `can` do not turn it into another result. */
