@@ -15,9 +15,10 @@ export function textWidth(text: string): number {
 /** Leaves out the middle, since addresses differ at their ends. */
 export function shortened(text: string, most: number): string {
   const characters = Array.from(text);
+  if (most < 1) return '';
   const tail = Math.floor(most / 2);
   if (characters.length <= most) return text;
-  return `${characters.slice(0, Math.max(0, most - tail - 1)).join('')}…${characters.slice(characters.length - tail).join('')}`;
+  return `${characters.slice(0, most - tail - 1).join('')}…${characters.slice(characters.length - tail).join('')}`;
 }
 
 /** Passes through each point, level, so that it never swings into a box. */

@@ -1,6 +1,7 @@
 import type { Footer, Sink } from '../context.ts';
 
-const ERASE_BELOW = '\r\u001b[J';
+/** From the second column, since tmux saves the screen in its history whenever it is erased from the corner. */
+const ERASE_BELOW = '\r \u001b[J\r';
 const WRAP_OFF = '\u001b[?7l';
 const WRAP_ON = '\u001b[?7h';
 

@@ -8,7 +8,8 @@ import type { Entry, Report, Section } from './model.ts';
 /** GitHub takes 65,536 characters. The rest is for the closing note, and for what a job adds around the plan. */
 const MOST_BYTES = 60_000;
 const LONGEST_NAME = 300;
-const MOST_LINES = 200;
+/** In characters, so that one change leaves room for others. */
+const LONGEST_DIFF = 8000;
 const LONGEST_LINE = 500;
 
 function fenceFor(text: string, shortest: number): string {
@@ -22,12 +23,16 @@ function code(whole: string): string {
 }
 
 function details(summary: string, diff: Section['diff']): string {
-  const lines = diff.slice(0, MOST_LINES).map((line) => {
+  const lines: string[] = [];
+  let length = 0;
+  for (const line of diff) {
+    if (length > LONGEST_DIFF) break;
+    length += Math.min(line.length, LONGEST_LINE);
     const cut = line.length > LONGEST_LINE ? ` (${line.length - LONGEST_LINE} characters left out)` : '';
     // GitHub colours a changed line that begins with an exclamation mark.
-    return shortened(line, LONGEST_LINE).replace(/^~/, '!') + cut;
-  });
-  if (diff.length > MOST_LINES) lines.push(`# ${counted(diff.length - MOST_LINES, 'more line')} left out`);
+    lines.push(shortened(line, LONGEST_LINE).replace(/^~/, '!') + cut);
+  }
+  if (lines.length < diff.length) lines.push(`# ${counted(diff.length - lines.length, 'more line')} left out`);
   const text = lines.join('\n');
   const fence = fenceFor(text, 3);
   return `<details><summary>${summary}</summary>\n\n${fence}diff\n${text}\n${fence}\n\n</details>\n`;
