@@ -18,7 +18,7 @@ export function seededRandom(seed: number): () => number {
  * Calls `stop` before and in the middle of each write, and on both sides of each rename and removal. What a killed
  * process has written stays whether or not it was synced, so no time is spent on that.
  */
-export function stoppingDisk({ rename, remove, loadLock }: Disk, random: () => number, stop: () => void): Disk {
+export function stoppingDisk(disk: Disk, random: () => number, stop: () => void): Disk {
   const around =
     <Args extends unknown[]>(call: (...args: Args) => void) =>
     (...args: Args): void => {
@@ -37,8 +37,8 @@ export function stoppingDisk({ rename, remove, loadLock }: Disk, random: () => n
       stop();
     },
     sync: async () => {},
-    rename: around(rename),
-    remove: around(remove),
-    loadLock,
+    rename: around((from, to) => disk.rename(from, to)),
+    remove: around((path) => disk.remove(path)),
+    loadLock: () => disk.loadLock(),
   };
 }

@@ -23,9 +23,9 @@ interface Script {
   readonly cwd: string;
   readonly env?: Record<string, string | undefined>;
   /** The arguments of a plan, apply or destroy. It may write files. */
-  prepare(stage: Stage): string[];
-  found(): string[];
-  wanted(stage: Stage): string[];
+  readonly prepare: (stage: Stage) => string[];
+  readonly found: () => string[];
+  readonly wanted: (stage: Stage) => string[];
 }
 
 const range = (count: number) => Array.from({ length: count }, (_, index) => index);
@@ -55,12 +55,12 @@ export async function reach(scene: Scene, stage: Stage): Promise<void> {
   await scene.expectAt(stage);
 }
 
-/** Runs a command again for as long as it fails, as a user would. */
-export async function untilDone(run: () => Promise<RunResult>): Promise<void> {
+/** Runs a command again for as long as it fails, as a user would. Gives the number of reruns. */
+export async function untilDone(run: () => Promise<RunResult>): Promise<number> {
   for (let reruns = 0; ; reruns++) {
     const { code, stdout, stderr } = await run();
     expect(stderr).not.toMatch(/Internal error|not replayed|outside the state/);
-    if (code === 0) return;
+    if (code === 0) return reruns;
     expect(reruns, stdout + stderr).toBeLessThan(10);
   }
 }
@@ -231,7 +231,7 @@ export function deploymentCloud(options: CloudOptions = {}): Promise<CloudScene>
       ['subnet', 'compute.v1.subnetwork', subnet],
       ['account', 'iam.v1.serviceAccount', { accountId: `account${stage}` }],
       ['cluster', 'container.v1.cluster', { zone, cluster: { initialNodeCount: 1 } }],
-    ].map(([name, type, properties]) => ({ name: `${name}${stage}`, type, properties }));
+    ].map(([name, type, properties]) => ({ name: `${name as string}${stage}`, type, properties }));
     // JSON is YAML.
     writeFiles(cwd, { 'a.yaml': JSON.stringify({ resources: options.small ? resources.slice(0, 2) : resources }) });
     return ['a.yaml', '-deployment=demo', '-project=demo-project', ...(stage > 0 ? ['-create-policy=CREATE'] : [])];

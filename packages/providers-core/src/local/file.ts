@@ -90,10 +90,17 @@ async function contentAt(filename: string, directory: string): Promise<Buffer | 
   }
 }
 
+/** Starts the id of a file that a kill left half written. */
+const TORN = 'torn-';
+
 /** A file with other content counts as gone, so the plan creates it again. */
-async function read({ filename, id }: Attributes<FileFields>, { directory }: Operation): Promise<Checksums | null> {
+async function read(
+  { filename, id }: Attributes<FileFields>,
+  { directory }: Operation,
+): Promise<Partial<Checksums> | null> {
   const content = await contentAt(filename, directory);
   const found = content && checksums(content);
+  if (found && id === TORN + found.id) return {};
   return found?.id === id ? found : null;
 }
 
@@ -102,19 +109,23 @@ async function recover(
   planned: Attributes<FileFields> & { readonly sensitive_content?: string | null },
   _note: string | undefined,
   { directory }: Operation,
-): Promise<Checksums | { unfinished: Checksums } | null> {
+): Promise<Checksums | { unfinished: Partial<Checksums> } | null> {
   const found = await contentAt(planned.filename, directory);
   if (!found) return null;
   const content = planned.content ?? planned.sensitive_content ?? null;
   // A source that has gone since must not block every plan, even that of a destroy.
   const wanted = await contentOf({ ...planned, content }, directory).catch(() => undefined);
   if (wanted?.equals(found)) return checksums(found);
-  return !wanted || wanted.subarray(0, found.length).equals(found) ? { unfinished: checksums(found) } : null;
+  return !wanted || wanted.subarray(0, found.length).equals(found)
+    ? { unfinished: { id: TORN + checksums(found).id } }
+    : null;
 }
 
-async function remove({ filename }: Attributes<FileFields>, { directory }: Operation): Promise<void> {
+async function remove(current: Attributes<FileFields>, operation: Operation): Promise<void> {
+  // With create_before_destroy, the whole file has already taken the place of a torn one.
+  if (current.id?.startsWith(TORN) && !(await read(current, operation))) return;
   try {
-    await unlink(resolve(directory, filename));
+    await unlink(resolve(operation.directory, current.filename));
   } catch (error) {
     if (!isMissing(error)) throw fileError('filename', 'Cannot delete the file', error);
   }

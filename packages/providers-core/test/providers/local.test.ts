@@ -65,6 +65,12 @@ test.each([
   expect(readdirSync(join(dropped.cwd, 'd'))).toEqual(left);
 });
 
+test('a torn file that is replaced under create_before_destroy ends whole', async () => {
+  const source = file('local_file', 'content = "whole"\nlifecycle { create_before_destroy = true }');
+  const { cwd } = await applied(source, await cutShort(source, 'wh'));
+  expect(readFileSync(join(cwd, 'd/f'), 'utf8')).toBe('whole');
+});
+
 test('a torn copy is removed even once its source is gone', async () => {
   const cwd = await cutShort(file('local_file', 'source = "original"'), 'wh');
   writeFiles(cwd, { original: null });

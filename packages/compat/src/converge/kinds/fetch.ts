@@ -43,7 +43,9 @@ export const STOP_SIGNALS: string = 'HUP INT PIPE TERM';
 
 /** Runs `make` now, and `remove` when the script ends. Without a trap of its own, a signal would skip that. */
 export function withCleanUp(make: string, remove: string): string {
-  return `trap '' ${STOP_SIGNALS}; ${make}; trap '${remove}' EXIT; trap 'exit 1' ${STOP_SIGNALS}`;
+  const deaf = `trap "" ${STOP_SIGNALS}`;
+  return `${deaf}; ${make}; clean_up() { ${deaf}; trap - EXIT; ${remove}; }
+    trap clean_up EXIT; trap 'clean_up; exit 1' ${STOP_SIGNALS}`;
 }
 
 /** The download goes through this machine's cache and proxy settings, so the host needs no access to the network. */
