@@ -95,6 +95,11 @@ test('a missing variable is a failure, with its place', async () => {
   ]);
 });
 
+test('a mistake in an output is a failure too', async () => {
+  const { code, text } = await doctor({ 'main.tf': 'output "a" { value = 1 + "b" }' });
+  expect([code, text]).toEqual([1, expect.stringMatching(/failed Configuration .*main.tf line 1/)]);
+});
+
 test('a helm of the wrong version, and a provider that names no cluster', async () => {
   const bin = project({ helm: '#!/bin/sh\necho v2.17.0\n' });
   chmodSync(join(bin, 'helm'), 0o755);

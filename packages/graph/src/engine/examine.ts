@@ -13,6 +13,7 @@ import { applyMoves } from './planning/moves.ts';
 import { redact } from './providers/calls.ts';
 import { decodeObject } from './providers/objects.ts';
 import { withState } from './run.ts';
+import { validateGraph } from './validate.ts';
 
 export interface Examination {
   /** By subject. */
@@ -39,7 +40,7 @@ export async function examine(options: Omit<RunOptions, 'lock'>): Promise<Examin
   try {
     await walkConfiguration(options, note);
   } catch (error) {
-    if (!isDiagnosticsError(error)) throw error;
+    if (!isDiagnosticsError(error) || options.signal?.aborted) throw error;
     errors = error.diagnostics;
   }
   return { findings: [...found.keys()].sort().map((key) => found.get(key)!), errors };
@@ -48,6 +49,7 @@ export async function examine(options: Omit<RunOptions, 'lock'>): Promise<Examin
 function walkConfiguration(options: RunOptions, note: Note): Promise<void> {
   return withState({ ...options, lock: false }, 'examine', async (run, state) => {
     const graph = await run.graph(state);
+    await validateGraph(run, graph);
     const { objects } = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
     const variables = options.variables ?? new Map();
     const walk = await Walk.start(run, graph, { phase: 'plan', variables, partial: true, lenientConditions: true });
