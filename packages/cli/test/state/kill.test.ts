@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { project, runInProcess, startCli } from '../../../../test/cli.ts';
@@ -55,7 +55,6 @@ test('after kill -9, a refresh hands everything to the state file, and no warnin
   expect(code).toBe(0);
   expect(stderr).not.toContain('out/');
   expect(existsSync(join(cwd, 'terraform.tfstate.journal'))).toBe(false);
-  const written = created(cwd).filter((index) => statSync(join(cwd, 'out', String(index))).size > 0);
-  const expected = [...listed.split('\n'), ...written.map((index) => `local_file.f[${index}]`)];
+  const expected = [...listed.split('\n'), ...created(cwd).map((index) => `local_file.f[${index}]`)];
   expect(new Set((await succeed(['state', 'list'], { cwd })).split('\n'))).toEqual(new Set(expected));
 });
