@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { awaitsNetwork, fieldsPatch, observedFields, wantedFields } from '../src/api/node.ts';
 import { checkEdit, checkUpgrade, expectedNodes } from '../src/index.ts';
 import { flagsOf } from '../src/lifecycle/adoption.ts';
+import { checkCaRotation } from '../src/spec/edits.ts';
 import { nodeSettings, settingsText } from '../src/spec/settings.ts';
 import { fieldKinds, nodesOf, withDefaults } from '../src/spec/spec.ts';
 
@@ -17,6 +18,8 @@ test.each([
   ['v1.31.2+k3s2', 'v1.31.2+k3s1', 'Downgrade refused'],
   ['v1.31.10+k3s1', 'v1.31.9+k3s1', 'Downgrade refused'],
   ['v1.30.9+k3s1', 'v1.32.0+k3s1', 'Skipped minor version'],
+  ['v1.33.7+k3s1', 'v1.34.3+k3s1', 'Unsafe etcd upgrade'],
+  ['v1.33.7+k3s3', 'v1.34.3+k3s1', undefined],
 ])('from %s to %s: %s', (from, to, summary) => {
   expect(checkUpgrade(new Map([['s1', from]]), to, [])[0]?.summary).toBe(summary);
 });
@@ -132,4 +135,14 @@ test.each([
   "command=\"/usr/local/bin/k3s\"\ncommand_args=\"server \\\n\t'--node-name' \\\n\t'a' \\\n\t'--disable=traefik' \\\n\n    >>/var/log/k3s.log 2>&1\"\n",
 ])("the flags of an installer's service are found", (unit) => {
   expect(flagsOf(unit)).toEqual(['--node-name a', '--disable=traefik']);
+});
+
+test('no CA is rotated while a server runs a release whose rotation is broken', () => {
+  expect(checkCaRotation(['v1.31.2+k3s1', undefined])).toEqual([]);
+  expect(checkCaRotation(['v1.31.2+k3s1', 'v1.31.1+k3s1'])[0].detail).toContain('v1.31.1+k3s1');
+});
+
+test('cluster-dns is given once for each family', () => {
+  const cluster = withDefaults({ servers, flags: ['--cluster-dns=10.43.0.10', '--cluster-dns=fd00:43::a'] });
+  expect(nodeSettings(cluster, nodesOf(cluster)[0]).get('cluster-dns')).toEqual(['10.43.0.10', 'fd00:43::a']);
 });

@@ -131,6 +131,6 @@ export async function chooseVersion(session: Session, restoring: boolean): Promi
   const [adopted] = running.values();
   const version =
     cluster.version || record.version || adopted || (await resolveChannel(cluster, { env: options.env, signal }));
-  if (!restoring) refuseIfAny(checkUpgrade(running, version, ['version']));
+  if (!restoring) refuseIfAny(checkUpgrade(running, version, ['version'], !cluster.datastore));
   session.record = { ...record, version };
 }

@@ -1,6 +1,7 @@
 // Puts a snapshot on one server, and leaves the other nodes for the usual phases to bring back.
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { hashFile } from '@clusterkit/artifacts';
 import { deleteNodePassword } from '../api/node.ts';
 import { generatePassword, passwordOf, sha256 } from '../credentials/tokens.ts';
@@ -25,7 +26,7 @@ export interface RestoreOrder {
 const SERVER_DATA = 'db tls cred token agent-token node-token';
 const BOOTSTRAP_KEY = /\/bootstrap\/([\da-f]{12})/g;
 
-/** k3s stores its CAs under a key that is named after the token. A compressed snapshot shows no key. */
+/** k3s stores its CAs under a key that is named after the token. */
 export async function tokenMatches(snapshot: string, password: string): Promise<boolean | undefined> {
   const keys = new Set<string | undefined>();
   let tail = '';
@@ -42,6 +43,9 @@ async function checkedPassword(
   token: string | undefined,
 ): Promise<string> {
   if (cluster.datastore) throw new Error('The cluster uses an external datastore. Restore that with its own tools.');
+  // k3s knows a compressed snapshot only by its name, and some releases unpack it into the working directory.
+  if ((await text(createReadStream(snapshot, { end: 3 }))) === 'PK\x03\x04')
+    throw new Error('The snapshot is compressed. Unzip it, and restore the file inside. Nothing was stopped.');
   const own = cluster.token ? passwordOf(cluster.token) : record.credentials?.serverPassword;
   const password = token === undefined ? own : passwordOf(token);
   if (!password) throw new Error('The token of the snapshot is needed. Name its file with -token-file.');
@@ -49,9 +53,7 @@ async function checkedPassword(
   if (matches === false)
     throw new Error('The snapshot was taken under another token. Name its file with -token-file. Nothing was stopped.');
   if (matches === undefined && own !== undefined && password !== own) {
-    throw new Error(
-      "The token is not the cluster's, and cannot be checked against this file. If it is a compressed snapshot, unzip it. Nothing was stopped.",
-    );
+    throw new Error("The token is not the cluster's, and cannot be checked against this file. Nothing was stopped.");
   }
   if (cluster.token && password !== own)
     throw new Error("The snapshot's token differs from the token argument. Set that to the snapshot's first.");

@@ -18,11 +18,11 @@ import { rotationFile, type Rotation } from '../host/facts.ts';
 import { workDirectory } from '../host/layout.ts';
 import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
-import { checkCredentials, checkNewAgents, NO_AGENT_TOKEN } from '../spec/edits.ts';
+import { checkCaRotation, checkCredentials, checkNewAgents, NO_AGENT_TOKEN } from '../spec/edits.ts';
 import { refuseIfAny, SpecError, type Cluster } from '../spec/spec.ts';
 import { storePasswords } from './passwords.ts';
 import { inParallel, type Session } from './session.ts';
-import { liveCredentials } from './status.ts';
+import { liveCredentials, runningVersion } from './status.ts';
 
 export const rotatables = ['token', 'agent-token', 'ca', 'service-key', 'certificates'] as const;
 
@@ -118,6 +118,8 @@ export async function settleCredentials(
   if (begun) return begun;
 
   const credentials = await wantedCredentials(cluster, live, order);
+  if (changedFiles(live.files, credentials.files).size > 0)
+    refuseIfAny(checkCaRotation(members.map((machine) => runningVersion(session, machine))));
   if (!credentials.agentPassword && session.agents.length > 0) {
     const joined = new Set(
       session.agents.filter(({ machine }) => session.hasJoined(machine)).map(({ spec }) => spec.name),

@@ -121,7 +121,9 @@ function editProblems(
   return [
     ...(sharesToken ? checkNewAgents(spec, (name) => prior.nodes.has(name)) : []),
     ...(areKnown(draft, SETTINGS) ? checkEdit(specOf(prior), spec) : []),
-    ...(version && !orders.restore ? checkUpgrade(running, version, [spec.version ? 'version' : 'channel']) : []),
+    ...(version && !orders.restore
+      ? checkUpgrade(running, version, [spec.version ? 'version' : 'channel'], !spec.datastore)
+      : []),
     ...(credentials && !orders.restore && !rotating ? checkCredentials(credentials, spec, allowed) : []),
   ];
 }

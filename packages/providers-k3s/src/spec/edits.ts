@@ -52,8 +52,16 @@ export function checkEdit(beforeSpec: ClusterSpec, afterSpec: ClusterSpec): Spec
   return problems;
 }
 
+/** The first release with etcd 3.5.26. From an earlier one, etcd 3.6 in v1.34 may bring removed members back. */
+const BEFORE_ETCD_3_6 = 'v1.33.7+k3s3';
+
 /** `running` has each node's version, by name. */
-export function checkUpgrade(running: ReadonlyMap<string, string>, target: string, path: SpecPath): SpecProblem[] {
+export function checkUpgrade(
+  running: ReadonlyMap<string, string>,
+  target: string,
+  path: SpecPath,
+  usesEtcd: boolean = true,
+): SpecProblem[] {
   const wanted = parseVersion(target);
   for (const [name, text] of running) {
     const version = parseVersion(text);
@@ -66,8 +74,21 @@ export function checkUpgrade(running: ReadonlyMap<string, string>, target: strin
       const detail = `${name} runs ${text}, and Kubernetes cannot skip a minor version on the way to ${target}. Upgrade to v${version.major}.${version.minor + 1} first.`;
       return [{ path, summary: 'Skipped minor version', detail }];
     }
+    if (usesEtcd && wanted.minor === 34 && compareVersions(version, parseVersion(BEFORE_ETCD_3_6)!) < 0) {
+      const detail = `${name} runs ${text}, whose etcd cannot safely move to the etcd 3.6 of ${target}. Upgrade to ${BEFORE_ETCD_3_6} or a later v1.33 first.`;
+      return [{ path, summary: 'Unsafe etcd upgrade', detail }];
+    }
   }
   return [];
+}
+
+/** Their `rotate-ca` empties the datastore's passwords, after which no server starts. */
+const BROKEN_CA_ROTATION = ['v1.28.14+k3s1', 'v1.29.9+k3s1', 'v1.30.5+k3s1', 'v1.31.1+k3s1'];
+
+export function checkCaRotation(running: readonly (string | undefined)[]): SpecProblem[] {
+  const broken = BROKEN_CA_ROTATION.find((version) => running.includes(version));
+  const detail = `A fault in ${broken} would leave the servers unable to start. Upgrade first, in an apply of its own.`;
+  return broken ? [{ path: ['version'], summary: 'This k3s cannot rotate its CAs or service key', detail }] : [];
 }
 
 export interface Permissions {

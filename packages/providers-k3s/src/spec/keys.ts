@@ -44,7 +44,9 @@ export const lastingKeys: ReadonlyMap<string, string> = new Map([
 export function isRepeatable(key: string): boolean {
   return (
     key.endsWith('-arg') ||
-    /^(disable|tls-san|airgap-extra-registry|node-(label|taint|ip|external-ip|(ex|in)ternal-dns))$/.test(key)
+    /^(disable|cluster-dns|tls-san|airgap-extra-registry|node-(label|taint|ip|external-ip|(ex|in)ternal-dns))$/.test(
+      key,
+    )
   );
 }
 
