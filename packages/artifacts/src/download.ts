@@ -9,7 +9,7 @@ import { SpentBytes } from './spent-bytes.ts';
 
 export interface Progress {
   readonly received: number;
-  /** Undefined when the server does not say. */
+  /** Undefined when the server does not say, until the last report. */
   readonly total: number | undefined;
 }
 
@@ -76,6 +76,7 @@ async function receive(file: FileHandle, transfer: Transfer, options: DownloadOp
       transfer.received += chunk.length;
       onProgress?.({ received: transfer.received, total });
     }
+    if (total === undefined) onProgress?.({ received: transfer.received, total: transfer.received });
   } finally {
     body.destroy();
   }

@@ -3,8 +3,10 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { cliPath, project, testEnvironment, writeFiles } from '../../../../test/cli.ts';
+import { clusterText } from '../../../../test/lab/k3s/configuration.ts';
+import { eventually, Project, useLab } from '../../../../test/lab/k3s/project.ts';
 import { program } from '../../../../test/lab/programs.ts';
 import { data } from './scene.ts';
 
@@ -23,8 +25,7 @@ function inTmux(line, files, extra = {}) {
   tmux('new-session', '-d', '-x', '100', '-y', '18', '-c', cwd, command);
   onTestFinished(() => void tmux('kill-server'));
   const screen = (...flags) => tmux('capture-pane', '-p', '-J', ...flags).replace(/ +$/gm, '');
-  const shows = (pattern, ...flags) =>
-    vi.waitFor(() => expect(screen(...flags)).toMatch(pattern), { timeout: 60_000, interval: 50 });
+  const shows = (pattern, ...flags) => eventually(() => expect(screen(...flags)).toMatch(pattern), 60);
   return { cwd, tmux, screen, shows, history: () => screen('-S', '-') };
 }
 
@@ -38,8 +39,9 @@ test('the board follows the question, fits a resized screen, and leaves only the
   const { cwd, tmux, shows, history } = inTmux('apply -parallelism=14', { 'main.tf': waiting(14) });
   await shows(/Enter a value:\s*$/);
   tmux('send-keys', 'yes', 'Enter');
+  await eventually(() => expect(history().match(/\): said \d+$/gm)).toHaveLength(14), 60);
   await shows(
-    /said \d+\n\n.*s \[\.+\] 0 of 14 done, 14 running \(4 not shown\)\n( +\w+s Creating +terraform_data\.a\[\d+\] +local-exec\n){10}/,
+    /\n\n.*s \[\.+\] 0 of 14 done, 14 running \(4 not shown\)\n( +\w+s Creating +terraform_data\.a\[\d+\] +local-exec\n){10}/,
   );
   await shows('\u001b[32mCreating', '-e');
   tmux('send-keys', 'typed', 'Enter');
@@ -48,7 +50,7 @@ test('the board follows the question, fits a resized screen, and leaves only the
   tmux('resize-window', '-x', '100', '-y', '18');
   writeFiles(cwd, { go: '' });
   await shows(/exit 0/);
-  expect(history()).toMatch(/(Creation complete.*\n){14}\nApply complete!.*\nexit 0\s*$/);
+  expect(history()).toMatch(/(^.*Creation complete.*\n){14}\nApply complete!.*\nexit 0\n/m);
   expect(history().match(/\): said \d+$/gm)).toHaveLength(14);
 });
 
@@ -91,4 +93,23 @@ test.each([
   tmux('send-keys', 'C-c');
   await shows(/exit 1/);
   expect(history()).not.toContain('MiB');
+});
+
+describe('on the stand-in for k3s', () => {
+  const lab = useLab(131);
+
+  test('each node has a row', async () => {
+    const [s1, a1] = await lab.boot(['s1', 'a1']);
+    const { settings, servers, agents, home } = Project.on(lab, [s1], [a1]);
+    let release;
+    const held = new Promise((resolve) => (release = resolve));
+    onTestFinished(() => release());
+    lab.beforeCommand = (machine, command) =>
+      machine === a1 && command.startsWith('systemctl enable') ? held : undefined;
+    const env = { HOME: home, NO_PROXY: '*', SSH_AUTH_SOCK: undefined };
+    const { shows } = inTmux('apply -auto-approve', { 'main.tf': clusterText(settings, servers, agents) }, env);
+    await shows(/s Creating +k3s_cluster\.main\n +s1 +Ready\n +\w+s +a1 +Starting the agent\n/);
+    release();
+    await shows(/exit 0/);
+  });
 });

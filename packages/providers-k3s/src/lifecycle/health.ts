@@ -72,6 +72,7 @@ export async function readNodes(session: Session): Promise<void> {
 }
 
 export async function awaitApi(session: Session, machine: Machine): Promise<void> {
+  session.show(machine, 'Becoming ready');
   await waitUntil(session, machine, 'become ready', () => machine.api.ready());
   machine.serving = true;
 }
@@ -106,6 +107,7 @@ export async function awaitHealthy(session: Session, machine: Machine, stoppedAt
   });
   machine.serving = isServer;
   session.announce(`${name} is ready`);
+  session.show(machine, 'Ready', { status: 'done' });
 }
 
 /** Refuses to take a working server away if etcd would be left without a majority. */

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import { cacheDirectoryFor } from '@clusterkit/artifacts';
+import { cacheDirectoryFor, type Artifact } from '@clusterkit/artifacts';
 import { quoteShell } from '@clusterkit/providers-core/hosts';
 import { isComplete } from '../credentials/credentials.ts';
 import type { Facts } from '../host/facts.ts';
@@ -66,6 +66,7 @@ export class Installer {
       cacheDirectory: cacheDirectoryFor(options.env),
       env: options.env,
       signal,
+      onProgress: (name, bytes) => session.show({ name }, 'Downloading', { bytes }),
     });
   }
 
@@ -116,7 +117,9 @@ export class Installer {
       'trap - HUP TERM PIPE',
       service.start,
     ];
-    this.session.announce(`${facts.active ? 'Restarting' : 'Starting'} the ${place.role} ${machine.name}`);
+    const activity = `${facts.active ? 'Restarting' : 'Starting'} the ${place.role}`;
+    this.session.announce(`${activity} ${machine.name}`);
+    this.session.show(machine, activity);
     machine.serving = false;
     const output = await machine.run('install k3s on', script.join('\n'));
     machine.learn({
@@ -139,6 +142,7 @@ export class Installer {
   async putBack(machine: Machine, before: Facts): Promise<number> {
     const { service, place } = machine;
     this.session.announce(`Putting back the configuration of ${machine.name}`);
+    this.session.show(machine, 'Putting back its configuration');
     const restore = (path: string, index: number): string => {
       const copy = `${workDirectory(place)}/previous/${index}-${path.split('/').pop()}`;
       return `if [ -e ${copy} ]; then cp -p ${copy} ${path}; else rm -f ${path}; fi`;
@@ -195,6 +199,7 @@ export class Installer {
   private async transfer(machine: Machine, kind: Kind): Promise<void> {
     const asset = await this.release.asset(kind, architectureOf(machine.facts.machine)!);
     this.session.announce(`Bringing ${asset.name} ${this.session.version} to ${machine.name}`);
+    this.session.show(machine, `Fetching ${asset.name}`);
     const path = stagedPath(machine, kind);
     const file = this.session.cluster.download === 'push' ? await this.release.file(asset) : undefined;
     const program = machine.facts.missingPrograms.includes('curl') ? 'wget' : 'curl';
@@ -212,9 +217,19 @@ ${receive}
 trap - EXIT`;
     const payload = file && {
       size: file.size,
-      open: (): AsyncIterable<Uint8Array> => createReadStream(file.path, { highWaterMark: READ_BYTES }),
+      open: (): AsyncIterable<Uint8Array> => this.send(machine, asset.name, file),
     };
     await machine.run(`bring ${asset.name} to`, script, { payload });
+    this.session.show(machine, 'Waiting for its turn', { status: 'waiting' });
+  }
+
+  private async *send(machine: Machine, name: string, { path, size }: Artifact): AsyncIterable<Uint8Array> {
+    let received = 0;
+    for await (const chunk of createReadStream(path, { highWaterMark: READ_BYTES }) as AsyncIterable<Buffer>) {
+      this.session.show(machine, `Receiving ${name}`, { bytes: { received, total: size } });
+      received += chunk.length;
+      yield chunk;
+    }
   }
 
   private unpack(machine: Machine, kind: Kind): string {
