@@ -3,8 +3,8 @@ import { createHash, generateKeyPairSync } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { localHost } from '@clusterkit/providers-core/hosts';
+import { parseYaml } from '@clusterkit/providers-core/kubernetes';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { project } from '../../../test/cli.ts';
 import { Logins } from '../src/host/login.ts';
 import { envText } from '../src/host/service.ts';
@@ -42,10 +42,10 @@ test("the service's environment is text to sh", () => {
   expect(execFileSync('sh', ['-c', script], { cwd: project(), encoding: 'utf8' })).toBe(HOSTILE);
 });
 
-test('a setting is one text to YAML, in characters that k3s reads', () => {
+test('a setting is one text to YAML, in characters that k3s reads', async () => {
   const text = `${HOSTILE}\ntoken: b # \0\x7f\x85\u2028\uffff`;
   const written = settingsText(new Map([['a', [text]]]));
-  expect(parse(written)).toEqual({ a: [text] });
+  expect(await parseYaml(written)).toEqual({ a: [text] });
   expect(written).toMatch(/^[ -~é]*\n$/);
 });
 

@@ -14,7 +14,7 @@ export function withCopiesMarked(plan: Plan): Plan {
   for (const { address, after } of plan.changes) {
     if (after.deepMarks !== 0) addCopies(copies, after, plan.schemas.get(schemaKey(address))?.block);
   }
-  for (const { address, before } of plan.drift) addCopies(copies, before, plan.schemas.get(schemaKey(address))?.block);
+  for (const secret of plan.formerCopies ?? []) copies.addText(secret);
   if (copies.isEmpty) return plan;
   const marked = <T extends { readonly before: Value; readonly after: Value }>(change: T): T => ({
     ...change,

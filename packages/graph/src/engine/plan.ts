@@ -1,7 +1,8 @@
 import { didYouMean, failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
 import { compareAddresses, declaredText, selectorText } from '../address.ts';
 import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
-import type { State } from '../state/state.ts';
+import { secretCopies } from '../state/secret-copies.ts';
+import type { State, StoredObject } from '../state/state.ts';
 import { configurationDigest, recordedDigest } from './digest.ts';
 import { checkInputNames, variableValue } from './evaluation/variables.ts';
 import { Walk } from './evaluation/walk.ts';
@@ -96,6 +97,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     checks: walk.checks.results(graph.nodes),
     variables,
     priorState,
+    formerCopies: await formerCopies(run, state, draft),
     schemas: await schemasOf(priorState, run.pool, draft.schemas, 'skip-missing'),
     targets,
     excludes,
@@ -104,6 +106,16 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     configurationDigest: configurationDigest(configuration),
     timestamp,
   };
+}
+
+async function formerCopies(run: Run, state: State, draft: Draft): Promise<string[] | undefined> {
+  const objects = new Map<string, StoredObject>();
+  state.objects.forEach((object, key) => {
+    if (object.sensitivePaths.length > 0 && draft.objects.get(key) !== object) objects.set(key, object);
+  });
+  const schemas = await schemasOf({ ...state, objects }, run.pool, draft.schemas, 'skip-missing');
+  const { texts } = secretCopies({ ...state, objects }, (address) => schemas.get(schemaKey(address))?.block);
+  return texts.length > 0 ? texts : undefined;
 }
 
 function compareChanges(left: Change, right: Change): number {

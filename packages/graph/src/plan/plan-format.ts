@@ -21,7 +21,7 @@ import { ValueReader, ValueWriter } from './value-format.ts';
 
 export function encodePlan(plan: Plan): JsonObject {
   const writer = new ValueWriter();
-  const fields: Record<keyof Plan, Json> = {
+  const fields: Record<keyof Plan, Json | undefined> = {
     mode: plan.mode,
     changes: plan.changes.map((change) => encodeChange(change, writer)),
     drift: plan.drift.map((change) => encodeChange(change, writer)),
@@ -35,6 +35,7 @@ export function encodePlan(plan: Plan): JsonObject {
     checks: checksToJson(plan.checks),
     variables: mapToJson(plan.variables, (value) => writer.value(value)),
     priorState: stateToDocument(plan.priorState),
+    formerCopies: unlessEmpty([...(plan.formerCopies ?? [])]),
     schemas: mapToJson(plan.schemas, (schema) => schemaToJson(schema, writer)),
     targets: plan.targets.map(selectorText),
     excludes: plan.excludes.map(selectorText),
@@ -43,7 +44,7 @@ export function encodePlan(plan: Plan): JsonObject {
     configurationDigest: plan.configurationDigest,
     timestamp: plan.timestamp,
   };
-  return { ...fields, types: writer.types };
+  return definedFields({ ...fields, types: writer.types });
 }
 
 export function decodePlan(json: JsonObject): Plan {
@@ -57,6 +58,7 @@ export function decodePlan(json: JsonObject): Plan {
     checks: checksFromJson(json.checks).checks,
     variables: mapFromJson(json.variables, 'variables', (value) => reader.value(value)),
     priorState: stateFromDocument(objectIn(json.priorState, 'priorState')),
+    formerCopies: json.formerCopies === undefined ? undefined : stringsIn(json.formerCopies, 'formerCopies'),
     schemas: mapFromJson(json.schemas, 'schemas', (schema) => schemaFromJson(schema, reader)),
     targets: stringsIn(json.targets, 'targets').map(parseSelector),
     excludes: stringsIn(json.excludes, 'excludes').map(parseSelector),

@@ -75,6 +75,8 @@ export interface Plan {
   readonly variables: ReadonlyMap<string, Value>;
   /** The state after moves, imports and refresh. Its lineage and serial are those the plan was made from. */
   readonly priorState: State;
+  /** Secrets that objects repeated before they were read again or dropped. Other objects may still hold them. */
+  readonly formerCopies?: readonly string[];
   /** For each type in `changes`, `drift` and `priorState`, by `schemaKey`. */
   readonly schemas: ReadonlyMap<string, ResourceSchema>;
   readonly targets: readonly Selector[];

@@ -82,6 +82,10 @@ export class Secrets {
     return this.#bySpelling.size + this.#long.size === 0;
   }
 
+  get texts(): string[] {
+    return this.isEmpty ? [] : [...new Set([...this.#bySpelling.values(), ...this.#long])];
+  }
+
   /** Whatever is marked in it. */
   add(value: Value): void {
     if (value.deepMarks !== 0) this.#pending.push(value);
