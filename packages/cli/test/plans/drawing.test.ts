@@ -44,7 +44,7 @@ test('boxes stay apart and inside, and each link has an arrow, even in a cycle',
   );
   const pairs = fc.array(fc.tuple(fc.nat(), fc.oneof(fc.constant(0), fc.nat())), { maxLength: 30, size: 'max' });
   const property = fc.property(sizes, pairs, (given, picks) => {
-    const unique = new Map(picks.map((pair) => pair.map((n) => n % given.length)).map((link) => [`${link}`, link]));
+    const unique = new Map(picks.map((pair) => pair.map((n) => n % given.length)).map((link) => [link.join(), link]));
     const links = [...unique.values()].filter(([from, to]) => from !== to);
     const { boxes, arrows, width, height } = layOut(given, links);
     const all = given.map((_, at) => boxes.get(at));

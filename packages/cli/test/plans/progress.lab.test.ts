@@ -84,7 +84,7 @@ test.each([
     response.writeHead(200, { 'content-length': 2 ** 21 }).write(Buffer.alloc(2 ** 20));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const filled = (text) =>
     text.replace('URL', `http://127.0.0.1:${server.address().port}/a.tgz`).replace('SUM', '0'.repeat(64));
   const entries = Object.entries(files).map(([name, text]) => [name, filled(text)]);
