@@ -20,7 +20,7 @@ test.each(pages)('the examples in %s print what it says, and nothing else', asyn
 });
 
 test.each(libraries)('%s has no way to print, exit, or read the environment or the working folder', (name) => {
-  const harmless = /^process\.(arch|kill|pid|platform|uptime|ts)$/;
+  const harmless = /^process\.(arch|kill|nextTick|pid|platform|uptime|ts)$/;
   const reach =
     /(?<![\w./-])(process|console)\.\w+|node:(process|console|tty)|globalThis|'inherit'|\bwriteSync\([12],/g;
   const folder = join(root, 'packages', name, 'src');
