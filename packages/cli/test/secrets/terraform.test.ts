@@ -13,16 +13,16 @@ describe.each(['sensitive', 'ephemeral'])('a variable that is %s', (flag) => {
   const RULE = 'validation {\ncondition = var.s == ""\nerror_message = "Not ${var.s}."\n}';
 
   test.each([
-    ['-var', () => [{}, {}, ` -var s=${MARKER}`]],
-    ['TF_VAR_', () => [{}, GIVEN, '']],
-    ['TF_CLI_ARGS', () => [{}, { TF_CLI_ARGS: `-var s=${MARKER}` }, '']],
-    ['terraform.tfvars', () => [{ 'terraform.tfvars': `s = "${MARKER}"` }, {}, '']],
-    ['-var-file', () => [{ 'a.json': `{"s": "${MARKER}"}` }, {}, ' -var-file=a.json']],
-  ])('by %s fails its type or its rule unseen', async (_, route) => {
-    const [files, env, flags] = route();
+    ['-var', {}, {}, ` -var s=${MARKER}`],
+    ['TF_VAR_', {}, GIVEN, ''],
+    ['TF_CLI_ARGS', {}, { TF_CLI_ARGS: `-var s=${MARKER}` }, ''],
+    ['terraform.tfvars', { 'terraform.tfvars': `s = "${MARKER}"` }, {}, ''],
+    ['-var-file', { 'a.json': `{"s": "${MARKER}"}` }, {}, ' -var-file=a.json'],
+  ])('by %s fails its type or its rule unseen', async (_, files, env, flags) => {
     for (const text of [main('number'), main('list(string)'), main('string', RULE)]) {
       const { fails } = sweep({ 'main.tf': text, ...files }, env);
-      for (const line of ['plan', 'plan -json']) expect(await fails(line + flags)).toContain('Error: ');
+      for (const line of ['plan', 'plan -json'])
+        expect(await fails(line + flags)).toMatch(/Invalid value|Variables not allowed/);
     }
   });
 

@@ -10,7 +10,7 @@ function knowing(...values: unknown[]) {
 }
 
 test('a secret is found in each spelling, whatever stands around it', () => {
-  const odd = fc.string({ unit: fc.constantFrom(...'"\'\\ &/%é😀\n'), maxLength: 200 });
+  const odd = fc.string({ unit: fc.constantFrom('"', "'", '\\', ' ', '&', '/', '%', 'é', '😀', '\n'), maxLength: 200 });
   const spellings = [
     (text) => text,
     (text) => JSON.stringify(text),

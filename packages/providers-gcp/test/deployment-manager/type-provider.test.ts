@@ -94,7 +94,7 @@ describe('a type provider', () => {
     const { state, driver } = await scene();
     state.refusals = Infinity;
     await expect(driver(authorized)).rejects.toThrow(
-      /401: Bearer \(token\) This went on for 120 seconds. Check the type/,
+      /401: Bearer \(sensitive value\) This went on for 120 seconds. Check the type/,
     );
     expect(state.time).toBeLessThan(131_000);
   });
