@@ -64,7 +64,7 @@ describe('-emulate', () => {
 
   test('a saved plan is applied only where it was made', async () => {
     const { run, ok } = folder({ 'main.tf': 'resource "terraform_data" "one" {}' });
-    expect(await ok('plan -emulate -out=emulated')).toContain('clusterkit apply -emulate "emulated"');
+    expect(await ok('plan -emulate -out=emulated')).toContain('clusterkit apply -emulate emulated');
     await ok('plan -out=real');
     expect((await run('apply emulated')).stderr).toContain('The saved plan is for the emulator');
     expect((await run('apply -emulate real')).stderr).toContain('The saved plan is for real objects');
