@@ -85,7 +85,9 @@ async function checkApply(name, files, expected) {
   assert.equal(readFileSync(join(folder, 'one.txt'), 'utf8'), expected);
 }
 
-const localFile = { 'main.tf': 'resource "local_file" "a" {\n filename = "one.txt"\n content = upper("hi")\n}\n' };
+const localFile = {
+  'main.tf': /```hcl\n(.*?)```/s.exec(readFileSync(join(root, 'packages/cli/README.md'), 'utf8'))[1],
+};
 const nodeTypes = { '@types/node': '^20' };
 
 async function checkGitInstall() {
