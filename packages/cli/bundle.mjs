@@ -84,6 +84,16 @@ function addChunk(name, text) {
   hashes[name] = createHash('sha256').update(files.get(name)).digest('hex').slice(0, 24);
 }
 
+/**
+ * In Node 20, a literal that starts with a spread gets new hidden classes each time, one for each key that it adds.
+ * got builds 30 options of each request so, which leaves 13 kB in the old heap. An empty spread first avoids that.
+ */
+function withStableOptions(text) {
+  const changed = text.replace(/\{(?=\s*\.\.\.internals\.cacheOptions,\s*\.\.\.)/, '{...undefined,');
+  if (changed === text) throw new Error("got's createNativeRequestOptions has changed. See if it still needs this.");
+  return changed;
+}
+
 async function addVendor(name, stdin) {
   const listFormat = {
     define: { ...script.define, 'Intl.ListFormat': 'LazyListFormat' },
@@ -97,7 +107,7 @@ async function addVendor(name, stdin) {
     stdin,
     ignoreAnnotations: true,
   });
-  addChunk(name, outputFiles[0].text);
+  addChunk(name, name === './got.cjs' ? withStableOptions(outputFiles[0].text) : outputFiles[0].text);
   for (const input of Object.keys(metafile.inputs)) {
     const [folder] = /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
     if (folder) packageFolders.add(resolve(here, folder));
