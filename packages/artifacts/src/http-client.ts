@@ -31,9 +31,11 @@ async function proxyAgents(proxy: URL): Promise<Agents> {
     import('http-proxy-agent'),
     import('https-proxy-agent'),
   ]);
-  // As in Node's own agent. Otherwise every request would pay for a tunnel and a TLS handshake.
-  const reuse = { keepAlive: true, timeout: 5000 };
-  return { http: new HttpProxyAgent(proxy), https: new HttpsProxyAgent(proxy, reuse) };
+  // Without reuse, every request would pay for a tunnel and a TLS handshake.
+  const https = new HttpsProxyAgent(proxy, { keepAlive: true });
+  // An idle tunnel is closed when Node's own agent would close it. The constructor drops this option.
+  https.options.timeout = 5000;
+  return { http: new HttpProxyAgent(proxy), https };
 }
 
 /**
