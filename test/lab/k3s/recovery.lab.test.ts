@@ -39,6 +39,18 @@ test.each([
   await cluster.expectNoChanges();
 });
 
+test('under another root the servers restart together, and each serves a new certificate', async () => {
+  const before = cluster.attributes.cluster_ca_certificate;
+  await cluster.run(['k3s', 'rotate', '-auto-approve', '-force', 'ca']);
+  const after = cluster.attributes.cluster_ca_certificate;
+  expect(certificatesIn(after).at(-1)).not.toBe(certificatesIn(before).at(-1));
+  for (const server of old.slice(0, 3)) {
+    expect(server.read(`${SERVER}/tls/server-ca.crt`)).toBe(after);
+    expect(server.read('/etc/rancher/k3s/config.yaml.d/clusterkit-join.yaml')).toMatch(/^server: /m);
+  }
+  await cluster.expectHealthy();
+});
+
 test('a new token and new CAs in one run both stay', async () => {
   const { certificates, record } = cluster.attributes;
   const root = {
@@ -54,12 +66,13 @@ test('a new token and new CAs in one run both stay', async () => {
   expect(old[2].read(`${SERVER}/token`)).toContain('second-token');
 });
 
-test('peer fault 19: a restore with the wrong token is refused before anything stops', async () => {
+test('peer fault 19: a restore with the wrong token, or of a compressed file, is refused before anything stops', async () => {
   await cluster.run(['k3s', 'snapshot', 'backup']);
   expect(readFileSync(join(cluster.cwd, 'backup.token'), 'utf8').trim()).toBe(old[0].read(`${SERVER}/token`).trim());
-  writeFiles(cluster.cwd, { wrong: 'another-password\n' });
+  writeFiles(cluster.cwd, { wrong: 'another-password\n', zipped: 'PK\x03\x04' });
   lab.takeEvents();
   expect(await cluster.refuse('k3s', 'restore', '-auto-approve', '-token-file=wrong', 'backup')).toContain('token');
+  expect(await cluster.refuse('k3s', 'restore', '-auto-approve', 'zipped')).toContain('Unzip it');
   expect(lab.takeEvents()).toEqual([]);
 });
 

@@ -9,6 +9,7 @@ import { administrator, issueClientCertificate, requireFile } from '../credentia
 import { DAY_MS } from '../spec/duration.ts';
 
 export interface Member {
+  readonly ID?: number;
   readonly name?: string;
   readonly isLearner?: boolean;
 }
@@ -57,7 +58,10 @@ export class ServerApi {
       if (!isKubernetesError(error, 401) && !isKubernetesError(error, 403)) throw error;
       return this.supervisor('GET', '/db/info', undefined, nextPassword);
     });
-    return (JSON.parse(text) as { members?: Member[] }).members ?? [];
+    const { members = [] } = JSON.parse(text) as { members?: Member[] };
+    // When etcd is slow to answer, older releases list the server alone, without an ID.
+    if (members.some(({ ID }) => ID === undefined)) throw new Error('etcd did not list its members in time.');
+    return members;
   }
 
   /** What `k3s token rotate` sends. The command would show both tokens in its arguments. */

@@ -57,10 +57,10 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
     await rollServers({ ...rollout, renewCertificates });
     await rollAgents({ ...rollout, renewCertificates });
     await joinAgents(session, installer);
+    await inParallel(session.nodes, (node) => installer.updateMembership(node));
     await endRotation(session);
     await installCniPlugins(session);
 
-    await inParallel(session.nodes, (node) => installer.updateMembership(node));
     await reconcileNodes(session);
     await removeLeaving(session);
     return session.record;

@@ -13,6 +13,7 @@ import {
   markFor,
   settingFiles,
   workDirectory,
+  type Place,
 } from '../host/layout.ts';
 import type { Machine } from '../host/machine.ts';
 import { putFile } from '../host/shell.ts';
@@ -44,6 +45,12 @@ function stoppedAt(output: string): number {
 
 function stagedPath(machine: Machine, kind: Kind): string {
   return kind === 'binary' ? `${machine.binary}.staged` : `${workDirectory(machine.place)}/images.staged`;
+}
+
+/** Before October 2025, a server goes on with a certificate that the old CA signed unless it finds this file. */
+function renewServingCertificate({ dataDirectory }: Place): string {
+  const tls = `${dataDirectory}/server/tls`;
+  return `if [ -d ${tls} ]; then touch ${tls}/dynamic-cert-regenerate; fi`;
 }
 
 function replaceableFiles({ service }: Machine): string[] {
@@ -96,7 +103,12 @@ export class Installer {
     const { credentials, version } = this.session;
     const upgrades = !(options.keepVersion && facts.version);
     if (upgrades) await this.stage(machine);
-    const { script: membership, ...membershipFacts } = this.membership(node);
+    const rotates = place.role === 'server' && this.session.isRotating;
+    // Before March 2025, a server with `server` set takes the CAs from that peer's disk, which still has the old ones.
+    const { script: membership, ...membershipFacts } = this.membership(
+      node,
+      rotates && this.session.hasJoined(machine),
+    );
     const script = [
       // Once k3s is down, losing the connection must not leave it so.
       `trap '' HUP TERM PIPE`,
@@ -110,7 +122,7 @@ export class Installer {
       putFile(service.envPath, configuration.env),
       putFile(service.unitPath, service.unitText, service.unitMode),
       ...(upgrades ? this.missing(machine).map((kind) => this.unpack(machine, kind)) : []),
-      place.role === 'server' && this.session.isRotating ? dropPasswords(place) : '',
+      rotates ? `${dropPasswords(place)}\n${renewServingCertificate(place)}` : '',
       options.whileStopped ?? '',
       service.reload,
       facts.enabled ? '' : service.enable,
@@ -169,10 +181,13 @@ export class Installer {
     machine.learn(facts);
   }
 
-  private membership({ machine, spec }: Node): Pick<Facts, 'mark' | 'joinText'> & { script: string } {
+  private membership(
+    { machine, spec }: Node,
+    alone: boolean = false,
+  ): Pick<Facts, 'mark' | 'joinText'> & { script: string } {
     const { cluster, credentials, record } = this.session;
     const mark = markFor(cluster, record.id, machine.place, credentials);
-    const text = joinText(cluster, spec, credentials, this.joinUrl(machine));
+    const text = joinText(cluster, spec, credentials, alone ? undefined : this.joinUrl(machine));
     return { mark, joinText: text, script: `${putFile(MARK_FILE, JSON.stringify(mark))}\n${putFile(JOIN_FILE, text)}` };
   }
 

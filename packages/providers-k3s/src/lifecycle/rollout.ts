@@ -88,8 +88,18 @@ export async function migrateToEtcd(rollout: Rollout): Promise<void> {
   if (node && !rollout.session.cluster.datastore) await restart(rollout, node, { keepVersion: true });
 }
 
+/** Under a new root, etcd's members do not trust those that still have the old one, so none is ready alone. */
+async function moveToNewRoot({ session, installer }: Rollout): Promise<void> {
+  if (!session.members.some(({ facts: { rotation } }) => rotation?.stored && rotation.force)) return;
+  await inParallel(
+    session.servers.filter(({ machine }) => session.hasJoined(machine) && !hasCredentials(session, machine)),
+    async (node) => awaitHealthy(session, node.machine, await installer.install(node, { keepVersion: true })),
+  );
+}
+
 /** etcd takes no new member while another is down. */
 export async function mendServers(rollout: Rollout): Promise<void> {
+  await moveToNewRoot(rollout);
   for (const node of byHealth(rollout, rollout.session.servers).ailing) await restart(rollout, node);
 }
 

@@ -81,7 +81,7 @@ export class Controllers {
     this.nodeExists(name, memberName);
     if (annotations[`${ETCD}/remove`] === 'true' && memberName) {
       this.datastore.removeMember(memberName);
-      const done = { [`${ETCD}/removed-node-name`]: memberName, [`${ETCD}/node-name`]: null, [`${ETCD}/remove`]: null };
+      const done = { [`${ETCD}/removed-node-name`]: memberName, [`${ETCD}/node-name`]: null };
       await this.client.patch(`/api/v1/nodes/${name}`, { metadata: { annotations: done } });
     }
     const member = this.datastore.members.find((candidate) => candidate.name === memberName);

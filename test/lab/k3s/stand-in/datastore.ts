@@ -17,6 +17,8 @@ export interface Member {
   isLearner: boolean;
   /** While it runs. */
   daemon?: Daemon;
+  /** The root of the peer CA that it started with. */
+  trusts?: string;
   onRemoved?: () => void;
 }
 
@@ -127,6 +129,12 @@ export class Datastore {
       member.daemon = undefined;
       if (hadQuorum && !this.hasQuorum && this.members.length > 1) this.lab.record('quorum lost');
     });
+  }
+
+  /** A member cannot talk to those under another root. */
+  requireTrust({ trusts }: Member): void {
+    const strangers = this.members.filter((other) => other.daemon && other.trusts !== trusts);
+    if (strangers.length >= this.members.length / 2) throw new Error('x509: certificate signed by unknown authority');
   }
 
   removeMember(name: string): void {

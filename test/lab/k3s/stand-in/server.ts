@@ -3,11 +3,11 @@ import { randomBytes } from 'node:crypto';
 import { completeAuthorities } from '../../certificates.ts';
 import { contactServer } from './agent.ts';
 import type { Daemon } from './daemon.ts';
-import { Datastore, WRONG_TOKEN, type Member } from './datastore.ts';
+import { Datastore, WRONG_TOKEN, type Bootstrap, type Member } from './datastore.ts';
 import { checkKubeletFlags, runKubelet } from './kubelet.ts';
 import * as disk from './server-files.ts';
 import { startSupervisor } from './supervisor.ts';
-import { checkAuthority, parseToken } from './tokens.ts';
+import { authorityHash, checkAuthority, parseToken } from './tokens.ts';
 
 async function found(daemon: Daemon, kind: Datastore['kind']): Promise<Datastore> {
   const { machine } = daemon;
@@ -72,8 +72,20 @@ function runMember(daemon: Daemon, datastore: Datastore): Member {
   if (!member) onRemoved();
   daemon.signal.throwIfAborted();
   member.onRemoved = onRemoved;
+  member.trusts = authorityHash(disk.readBootstrap(daemon)['etcd/peer-ca.crt']);
   datastore.runMember(member, daemon);
   return member;
+}
+
+/** Releases before March 2025 take a restarting server's files from the disk of its `server`, if that lets it in. */
+function bootstrapFor(daemon: Daemon, datastore: Datastore): Bootstrap {
+  const host = URL.parse(daemon.settings.one('server') ?? '')?.hostname.replace(/^\[|\]$/g, '');
+  const peer = [...datastore.servers].find(({ addresses }) => addresses.includes(host));
+  if (!peer || datastore.kind !== 'etcd') return datastore.bootstrap;
+  const [files, token] = [disk.readBootstrap(peer), parseToken(disk.serverTokenOf(daemon))];
+  const pinned = !token.hash || token.hash === authorityHash(files['server-ca.crt']);
+  const admitted = pinned && token.password === parseToken(disk.serverTokenOf(peer)).password;
+  return admitted ? { ...datastore.bootstrap, files } : datastore.bootstrap;
 }
 
 export async function runServer(daemon: Daemon): Promise<void> {
@@ -82,11 +94,12 @@ export async function runServer(daemon: Daemon): Promise<void> {
   const datastore = await openDatastore(daemon);
   const token = parseToken(disk.serverTokenOf(daemon) ?? '');
   if (token.password !== '' && token.password !== datastore.password) throw new Error(WRONG_TOKEN);
-  disk.reconcileAuthorities(daemon, datastore.bootstrap);
+  disk.reconcileAuthorities(daemon, bootstrapFor(daemon, datastore));
   disk.writePasswords(daemon, datastore.password);
   daemon.machine.remove(daemon.data(disk.RESET_FLAG));
 
   const member = datastore.kind === 'etcd' ? runMember(daemon, datastore) : undefined;
+  if (member) await daemon.retry('Waiting for etcd', () => datastore.requireTrust(member));
   const port = Number(daemon.settings.one('https-listen-port') ?? 6443);
   await startSupervisor(daemon, datastore, port);
   disk.writeTokens(daemon, datastore);

@@ -4,11 +4,11 @@ import { Agent, createServer, request as forward } from 'node:https';
 import type { Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type { TLSSocket } from 'node:tls';
-import { authorityIn, issueLeaf } from '../../certificates.ts';
+import { authorityIn, issueLeaf, type AuthorityFiles } from '../../certificates.ts';
 import type { Daemon } from './daemon.ts';
 import type { Datastore } from './datastore.ts';
 import { listenInside } from './network.ts';
-import { agentPasswordOf, readBootstrap, writePasswords, writeTokens } from './server-files.ts';
+import { agentPasswordOf, MEMBER_NAME, readBootstrap, writePasswords, writeTokens } from './server-files.ts';
 
 type Reply = readonly [status: number, body: string | object];
 
@@ -61,9 +61,11 @@ class Supervisor {
     if (user !== 'server' && !['/v1-k3s/readyz', '/v1-k3s/config'].includes(path)) return failure(403, 'forbidden');
     if (path === '/db/info') {
       if (datastore.kind !== 'etcd') return failure(404, 'not found');
-      if (!datastore.hasQuorum) return failure(500, 'failed to get etcd MemberList: context deadline exceeded');
+      // Releases before 2024 do not fail here, but list the server alone, without an ID.
+      if (!datastore.hasQuorum) return [200, { members: [{ name: daemon.machine.read(daemon.data(MEMBER_NAME)) }] }];
       // Go leaves out a false `isLearner`.
       const describe = ({ name, isLearner, address }) => ({
+        ID: Number.parseInt(name.slice(-8), 16) + 1,
         name,
         peerURLs: [`https://${address.includes(':') ? `[${address}]` : address}:2380`],
         isLearner: isLearner || undefined,
@@ -108,14 +110,33 @@ class Supervisor {
   }
 }
 
+/** Releases before October 2025 go on with the last certificate, whatever CA signed it, unless asked for a new one. */
+async function servingCertificate(
+  daemon: Daemon,
+  files: AuthorityFiles,
+  names: string[],
+): Promise<{ cert: string; key: string }> {
+  const { machine } = daemon;
+  const [cache, request] = [
+    daemon.data('server/tls/dynamic-cert.json'),
+    daemon.data('server/tls/dynamic-cert-regenerate'),
+  ];
+  const kept = JSON.parse(machine.read(cache) ?? '{}');
+  if (kept.names === names.join() && !machine.has(request)) return kept.pair;
+  const { certificate, key } = await issueLeaf(authorityIn(files, 'server-ca'), { commonName: 'k3s' }, names);
+  const pair = { cert: certificate + files['server-ca.crt'], key };
+  machine.write(cache, JSON.stringify({ names: names.join(), pair }));
+  machine.remove(request);
+  return pair;
+}
+
 export async function startSupervisor(daemon: Daemon, datastore: Datastore, port: number): Promise<void> {
   const { settings, machine } = daemon;
   const { files } = datastore.bootstrap;
   const names = ['localhost', '127.0.0.1', '::1', 'kubernetes', daemon.nodeName, ...daemon.addresses];
   for (const key of ['tls-san', 'advertise-address', 'node-external-ip']) names.push(...settings.split(key));
-  const { certificate, key } = await issueLeaf(authorityIn(files, 'server-ca'), { commonName: 'k3s' }, names);
   const supervisor = new Supervisor(daemon, datastore);
-  const tls = { cert: certificate + files['server-ca.crt'], key, ca: files['client-ca.crt'] };
+  const tls = { ...(await servingCertificate(daemon, files, names)), ca: files['client-ca.crt'] };
   const server = createServer({ ...tls, requestCert: true, rejectUnauthorized: false, keepAliveTimeout: 0 });
   server.on('request', (request, response) => void supervisor.handle(request, response));
 
