@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { ipAddressText, ipNetworkSize, parseIpAddress, parseIpNetwork, type IpNetwork } from '@clusterkit/hcl/internal';
 import { CniError } from './release.ts';
 
 export const NETWORK_TYPES = ['bridge', 'ptp', 'macvlan'] as const;
@@ -30,12 +31,33 @@ const ONLY_FOR: readonly (readonly [setting: keyof Network, types: readonly Netw
   ['masquerade', ['bridge', 'ptp']],
 ];
 
+function parseSubnet(subnet: string): IpNetwork {
+  const [address = ''] = subnet.split('/');
+  // Unlike HCL's functions, host-local refuses leading zeros.
+  const network = isIP(address) === 0 ? undefined : parseIpNetwork(subnet);
+  // It needs room for the network's address, a gateway and a container.
+  if (!network || ipNetworkSize(network) < 4n) {
+    throw new CniError(`${JSON.stringify(subnet)} is not a subnet of four addresses or more, such as 10.22.0.0/24.`);
+  }
+  if (parseIpAddress(address)?.value === network.value) return network;
+  throw new CniError(`${subnet} names an address inside a subnet. Write ${ipAddressText(network)}/${network.length}.`);
+}
+
+/** host-local would refuse a wrong subnet only when the first container starts. */
+function checkSubnets(subnets: readonly string[]): void {
+  if (subnets.length === 0) throw new CniError('A network needs a subnet.');
+  const ordered = subnets
+    .map((text) => ({ text, ...parseSubnet(text) }))
+    .sort((a, b) => a.bits - b.bits || Number(a.value - b.value));
+  for (const [index, subnet] of ordered.entries()) {
+    const next = ordered[index + 1];
+    if (next?.bits !== subnet.bits || next.value >= subnet.value + ipNetworkSize(subnet)) continue;
+    throw new CniError(`The subnets ${subnet.text} and ${next.text} overlap. Remove or change one of them.`);
+  }
+}
+
 function defaultRouteFor(subnet: string): string {
-  const [, address = '', length] = /^([^/%]+)\/(\d{1,3})$/.exec(subnet) ?? [];
-  const family = isIP(address);
-  // host-local needs room for the network's address, a gateway and a container.
-  if (family !== 0 && Number(length) <= (family === 4 ? 30 : 126)) return family === 4 ? '0.0.0.0/0' : '::/0';
-  throw new CniError(`${JSON.stringify(subnet)} is not a subnet of four addresses or more, such as 10.22.0.0/24.`);
+  return subnet.includes(':') ? '::/0' : '0.0.0.0/0';
 }
 
 function check(network: Network): void {
@@ -44,7 +66,7 @@ function check(network: Network): void {
     throw new CniError("A network's name begins with a letter or a digit, and holds only those, _, . and -.");
   }
   if (!NETWORK_TYPES.includes(type)) throw new CniError(`A network's type is one of ${NETWORK_TYPES.join(', ')}.`);
-  if (subnets.length === 0) throw new CniError('A network needs a subnet.');
+  checkSubnets(subnets);
   for (const [setting, types] of ONLY_FOR) {
     if (network[setting] === undefined || types.includes(type)) continue;
     throw new CniError(`A ${type} network has no ${setting} setting.`);
