@@ -17,7 +17,7 @@ export interface RequestOptions extends HttpClientOptions {
   readonly retryDelayMs?: number;
 }
 
-export interface OpenResponse {
+interface OpenResponse {
   readonly response: IncomingMessage & { readonly url: string };
   readonly body: Request;
 }
@@ -70,6 +70,11 @@ export function tooLarge(url: string, maxBytes: number): ArtifactError {
   return new ArtifactError('too-large', `${redactUrls(url)} is larger than the limit of ${maxBytes} bytes.`);
 }
 
+function isTransient(error: Error): boolean {
+  if (isArtifactError(error)) return transientStatuses.has(error.status ?? 0);
+  return 'code' in error && transientCodes.has(String(error.code));
+}
+
 /** Repeats an attempt after passing failures. got's errors stay inside, because they carry the request's credentials. */
 export async function withRetries<Result>(options: RequestOptions, attempt: () => Promise<Result>): Promise<Result> {
   const { url, signal, retries = 3, retryDelayMs = 250 } = options;
@@ -79,13 +84,9 @@ export async function withRetries<Result>(options: RequestOptions, attempt: () =
     } catch (error) {
       signal?.throwIfAborted();
       if (!(error instanceof Error)) throw error;
-      const transient = isArtifactError(error)
-        ? transientStatuses.has(error.status ?? 0)
-        : 'code' in error && transientCodes.has(String(error.code));
-      if (!transient || tries >= retries) {
-        throw isArtifactError(error)
-          ? error
-          : new ArtifactError('network', redactUrls(`Cannot fetch ${url} (${error.message}).`));
+      if (!isTransient(error) || tries >= retries) {
+        if (isArtifactError(error)) throw error;
+        throw new ArtifactError('network', redactUrls(`Cannot fetch ${url} (${error.message}).`));
       }
     }
     await setTimeout(retryDelayMs * 2 ** tries, undefined, { signal });
@@ -112,6 +113,6 @@ export function fetchText(options: RequestOptions): Promise<TextResponse> {
       chunks.push(chunk);
     }
     const header = (name: string): string | undefined => response.headers[name.toLowerCase()]?.toString();
-    return { url: response.url, text: Buffer.concat(chunks).toString(), header };
+    return { url: response.url, text: new TextDecoder().decode(Buffer.concat(chunks)), header };
   });
 }

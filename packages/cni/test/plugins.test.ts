@@ -68,6 +68,21 @@ test('a conflist has a range and a route for each family, and refuses what does 
   expect(() => cni.conflist({ ...network, name: '../x' })).toThrow("network's name");
 });
 
+test.each([
+  [['10.22.0.5/24'], 'Write 10.22.0.0/24.'],
+  [['fd00::1/64'], 'Write fd00::/64.'],
+  [['010.22.0.0/24'], 'is not a subnet'],
+  [['10.22.0.0/31'], 'is not a subnet'],
+  [['10.22.3.0/24', 'fd00::/64', '10.23.0.0/24', '10.22.0.0/16'], '10.22.0.0/16 and 10.22.3.0/24 overlap'],
+  [['fd00::/64', 'fd00::/64'], 'overlap'],
+])('the subnets %j, which host-local refuses, make no conflist', (subnets, message) => {
+  expect(() => cni.conflist({ name: 'pods', type: 'ptp', subnets })).toThrow(message);
+});
+
+test('neighbouring subnets do not overlap', () => {
+  expect(cni.conflist({ name: 'pods', type: 'ptp', subnets: ['10.0.0.4/30', '10.0.0.0/30'] })).toContain('10.0.0.4/30');
+});
+
 describe.each(['directly', 'through a shell'])('%s', (way) => {
   async function scene(entries?: Entries, maxBytes?: number) {
     const mirror = await startMirror(entries);
@@ -153,6 +168,13 @@ describe.each(['directly', 'through a shell'])('%s', (way) => {
     });
     await cni.installPlugins({ ...options, version: 'v1.9.1-flannel1', arch: 'arm64' });
     expect(fs.readdirSync(directory)).toEqual(['flannel']);
+  });
+
+  test('a checksum file may have a byte order mark and CRLF', async () => {
+    const { mirror, options } = await scene();
+    const name = `${releasePath('v1.9.1')}.sha256`;
+    mirror.files.set(name, Buffer.from(`\ufeff${mirror.files.get(name)!.toString().replace('\n', '\r\n')}`));
+    expect((await cni.installPlugins(options)).plugins.size).toBe(3);
   });
 
   test('a cut download goes on where it stopped', async () => {
