@@ -41,13 +41,20 @@ const tarKinds = new Map<unknown, ArchiveEntry['kind']>([
 
 const CHUNK_BYTES = 1 << 18;
 const MOST_WAITING_CHUNKS = 4;
+const FILE_TYPE_BITS = 0o170000;
+const SYMLINK_TYPE = 0o120000;
+const LONGEST_TARGET = 4096;
+
+export function unpacksTooLarge(maxBytes: number): ArtifactError {
+  return new ArtifactError('too-large', `The archive unpacks to more than ${maxBytes} bytes.`);
+}
 
 function bounded(maxBytes: number): Transform {
   let size = 0;
   return new Transform({
     transform(chunk: Buffer, _encoding, done): void {
       size += chunk.length;
-      if (size > maxBytes) done(new ArtifactError('too-large', `The archive unpacks to more than ${maxBytes} bytes.`));
+      if (size > maxBytes) done(unpacksTooLarge(maxBytes));
       else done(null, chunk);
     },
   });
@@ -105,6 +112,11 @@ async function* zipContent(zip: ZipFile, entry: ZipEntry): AsyncIterable<Buffer>
   if (checksum !== entry.crc32) throw new Error('an entry does not match its checksum');
 }
 
+function zipKind(name: string, mode: number): ArchiveEntry['kind'] {
+  if ((mode & FILE_TYPE_BITS) === SYMLINK_TYPE) return 'symlink';
+  return name.endsWith('/') ? 'directory' : 'file';
+}
+
 async function readZip(path: string, visit: Visitor): Promise<void> {
   const { default: yauzl } = await import('yauzl');
   const zip = await yauzl.openPromise(path, { autoClose: false });
@@ -113,17 +125,10 @@ async function readZip(path: string, visit: Visitor): Promise<void> {
       const { fileName: name, uncompressedSize: size } = entry;
       const mode = entry.externalFileAttributes >>> 16 || 0o644;
       const content = zipContent(zip, entry);
+      const kind = zipKind(name, mode);
       // A link's target is its content.
-      const isLink = (mode & 0o170000) === 0o120000;
-      const target = isLink && size <= 4096 ? await text(content) : '';
-      await visit({
-        name,
-        kind: isLink ? 'symlink' : name.endsWith('/') ? 'directory' : 'file',
-        mode,
-        size,
-        target,
-        content,
-      });
+      const target = kind === 'symlink' && size <= LONGEST_TARGET ? await text(content) : '';
+      await visit({ name, kind, mode, size, target, content });
     }
   } finally {
     zip.close();

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { link, mkdir, mkdtemp, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { readArchive, type ArchiveEntry, type ArchiveFormat } from './archive.ts';
+import { readArchive, unpacksTooLarge, type ArchiveEntry, type ArchiveFormat } from './archive.ts';
 import { ArtifactError, isArtifactError } from './error.ts';
 
 export interface ExtractOptions {
@@ -72,7 +72,7 @@ function readWithinLimits(options: ExtractOptions, visit?: (entry: ArchiveEntry)
     signal?.throwIfAborted();
     bytes += entry.size;
     if (++count > maxEntries) throw new ArtifactError('too-large', `The archive has more than ${maxEntries} entries.`);
-    if (bytes > maxBytes) throw new ArtifactError('too-large', `The archive unpacks to more than ${maxBytes} bytes.`);
+    if (bytes > maxBytes) throw unpacksTooLarge(maxBytes);
     await visit?.(entry);
   });
 }

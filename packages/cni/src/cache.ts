@@ -1,9 +1,9 @@
 // An archive is fetched and unpacked once. Its plugins then lie in the content cache, and small records tell which.
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { realpath, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { addToCache, download, extract, fetchText, findCached, hashFile } from '@clusterkit/artifacts/internal';
-import { isArtifactError, redactUrls } from '@clusterkit/artifacts/internal';
+import { isArtifactError, readNote, redactUrls, writeNote } from '@clusterkit/artifacts/internal';
 import type { Artifact, DownloadOptions } from '@clusterkit/artifacts/internal';
 import { CniError, isPluginName, pluginNameOf, type ArchiveLocation } from './release.ts';
 
@@ -134,10 +134,8 @@ export class PluginCache {
       const destination = join(cacheDirectory, 'cni', `.unpacked-${randomUUID()}`);
       try {
         const limits = { maxBytes, maxEntries: MOST_ENTRIES };
-        const plugins = await this.#keep(
-          destination,
-          await extract({ archive, format: 'tar.gz', destination, signal: watch.signal, ...limits }),
-        );
+        const paths = await extract({ archive, format: 'tar.gz', destination, signal: watch.signal, ...limits });
+        const plugins = await this.#keep(destination, paths);
         if (plugins.size === 0) throw new CniError(`${redactUrls(url)} holds no plugin, at its top or in bin/.`);
         await this.#remember(sha256, formatSums(sumsOf(plugins)));
         return plugins;
@@ -174,16 +172,16 @@ export class PluginCache {
 
   /** A record begins with its own hash, so a damaged one counts as absent. */
   async #recall(key: string): Promise<string | undefined> {
-    const record = await readFile(join(this.#options.cacheDirectory, 'cni', key), 'utf8').catch(() => '');
+    const record = (await readNote(this.#recordPath(key)))?.toString() ?? '';
     const text = record.slice(record.indexOf('\n') + 1);
     return record.startsWith(`${digestOf(text)}\n`) ? text : undefined;
   }
 
-  async #remember(key: string, text: string): Promise<void> {
-    const path = join(this.#options.cacheDirectory, 'cni', key);
-    const draft = `${path}.${randomUUID()}`;
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(draft, `${digestOf(text)}\n${text}`, { mode: 0o600 });
-    await rename(draft, path);
+  #remember(key: string, text: string): Promise<void> {
+    return writeNote(this.#recordPath(key), `${digestOf(text)}\n${text}`);
+  }
+
+  #recordPath(key: string): string {
+    return join(this.#options.cacheDirectory, 'cni', key);
   }
 }

@@ -61,7 +61,7 @@ function choosePlugins({ plugins }: Release, names: readonly string[] | undefine
     const hint =
       missing === 'flannel'
         ? 'flannel has releases of its own, such as v1.9.1-flannel1.'
-        : didYouMean(missing, [...plugins.keys()]).trim();
+        : didYouMean(missing, plugins.keys()).trim();
     const held = [...plugins.keys()].join(', ');
     throw new CniError(`The archive has no plugin ${JSON.stringify(missing)}. It has ${held}. ${hint}`.trim());
   }
