@@ -22,6 +22,9 @@ const IDENTIFIED = new Map([
   ['ExtensionServiceConfig.configFiles', ['mountPath']],
 ]);
 
+/** Mappings whose values are text, so that even a bare `0` is set. */
+const TEXT_MAPS = /^machine\.(?:sysctls|sysfs|node(?:Labels|Annotations|Taints))\.|\.(?:env|extraArgs)\./;
+
 /** A node that gets its configuration from instance metadata has nobody to tell of a misspelt key. */
 const SECTIONS: readonly (readonly [path: string[], keys: string])[] = [
   [[], 'version debug persist machine cluster'],
@@ -62,12 +65,20 @@ function mergeLists(left: readonly Tree[], right: readonly Tree[], path: string)
   return items;
 }
 
+/** Talos cannot tell the number zero or an empty string from a field that is not set. */
+function isUnset(tree: Tree, path: string): boolean {
+  if (tree === null || typeof tree === 'string') return !tree;
+  return textOf(tree) === '0' && !TEXT_MAPS.test(path);
+}
+
+function formOf(tree: Tree): string {
+  if (isList(tree)) return 'a list';
+  return isMapping(tree) ? 'a mapping' : 'a single value';
+}
+
 function merge(left: Tree | undefined, right: Tree, path: string): Tree {
-  // Talos cannot tell a zero or an empty string from a field that is not set.
-  if (right === null || right === '' || sameTree(right, '0')) return left ?? right;
-  if (left && (isList(left) !== isList(right) || isMapping(left) !== isMapping(right))) {
-    throw new Error(`${path} must be ${isList(left) ? 'a list' : isMapping(left) ? 'a mapping' : 'a single value'}.`);
-  }
+  if (isUnset(right, path)) return left ?? right;
+  if (left && formOf(left) !== formOf(right)) throw new Error(`${path} must be ${formOf(left)}.`);
   const base = REPLACED.has(path) ? undefined : left;
   if (isList(right)) return mergeLists(isList(base) ? base : [], right, path);
   if (!isMapping(right)) return right;

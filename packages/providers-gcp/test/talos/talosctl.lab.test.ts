@@ -59,7 +59,8 @@ const strategic = [
   `machine:
   certSANs: [a.example]
   install: {disk: "", wipe: true}
-  sysctls: {net.core.somaxconn: "65535"}
+  sysctls: {net.core.somaxconn: "65535", net.ipv4.ip_forward: "1", vm.swappiness: 10}
+  kubelet: {extraArgs: {v: 2}}
   files: [{path: /var/a, op: create, permissions: 0o644, content: "one\\n  two\\n"}]
   network:
     interfaces:
@@ -77,6 +78,9 @@ cluster:
 {apiVersion: v1alpha1, kind: ExtensionServiceConfig, name: a, configFiles: [{mountPath: /a, content: a}]}`,
   `machine:
   certSANs: [b.example]
+  sysctls: {net.core.somaxconn: "", net.ipv4.ip_forward: "0", vm.swappiness: 0}
+  kubelet: {extraArgs: {v: 0}}
+  features: {kubePrism: {port: 0}}
   nodeLabels: {$patch: delete}
   network:
     interfaces:
