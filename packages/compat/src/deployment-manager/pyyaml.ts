@@ -14,6 +14,8 @@ const INDEXED_PAIRS = 32;
 /** The key `<<`. */
 const MERGE = missing('<<');
 
+/** Anywhere but in a key, `<<` is text. */
+const asValue = (value: Py): Py => (value === MERGE ? '<<' : value);
 const digitsOf = (text: string): string => text.replace(/^[-+]|_/g, '');
 
 function integerOf(text: string): bigint {
@@ -67,7 +69,7 @@ function mappingOf(pairs: readonly YamlPair<Py>[]): Dict {
       for (const [name, item] of source) mapping.set(name, item);
     }
   }
-  for (const { key, value } of pairs) if (key !== MERGE) mapping.set(key, value === MERGE ? '<<' : value);
+  for (const { key, value } of pairs) if (key !== MERGE) mapping.set(key, asValue(value));
   return mapping;
 }
 
@@ -76,11 +78,12 @@ export function loadYaml(text: string): YamlDocument {
   const written = new Map<Dict, readonly YamlPair<Py>[]>();
   const dialect: YamlDialect<Py> = {
     scalar(scalar, tag, style, line) {
-      const value = tag !== '' ? byTag(scalar, tag) : style === 'plain' ? byAppearance(scalar) : scalar;
+      if (tag === '') return style === 'plain' ? byAppearance(scalar) : scalar;
+      const value = byTag(scalar, tag);
       if (value === undefined) throw new YamlError(`the tag ${tag} is not supported for this value`, line);
       return value;
     },
-    sequence: (items) => (items.includes(MERGE) ? items.map((item) => (item === MERGE ? '<<' : item)) : items),
+    sequence: (items) => (items.includes(MERGE) ? items.map(asValue) : items),
     mapping(pairs) {
       const mapping = mappingOf(pairs);
       written.set(mapping, pairs);
@@ -90,7 +93,7 @@ export function loadYaml(text: string): YamlDocument {
   const indexes = new Map<Dict, Map<Py | undefined, number>>();
   const reader = new YamlReader(text, dialect);
   return {
-    root: reader.isEmpty ? null : reader.document(),
+    root: reader.isEmpty ? null : asValue(reader.document()),
     lineOf(mapping, key) {
       const pairs = written.get(mapping) ?? [];
       if (pairs.length < INDEXED_PAIRS) return (pairs.findLast((pair) => pair.key === key) ?? pairs[0])?.line;

@@ -108,6 +108,11 @@ test('a template takes properties as gcloud does, and passes on the outputs of i
   });
 });
 
+test('a property that is only << is text', async () => {
+  const { stdout } = await render(nested, 'parts/vm.jinja', '-properties=zone:<<', '-json');
+  expect(JSON.parse(stdout).resources[0].properties.zone).toBe('<<');
+});
+
 test('an output that only the schema has is left out', async () => {
   const files = { 't.jinja': 'resources: []', 't.jinja.schema': 'outputs: {url: {type: string}}' };
   const { stdout } = await render(files, 't.jinja', '-json');
@@ -155,6 +160,7 @@ test.each([
   ['{{ 9 ** 99999 }}', 'limit of 4300 digits'],
   ['{% set a = [] %}{{ a.append(a) }}{{ a }}', 'too deeply nested'],
   [`{{ ${'('.repeat(500)}1${')'.repeat(500)} }}`, 'Nesting is deeper'],
+  [`{% if 0 %}${'{% elif 0 %}'.repeat(30_000)}{% endif %}`, 't.jinja line 1.*too deeply nested'],
   ['', 'key "resources"'],
   ['resources: [{name: a}]', 'needs a "type"'],
   ['resources: [{name: a, type: t}, {name: a, type: t}]', 'Two resources are named "a"'],

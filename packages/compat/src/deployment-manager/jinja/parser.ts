@@ -108,18 +108,21 @@ class Parser {
     }
   }
 
+  /** Each `elif` is an `if` in the `else` of the one before. */
   #branch(): Bare {
     const input = this.#input;
-    const condition = input.expressions(false);
-    const body = this.#body('elif', 'else', 'endif');
-    const { start } = input.next;
-    if (!input.take('elif')) return { kind: 'if', condition, body, otherwise: this.#otherwise('endif') };
-    return {
+    const arm = (): { kind: 'if'; condition: Expression; body: Body } => ({
       kind: 'if',
-      condition,
-      body,
-      otherwise: [{ ...this.#branch(), source: input.source, start, end: start + 'elif'.length }],
-    };
+      condition: input.expressions(false),
+      body: this.#body('elif', 'else', 'endif'),
+    });
+    const first = arm();
+    const others = [];
+    for (let { start } = input.next; input.take('elif'); { start } = input.next) {
+      others.push({ source: input.source, start, end: start + 'elif'.length, ...arm() });
+    }
+    const last = this.#otherwise('endif');
+    return { ...first, otherwise: others.reduceRight<Body>((otherwise, other) => [{ ...other, otherwise }], last) };
   }
 
   #target(): Target {
