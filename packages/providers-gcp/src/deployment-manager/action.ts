@@ -4,7 +4,7 @@ import { expandPath, methodOf, pathParameters } from '../discovery/index.ts';
 import { escapePath, escapeSegment } from '../model/place.ts';
 import { holdsUnknown } from '../model/data.ts';
 import { VERSION_PREFIX } from './catalogue.ts';
-import { conform, fieldNames, queryFrom, type Collection } from './collection.ts';
+import { conform, fieldNames, queryFrom, queryNames, type Collection } from './collection.ts';
 import { changedNames, member, objectOr, without } from './comparison.ts';
 import type { Driver, Found, Spec } from './driver.ts';
 
@@ -19,7 +19,7 @@ export function action(collection: Collection, { properties, project, type, name
   const missing = inPath.find((parameter) => !member(given, parameter));
   if (missing) throw new Error(`The action ${type} needs the property ${missing}.`);
   const fields = fieldNames(api, method.request);
-  const parameters = [...inPath, ...Object.keys(method.query ?? {})].filter((each) => !fields.includes(each));
+  const parameters = [...inPath, ...queryNames(method)].filter((each) => !fields.includes(each));
   const bodyOf = (onUnknown?: (sentence: string) => void): ApiObject =>
     objectOr(
       conform(api, method.request ?? { type: 'object', fields: {} }, without(properties, parameters), onUnknown),
@@ -27,7 +27,7 @@ export function action(collection: Collection, { properties, project, type, name
   const run = (): Promise<ApiObject> => {
     for (const parameter of inPath) escapePath(textAt(given, parameter));
     const path = expandPath(method.path.replace(VERSION_PREFIX, ''), (parameter) => textAt(given, parameter));
-    const parts = { query: queryFrom(method, given), body: method.request ? bodyOf() : undefined };
+    const parts = { query: queryFrom(queryNames(method), given), body: method.request ? bodyOf() : undefined };
     return collection.connection.client.mutate(collection.at(path, method.http, parts));
   };
   return {

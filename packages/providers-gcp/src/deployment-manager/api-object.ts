@@ -5,7 +5,7 @@ import { isApiObject, textAt, type ApiObject } from '../client/request.ts';
 import { fieldOf, type Method } from '../discovery/index.ts';
 import { lastSegment, relativeLink } from '../model/place.ts';
 import { conform, echoed, fieldNames, PLACEHOLDER, queryFrom, segmentsIn, templateOf } from './collection.ts';
-import { unlessMissing, type Collection } from './collection.ts';
+import { queryNames, unlessMissing, type Collection } from './collection.ts';
 import { changedNames, member, objectOr, without } from './comparison.ts';
 import type { Driver, Found, Policies, Spec, UpdatePlan } from './driver.ts';
 import { planGkeUpdate } from './gke-updates.ts';
@@ -64,7 +64,7 @@ export class ApiObjectDriver implements Driver {
       ...PLACE_PROPERTIES,
       'name',
       ...(this.#template.match(PLACEHOLDER) ?? []).flatMap(propertiesFor),
-      ...Object.keys(this.#insert.query ?? {}),
+      ...queryNames(this.#insert),
       ...(this.#wrapper ? fieldNames(api, this.#insert.request) : []),
     ].filter((name) => wrapper !== undefined || !this.#has(name));
     const strangers = without(properties, beside);
@@ -87,7 +87,7 @@ export class ApiObjectDriver implements Driver {
     if (this.#collection.name === 'projects.serviceAccounts') return 'accountId';
     if (this.#collection.api.name === 'container') return undefined;
     const fields = this.#wrapper ? fieldNames(this.#collection.api, this.#insert.request) : [];
-    const taken = [...fields, ...Object.keys(this.#insert.query ?? {})];
+    const taken = [...fields, ...queryNames(this.#insert)];
     return this.#ownProperties().find((name) => name.endsWith('Id') && taken.includes(name));
   }
 
@@ -169,7 +169,11 @@ export class ApiObjectDriver implements Driver {
     const { properties, project } = this.#spec;
     const located = this.locate();
     const path = located ?? pathOf(this.#template, this.#spec, '-')!;
-    const query = queryFrom(this.#insert, { project, ...properties, [this.#idField() ?? '']: this.#name() });
+    const query = queryFrom(queryNames(this.#insert), {
+      project,
+      ...properties,
+      [this.#idField() ?? '']: this.#name(),
+    });
     const parts = { body: this.#body(path), query, onOperation };
     const answer = (await this.#revived(path)) ?? (await collection.change(this.#insert, path, parts));
     const made = isApiObject(answer['response']) ? answer['response'] : answer;

@@ -35,11 +35,13 @@ export function fieldNames(api: Api, schema: string | Field | undefined): string
   return shape?.type === 'object' ? Object.keys(shape.fields) : [];
 }
 
-/** The members of `properties` that the method takes in its query. */
-export function queryFrom(method: Method, properties: ApiObject): Query {
-  const given = Object.keys(method.query ?? {}).map((name) => [name, member(properties, name)] as const);
+/** The members of `properties` that are among these parameters, and that a query can hold. */
+export function queryFrom(parameters: readonly string[], properties: ApiObject): Query {
+  const given = parameters.map((name) => [name, member(properties, name)] as const);
   return Object.fromEntries(given.filter(([, value]) => /string|number|boolean/.test(typeof value))) as Query;
 }
+
+export const queryNames = (method: Method): string[] => Object.keys(method.query ?? {});
 
 /**
  * Compute and Storage drop members that they do not know, and take one item for a list, so templates rely on both.

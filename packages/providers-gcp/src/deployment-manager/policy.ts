@@ -1,10 +1,11 @@
 // IAM policies. Only the grants that a deployment names are touched; all others stay.
+import type { Mutation } from '../client/client.ts';
 import { dig, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { fieldOf } from '../discovery/index.ts';
 import { holdsUnknown, missingFrom, stringsOf } from '../model/data.ts';
 import { escapePath, escapeSegment, relativeLink } from '../model/place.ts';
 import { singular } from './catalogue.ts';
-import { fillInOrder, PLACEHOLDER, templateOf, unlessMissing, type Collection } from './collection.ts';
+import { fillInOrder, PLACEHOLDER, queryNames, templateOf, unlessMissing, type Collection } from './collection.ts';
 import { member } from './comparison.ts';
 import type { Driver, Grant, Policies, Spec } from './driver.ts';
 
@@ -32,9 +33,9 @@ export function bindingsOf(grants: readonly Grant[]): ApiObject[] {
   return [...bindings.values()];
 }
 
-function policyRequest(collection: Collection, id: string): ReturnType<Collection['request']> {
+function policyRequest(collection: Collection, id: string): Mutation {
   const method = collection.required('getIamPolicy');
-  const parameter = Object.keys(method.query ?? {}).find((name) => name.endsWith('equestedPolicyVersion'));
+  const parameter = queryNames(method).find((name) => name.endsWith('equestedPolicyVersion'));
   return collection.request(method, id, {
     query: parameter ? { [parameter]: VERSION } : undefined,
     body: method.request ? { options: { requestedPolicyVersion: VERSION } } : undefined,

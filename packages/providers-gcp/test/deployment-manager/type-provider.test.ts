@@ -19,7 +19,8 @@ const body = {
   in: 'body',
   schema: { required: ['size'], properties: { name: { type: 'string' }, size: { type: 'integer' } } },
 };
-const paths = { '/things': { post: { parameters: [body] } }, '/things/{name}': { get: {}, put: {}, delete: {} } };
+const parameters = [body, { in: 'query', name: 'shared' }];
+const paths = { '/things': { post: { parameters } }, '/things/{name}': { get: {}, put: {}, delete: {} } };
 
 async function identity() {
   const key = await generateKey({ algorithm: 'ECDSA', curve: 'P256' });
@@ -137,6 +138,12 @@ describe('a type provider', () => {
     ]);
     state.link = 'https://127.0.0.1:1/operations/1';
     await expect(create(definition, { label: 'b', size: 2 })).rejects.toThrow('gives no link on');
+  });
+
+  it.each([true, false, 0, 'yes'])('sends the property %j where the API takes it in the query', async (shared) => {
+    const { seen, create } = await scene();
+    await create({}, { name: 'a', size: 1, shared });
+    expect(seen[1]).toMatchObject({ line: `POST /things?shared=${shared}`, body: '{"name":"a","size":1}' });
   });
 
   it('validates as its options say, and refuses what it does not know', async () => {

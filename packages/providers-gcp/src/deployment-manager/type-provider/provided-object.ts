@@ -1,11 +1,11 @@
 // An object of an API that a type provider describes.
 import { matches } from '@clusterkit/hcl/internal/node';
 import { GoogleApiError, isGoogleApiError } from '../../client/error.ts';
-import { dig, textAt, type ApiObject } from '../../client/request.ts';
+import { dig, type ApiObject } from '../../client/request.ts';
 import { expandPath, pathParameters } from '../../discovery/index.ts';
 import { holdsUnknown, UNKNOWN } from '../../model/data.ts';
 import { escapePath } from '../../model/place.ts';
-import { unlessMissing } from '../collection.ts';
+import { queryFrom, unlessMissing } from '../collection.ts';
 import { changedPaths, isEqual, member, mergePatch, without } from '../comparison.ts';
 import type { Connection, Driver, Found, Spec, UpdatePlan } from '../driver.ts';
 import { readDefinition, type Definition, type Mapping, type Options } from './definition.ts';
@@ -20,7 +20,7 @@ interface Known {
 
 const jsonType = (value: unknown): string => (Array.isArray(value) ? 'array' : typeof value);
 
-export class ProvidedObjectDriver implements Driver {
+class ProvidedObjectDriver implements Driver {
   readonly #spec: Spec;
   readonly #definition: Definition;
   readonly #options: Options;
@@ -125,7 +125,8 @@ export class ProvidedObjectDriver implements Driver {
     const url = new URL(this.#routes.baseUrl.replace(/\/?$/, '/') + path);
     // Kubernetes would otherwise keep a ReplicationController until its pods have been set free.
     const given = { propagationPolicy: 'Background', ...without(this.#spec.properties, this.#options.virtual) };
-    for (const name of route.query) if (textAt(given, name)) url.searchParams.set(name, textAt(given, name));
+    for (const [name, value] of Object.entries(queryFrom(route.query, given)))
+      url.searchParams.set(name, String(value));
     return this.#awaited(route, url, await this.#request(route, url, known, body), known);
   }
 
