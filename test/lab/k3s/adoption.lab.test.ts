@@ -58,7 +58,13 @@ test('peer fault 6: an older install is refused, and once adopted it has a kubec
   expect(lab.takeEvents()).toEqual([]);
 
   cluster.settings.adopt = true;
-  await cluster.apply();
+  s1.write('/etc/default/k3s', 'GOGC=50\n');
+  s1.write('/etc/rancher/k3s/config.yaml.d/a.yaml', 'disable: [traefik]\n');
+  s1.write('/etc/rancher/k3s/config.yaml.d/b.yml', 'disable: [coredns]\n');
+  expect(await cluster.failToApply()).toContain('disable (coredns)');
+  s1.remove('/etc/rancher/k3s/config.yaml.d/a.yaml');
+  s1.remove('/etc/rancher/k3s/config.yaml.d/b.yml');
+  expect(await cluster.apply()).toContain('started with GOGC');
   expect(await cluster.tool('kubectl', 'get', '--raw', '/cacerts')).toBe(cluster.attributes.cluster_ca_certificate);
 
   cluster.servers.push(nodeOn(s2), nodeOn(s3));

@@ -14,7 +14,7 @@ import {
   workDirectory,
 } from './layout.ts';
 import type { Mark, Place } from './layout.ts';
-import { serviceOf, type InitSystem } from './service.ts';
+import { serviceNames, serviceOf, type InitSystem } from './service.ts';
 
 /** A rotation that has begun. It is kept on a server, so that no crash can lose the new secrets. */
 export interface Rotation {
@@ -58,7 +58,7 @@ export function rotationFile(place: Place): string {
 }
 
 export function surveyScript(place: Place, binary: string): string {
-  const data = place.dataDirectory;
+  const [data, unit] = [place.dataDirectory, serviceNames[place.role]];
   const serviceFacts = (init: InitSystem): string => {
     const service = serviceOf(init, place.role, binary);
     return `say init ${init}
@@ -92,7 +92,10 @@ for file in ${data}/agent/images/*; do [ -f "$file" ] && say image "$file"; done
 for file in ${PLUGIN_LISTS}; do sha256sum -c "$file" >/dev/null 2>&1 && say plugins "$file"; done
 [ -s ${REGISTRIES_FILE} ] && say registries yes
 show join ${JOIN_FILE}
-show mark ${MARK_FILE} || { show env "$env"; for file in ${CONFIG_FILE} ${CONFIG_FILE}.d/*.yaml; do show config "$file"; done; }
+show mark ${MARK_FILE} || {
+  for file in /etc/default/${unit} /etc/sysconfig/${unit} "$env"; do show env "$file"; done
+  for file in ${CONFIG_FILE} ${CONFIG_FILE}.d/*; do case $file in *.yaml | *.yml) show config "$file" ;; esac; done
+}
 [ -d ${data}/server/db/etcd/member/wal ] && say database etcd
 [ -f ${data}/server/db/state.db ] && say database sqlite
 ${place.role === 'server' ? `for file in ${secrets.join(' ')}; do show $file ${data}/server/$file; done` : ''}
@@ -151,6 +154,6 @@ export function parseFacts(output: string): Facts {
     database: all('database')[0] as Facts['database'],
     credentials: credentialsOf(file),
     rotation: json<Rotation>('rotation'),
-    foreign: { configs: files('config'), env: file('env') ?? '' },
+    foreign: { configs: files('config'), env: files('env').join('\n') },
   };
 }

@@ -31,7 +31,11 @@ async function foreignSettings({ foreign, unitText = '' }: Facts): Promise<Setti
   const settings: Settings = new Map();
   for (const text of foreign.configs) {
     const entries = Object.entries((await parseYaml(text).catch(() => undefined)) ?? {});
-    for (const [key, value] of entries) addSetting(settings, key.replace(/\+$/, ''), value as Setting);
+    for (const [key, value] of entries) {
+      // A later file replaces a list, unless its key ends in a plus.
+      if (key.endsWith('+')) addSetting(settings, key.slice(0, -1), value as Setting);
+      else settings.set(key, value as Setting);
+    }
   }
   if (/^(export )?K3S_DATASTORE_ENDPOINT=/m.test(foreign.env)) settings.set('datastore-endpoint', 'set');
   for (const flag of flagsOf(unitText).map(parseFlag)) if (flag) addSetting(settings, ...flag);
