@@ -81,6 +81,7 @@ export function runOptions(invocation: Invocation, project: Project, access: Run
   return {
     ...options,
     store: access.store,
+    handled: ['backend', 'encryption'],
     lock: false,
     variables: project.inputs,
     parallelism: invocation.flags.positiveInteger('parallelism'),

@@ -1,7 +1,7 @@
 export { loadInputs, loadTerraform } from './terraform/index.ts';
 export type { InputOptions, LoadOptions, TerraformConfiguration } from './terraform/index.ts';
 export { installModules, type InstallEvent, type InstallOptions } from './sources/index.ts';
-export type { Configuration, InputValue, Module, Variable } from './module.ts';
+export type { Configuration, InputValue, Module, StateSetting, Variable } from './module.ts';
 export {
   parseInstanceAddress,
   parseSelector,
@@ -29,5 +29,6 @@ export type {
   StoredObject,
   StoredOutput,
 } from './state/index.ts';
+export { loadCiphers, type Cipher } from './encryption/index.ts';
 export type { BackendClient, BackendLocks, StoredDocument, WriteOutcome } from './backend/client.ts';
 export { remoteStore, type RemoteStoreOptions } from './backend/remote-store.ts';

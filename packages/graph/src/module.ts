@@ -183,12 +183,17 @@ export interface Module {
   readonly imports: readonly Import[];
 }
 
+/** What a configuration can ask about the keeping of its state. Only the program that makes the store can do these. */
+export type StateSetting = 'backend' | 'encryption';
+
 export interface Configuration {
   readonly root: Module;
   /** The absolute folder of the root module. */
   readonly directory: string;
   /** The text of every file that was loaded, by path from `directory`. A saved plan carries it. */
   readonly files: ReadonlyMap<string, string>;
+  /** Where each is asked for. A run refuses one that its `handled` option leaves out. */
+  readonly stateSettings?: ReadonlyMap<StateSetting, Range>;
 }
 
 /** A value for a root variable, before conversion to its type. */

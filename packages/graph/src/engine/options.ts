@@ -1,6 +1,6 @@
 import type { Diagnostic, Scope } from '@clusterkit/hcl';
 import type { InstanceAddress, Selector } from '../address.ts';
-import type { Configuration, InputValue } from '../module.ts';
+import type { Configuration, InputValue, StateSetting } from '../module.ts';
 import type { PlanMode } from '../plan/plan.ts';
 import type { Environment, Provider, ProviderTable } from '../provider/provider.ts';
 import type { ProvisionersFactory } from '../provider/provisioner.ts';
@@ -24,6 +24,8 @@ export interface ValidateOptions {
 
 export interface RunOptions extends ValidateOptions {
   readonly store: StateStore;
+  /** The blocks about state that the program has taken care of in making `store`. A run refuses any other. */
+  readonly handled?: readonly StateSetting[];
   /** False when the caller holds the lock already, or wants none. */
   readonly lock?: boolean;
   readonly lockTimeoutMs?: number;

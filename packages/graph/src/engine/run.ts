@@ -11,6 +11,7 @@ import { Reporter } from './reporter.ts';
 import { Mutexes } from './scheduling/mutexes.ts';
 import { Slots } from './scheduling/slots.ts';
 import type { TaskGraph } from './scheduling/task-graph.ts';
+import { refuseUnhandledSettings } from './state-settings.ts';
 
 const DEFAULT_PARALLELISM = 10;
 
@@ -163,6 +164,7 @@ export function withState<T>(
   work: (run: Run, state: State) => Promise<T>,
 ): Promise<T> {
   return withRun(options, async (run) => {
+    refuseUnhandledSettings(options);
     const { store, lock = true, lockTimeoutMs: timeoutMs } = options;
     if (lock) run.onClose(await store.lock({ operation, timeoutMs, signal: run.signal }));
     return work(run, await run.require((diagnostics) => store.load(diagnostics)));

@@ -18,7 +18,7 @@ import {
 } from './manifest.ts';
 import { ModuleTree, type ModuleLocator } from './module-tree.ts';
 import { reporting } from './reporting.ts';
-import { readSettings, type Settings } from './settings.ts';
+import { readSettings, stateSettingsOf, type Settings } from './settings.ts';
 import { lowerTerraformBlocks } from './terraform-block.ts';
 
 export type Inputs = ReadonlyMap<string, InputValue>;
@@ -98,7 +98,8 @@ export function loadWith(options: LoadOptions, locator?: ModuleLocator): Promise
     if (diagnostics.errorCount > 0) return undefined;
     const finder = locator ?? manifestLocator(options, tree, modules.texts);
     const root = await modules.link(folder, scope, finder);
-    const loaded = { root, directory: context.directory, files: modules.texts, settings, inputs };
+    const stateSettings = stateSettingsOf(folder.terraform);
+    const loaded = { root, directory: context.directory, files: modules.texts, stateSettings, settings, inputs };
     if (options.testDirectory === undefined) return { ...loaded, tests: [] };
     const { loadTestFiles } = await import('../testing/test-files.ts');
     const tests = await loadTestFiles(

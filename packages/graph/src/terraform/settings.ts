@@ -1,4 +1,5 @@
-import type { Block, Diagnostics, Expression, Value } from '@clusterkit/hcl';
+import type { Block, Diagnostics, Expression, Range, Value } from '@clusterkit/hcl';
+import type { StateSetting } from '../module.ts';
 import type { EarlyScope } from './early-scope.ts';
 import type { TerraformBlocks } from './terraform-block.ts';
 
@@ -52,6 +53,13 @@ export async function readSettings(
     return undefined;
   };
   return { declared, backend: { path: await read('path'), workspaceDirectory: await read('workspace_dir') } };
+}
+
+export function stateSettingsOf({ storage, encryption: [encryption] }: TerraformBlocks): Map<StateSetting, Range> {
+  const settings = new Map<StateSetting, Range>();
+  if (storage) settings.set('backend', storage.headerRange);
+  if (encryption) settings.set('encryption', encryption.headerRange);
+  return settings;
 }
 
 /** Only the root module decides how state is kept. */
