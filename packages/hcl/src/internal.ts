@@ -11,4 +11,3 @@ export { HIDDEN, isSecretName, withoutLiteralSecrets, withoutUrlPasswords } from
 export { Secrets, withoutSecrets, type Shortest } from './values/secrets.ts';
 export { mappingOf } from './values/construct.ts';
 export { decodeText } from './syntax/source.ts';
-export { repeatingLast } from './values/recent-results.ts';

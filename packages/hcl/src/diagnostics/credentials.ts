@@ -11,11 +11,18 @@ const ASSIGNED = /* @__PURE__ */ new RegExp(`(${NAME}"?(?: *= *"|: *"|: +))((?:[
 const URL_PASSWORD = /(:\/\/[^\s/:"]*:)([^\s/"]+)(?=@(?!sha256:))/g;
 const TEMPLATE = /\$[{(]|\{\{/;
 
+/** Where in a text a secret stands, in whatever spelling. */
+export interface Occurrence {
+  readonly start: number;
+  readonly end: number;
+  readonly secret: string;
+}
+
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 
-export function urlPasswordsIn(text: string): { start: number; end: number; secret: string }[] {
+export function urlPasswordsIn(text: string): Occurrence[] {
   if (!text.includes('@')) return [];
   return Array.from(text.matchAll(URL_PASSWORD), ({ index, 0: whole, 1: lead, 2: secret }) => ({
     start: index + lead!.length,

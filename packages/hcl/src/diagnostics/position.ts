@@ -1,4 +1,4 @@
-import { graphemeCount } from '../functions/graphemes.ts';
+import { graphemeCount } from '../values/graphemes.ts';
 import type { Source } from './diagnostic.ts';
 
 /** Both count from 1. A column counts characters as a reader sees them (grapheme clusters). */

@@ -1,4 +1,5 @@
-import { graphemeCount } from '../functions/graphemes.ts';
+import { graphemeCount } from '../values/graphemes.ts';
+import { unicodeEscape } from '../values/text.ts';
 import { withoutLiteralSecrets } from './credentials.ts';
 import type { Diagnostic, Range } from './diagnostic.ts';
 import { lineAt } from './position.ts';
@@ -21,7 +22,7 @@ const UNPRINTABLE = /[^\t\n -~\u00a0-\u2029\u202f-\u2065\u206a-\uffff]/g;
 
 /** Spells out the characters that a terminal would act on. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNPRINTABLE, unicodeEscape);
 }
 
 function oneLine(text: string): string {

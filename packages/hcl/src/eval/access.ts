@@ -32,21 +32,21 @@ export function traverse(value: Value, steps: readonly TraversalStep[], from: nu
 /** A member of a map or an object, known or not. */
 function memberNamed(value: Value, name: string): Value | undefined {
   if (isMapping(value)) return value.entries.get(name);
-  const type = value.type.kind === 'map' ? value.type.element : attributeType(value.type, name);
+  const type = value.type.kind === 'map' ? value.type.element : attributesOf(value.type)?.get(name);
   return type && unknownValue(type);
 }
 
-function attributeType(type: Type, name: string): Type | undefined {
-  return type.kind === 'object' ? type.attributes.get(name) : undefined;
+function attributesOf(type: Type): ReadonlyMap<string, Type> | undefined {
+  return type.kind === 'object' ? type.attributes : undefined;
 }
 
 function missingName(value: Value, name: string, nameIsMarked: boolean): string {
   const lacks = value.type.kind === 'map' ? 'This map has no element with' : 'This object has no attribute with';
   if (nameIsMarked) return `${lacks} the given name, which is sensitive.`;
-  const names = isMapping(value) ? value.entries : value.type.kind === 'object' ? value.type.attributes : undefined;
+  const names = isMapping(value) ? value.entries : attributesOf(value.type);
   const maySuggest = names && value.marks === 0 && names.size <= MOST_NAMES_TO_SEARCH;
-  const hint = maySuggest ? didYouMean(name, Array.from(names.keys())) : '';
-  return `${lacks} the name ${goQuote(name)}. ${hint.trim()}`.trim();
+  const hint = maySuggest ? didYouMean(name, names.keys()) : '';
+  return `${lacks} the name ${goQuote(name)}.${hint}`;
 }
 
 function attributeOf(value: Value, name: string, range: Range, diagnostics: Diagnostics): Value {

@@ -1,7 +1,7 @@
 import { Diagnostics, type Range } from '../diagnostics/diagnostic.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
 import type { Scope } from '../expression.ts';
-import { functionNames } from '../functions/names.ts';
+import { functionNames, withoutCoreNamespace } from '../functions/names.ts';
 import type { CallNode, ExpressionNode } from '../syntax/ast.ts';
 import { boolValue, unknownValue } from '../values/construct.ts';
 import { withMarks } from '../values/marks.ts';
@@ -12,10 +12,8 @@ import { isSequence, type Value } from '../values/value.ts';
 import { evaluateNode } from './evaluate.ts';
 import { arityProblem, callFunction, isFunctionError, parameterAt } from './invocation.ts';
 
-const CORE = 'core::';
-
 export function evaluateCall(node: CallNode, scope: Scope, diagnostics: Diagnostics): Value {
-  const coreName = node.name.startsWith(CORE) ? node.name.slice(CORE.length) : node.name;
+  const coreName = withoutCoreNamespace(node.name);
   if (coreName === 'try' || coreName === 'can') {
     const attempts = expandArguments(node, scope, diagnostics);
     if (!attempts) return unknownValue();
@@ -58,12 +56,11 @@ function reportArity(name: string, problem: string, range: Range, diagnostics: D
 }
 
 function reportUnknownFunction({ name, nameRange }: CallNode, coreName: string, diagnostics: Diagnostics): Value {
-  const names = Array.from(functionNames);
-  if (names.includes(coreName)) {
+  if (functionNames.includes(coreName)) {
     const detail = `The function "${name}" is not available here. Write the value itself instead.`;
     diagnostics.error('function-not-allowed', 'Function call not allowed', detail, nameRange);
   } else {
-    const detail = `There is no function named "${name}". ${didYouMean(coreName, names).trim()}`.trim();
+    const detail = `There is no function named "${name}".${didYouMean(coreName, functionNames)}`;
     diagnostics.error('unknown-function', 'Call to unknown function', detail, nameRange);
   }
   return unknownValue();

@@ -63,8 +63,8 @@ function whyNotAType(name: string | undefined): string {
   if (name === undefined) return 'Write a type without quotes, such as string or list(string).';
   if (name === 'optional') return 'optional() is only for the attributes of an object type.';
   if (isKeyOf(KEYWORDS, name)) return `${name} takes no arguments. Remove the parentheses.`;
-  const hint = didYouMean(name, [...Object.keys(KEYWORDS), ...Object.keys(CONSTRUCTORS)]).trim();
-  return `There is no type named "${name}". ${hint}`.trim();
+  const hint = didYouMean(name, [...Object.keys(KEYWORDS), ...Object.keys(CONSTRUCTORS)]);
+  return `There is no type named "${name}".${hint}`;
 }
 
 function parseConstructor(

@@ -32,7 +32,9 @@ export function evaluateFor(node: ForNode, scope: Scope, diagnostics: Diagnostic
   // A mistake in the body would otherwise be repeated for every element.
   const reported = new Set<string>();
   for (const problem of problems.items) {
-    if (reported.size === reported.add(`${problem.code} ${problem.range?.start}`).size) continue;
+    const key = `${problem.code} ${problem.range?.start}`;
+    if (reported.has(key)) continue;
+    reported.add(key);
     // The elements of a marked collection are not marked themselves, so the body could have quoted one.
     const hidden = 'The details are hidden, because the for expression around this reads a sensitive collection.';
     diagnostics.add(collection.marks === 0 ? problem : { ...problem, detail: hidden });
@@ -62,13 +64,14 @@ class Loop {
     if (conditionMarks === undefined) return unknownValue();
     this.marks = collection.marks;
     const hasKey = this.node.keyName !== undefined;
-    if (isMapping(collection))
+    if (isMapping(collection)) {
       collection.entries.forEach((entry, key) => this.visit(hasKey ? stringValue(key) : entry, entry));
-    else if (!isSequence(collection)) return withMarks(unknownValue(), this.marks | conditionMarks);
-    else
-      collection.items.forEach((item, i) =>
-        this.visit(hasKey && collection.kind !== 'set' ? countValue(i) : item, item),
-      );
+    } else if (isSequence(collection)) {
+      const hasPosition = hasKey && collection.kind !== 'set';
+      collection.items.forEach((item, i) => this.visit(hasPosition ? countValue(i) : item, item));
+    } else {
+      return withMarks(unknownValue(), this.marks | conditionMarks);
+    }
     return withMarks(this.result(), this.marks);
   }
 

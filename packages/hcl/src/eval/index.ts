@@ -1,6 +1,5 @@
 export { traverse } from './access.ts';
 export { applyConstraint, parseTypeConstraint, type TypeConstraint } from './constraint.ts';
-export { applyDefaults, type Defaults } from './defaults.ts';
 export { evaluate } from './evaluate.ts';
-export { callFunction, isFunctionError } from './invocation.ts';
+export { callFunction } from './invocation.ts';
 export { childScope, createScope, type ScopeOptions } from './scope.ts';

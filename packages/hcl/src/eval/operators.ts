@@ -70,10 +70,8 @@ function calculate(operator: '+' | '-' | '*' | '/' | '%', left: NumberValue, rig
 
 function compare(operator: '<' | '<=' | '>' | '>=', left: Value, right: Value): Value {
   const strict = operator === '<' || operator === '<=' ? isLess(left, right) : isLess(right, left);
-  if (operator === '<' || operator === '>' || strict === true) {
-    return strict === undefined ? unknownValue(boolType, NOT_NULL) : boolValue(strict);
-  }
-  return strict === undefined ? unknownValue(boolType, NOT_NULL) : equals(left, right);
+  if (strict === undefined) return unknownValue(boolType, NOT_NULL);
+  return strict || operator === '<' || operator === '>' ? boolValue(strict) : equals(left, right);
 }
 
 /** An unknown number's bounds may already settle the answer. */

@@ -22,13 +22,8 @@ export function createScope({ variables = new Map(), functions }: ScopeOptions =
         range,
       );
     } else {
-      const hint = didYouMean(root, Array.from(variables.keys())).trim();
-      diagnostics.error(
-        'unknown-variable',
-        'Unknown variable',
-        `There is no variable named "${root}". ${hint}`.trim(),
-        range,
-      );
+      const detail = `There is no variable named "${root}".${didYouMean(root, variables.keys())}`;
+      diagnostics.error('unknown-variable', 'Unknown variable', detail, range);
     }
     return unknownValue();
   };

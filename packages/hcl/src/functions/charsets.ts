@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
-import { fromBase64, toBase64 } from './encodings.ts';
+import { toBase64 } from '../values/text.ts';
+import { fromBase64 } from './encodings.ts';
 import { FunctionError } from './function.ts';
 import { quoted, textFunction } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';

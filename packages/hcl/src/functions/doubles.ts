@@ -1,18 +1,14 @@
 // `log` and `pow` round as Go's do on x86-64. JavaScript's own often differ in the last digit, which would show up as a change.
 
 import { add, multiply, numberValue, toDouble } from '../values/index.ts';
+import { timesPowerOfTwo } from '../values/number.ts';
 
 /** Splits a finite, non-zero number into a fraction of magnitude in [0.5, 1) and a power of two. */
 function split(x: number): [fraction: number, exponent: number] {
   let exponent = Math.floor(Math.log2(Math.abs(x))) + 1;
-  if (Math.abs(scale(x, -exponent)) < 0.5) exponent--;
-  if (Math.abs(scale(x, -exponent)) >= 1) exponent++;
-  return [scale(x, -exponent), exponent];
-}
-
-function scale(x: number, exponent: number): number {
-  const half = Math.trunc(exponent / 2);
-  return x * 2 ** half * 2 ** (exponent - half);
+  if (Math.abs(timesPowerOfTwo(x, -exponent)) < 0.5) exponent--;
+  if (Math.abs(timesPowerOfTwo(x, -exponent)) >= 1) exponent++;
+  return [timesPowerOfTwo(x, -exponent), exponent];
 }
 
 const LN2_HIGH = 0.6931471803691238;
@@ -49,7 +45,7 @@ function exponential(x: number): number {
   const terms = [40320, 5040, 720, 120, 24, 6, 2, 1].map((factorial) => 1 / factorial);
   let lessOne = small * terms.reduce((sum, term) => fused(sum, small, term));
   for (let squarings = 0; squarings < 3; squarings++) lessOne *= lessOne + 2;
-  return scale(fused(lessOne, lessOne + 2, 1), k);
+  return timesPowerOfTwo(fused(lessOne, lessOne + 2, 1), k);
 }
 
 export function power(base: number, exponent: number): number {
@@ -71,5 +67,5 @@ export function power(base: number, exponent: number): number {
     squareExponent *= 2;
     if (square < 0.5) [square, squareExponent] = [square * 2, squareExponent - 1];
   }
-  return exponent < 0 ? scale(1 / result, -resultExponent) : scale(result, resultExponent);
+  return exponent < 0 ? timesPowerOfTwo(1 / result, -resultExponent) : timesPowerOfTwo(result, resultExponent);
 }

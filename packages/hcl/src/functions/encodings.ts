@@ -1,8 +1,7 @@
+import { toBase64 } from '../values/text.ts';
 import { FunctionError } from './function.ts';
 import { marked, textFunction } from './signature.ts';
 import type { FunctionGroup } from './signature.ts';
-
-const CHUNK = 4096;
 
 /** Standard base64 with its padding. Line breaks do not count. */
 export function isBase64(text: string): boolean {
@@ -14,14 +13,6 @@ export function fromBase64(text: string): Uint8Array {
   if (!isBase64(text)) throw new FunctionError('the string is not standard base64 with padding', 0);
   const binary = atob(text);
   return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
-}
-
-export function toBase64(bytes: Uint8Array): string {
-  let binary = '';
-  for (let start = 0; start < bytes.length; start += CHUNK) {
-    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + CHUNK));
-  }
-  return btoa(binary);
 }
 
 /** Keeps a byte order mark, as OpenTofu does. */

@@ -1,3 +1,4 @@
+import { graphemeCount, sliceGraphemes } from '../values/graphemes.ts';
 import {
   boolType,
   hasKnownLength,
@@ -12,7 +13,6 @@ import {
 } from '../values/index.ts';
 import type { Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
-import { graphemeCount, sliceGraphemes } from './graphemes.ts';
 import { jsonString, jsonText } from './json.ts';
 import { checkTextLength, MAX_FORMAT_WIDTH } from './limits.ts';
 import { formatFraction, formatInteger } from './number-format.ts';

@@ -1,7 +1,7 @@
 import { isDiagnosticsError } from '../diagnostics/index.ts';
 import { isName } from '../syntax/lexer.ts';
 import { quote } from '../syntax/literal.ts';
-import { compareStrings, formatNumber, isInfinite } from '../values/index.ts';
+import { compareKeys, formatNumber, isInfinite } from '../values/index.ts';
 import type { Type, Value } from '../values/index.ts';
 import { layOut } from '../writing/layout.ts';
 import { tokenize } from '../writing/tokens.ts';
@@ -65,7 +65,7 @@ function bracketed(open: string, members: string[], close: string): string {
 export function typeText(type: Type): string {
   if (type.kind === 'tuple') return bracketed('tuple([', type.elements.map(typeText), '])');
   if (type.kind !== 'object') return 'element' in type ? `${type.kind}(${typeText(type.element)})` : type.kind;
-  const attributes = [...type.attributes].sort(([a], [b]) => compareStrings(a, b));
+  const attributes = [...type.attributes].sort(compareKeys);
   const members = attributes.map(([name, attribute]) => `${name}: ${typeText(attribute)}`);
   return bracketed('object({', members, '})');
 }

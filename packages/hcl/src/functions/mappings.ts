@@ -1,4 +1,5 @@
 import {
+  compareKeys,
   compareStrings,
   describeType,
   dynamicType,
@@ -41,7 +42,7 @@ function requireMapping({ type }: Value, argument: number): void {
   throw new FunctionError(`a map or object is required, not ${describeType(type)}`, argument);
 }
 
-function mappingOf(type: Type, entries: Map<string, Value>, marks: Marks): Value {
+function mappingLike(type: Type, entries: Map<string, Value>, marks: Marks): Value {
   return withMarks(type.kind === 'map' ? mapValue(type.element, entries) : objectValue(entries), marks);
 }
 
@@ -61,7 +62,7 @@ function valuesOf(mapping: Value): Value {
     return type.kind === 'map' ? listValue(type.element, items) : tupleValue(items);
   }
   if (type.kind !== 'object') return unknownValue(listType(elementTypeOf(type)));
-  const sorted = [...type.attributes].sort(([a], [b]) => compareStrings(a, b));
+  const sorted = [...type.attributes].sort(compareKeys);
   return unknownValue(tupleType(sorted.map(([, attribute]) => attribute)));
 }
 
@@ -87,7 +88,7 @@ function mergeType(args: readonly Value[]): Type {
     else if (arg.kind === 'map') for (const key of arg.entries.keys()) attributes.set(key, elementTypeOf(type));
     else return dynamicType;
   }
-  return objectType(new Map([...attributes].sort(([a], [b]) => compareStrings(a, b))));
+  return objectType(new Map([...attributes].sort(compareKeys)));
 }
 
 function zip<T>(keys: Value, values: readonly T[]): Map<string, T> {
@@ -147,7 +148,7 @@ export function mappingFunctions(): FunctionGroup {
           marks |= arg.marks;
           for (const [key, value] of entriesOf(arg)) entries.set(key, value);
         }
-        return mappingOf(type, entries, marks);
+        return mappingLike(type, entries, marks);
       },
     }),
     transpose: define({
@@ -158,10 +159,12 @@ export function mappingFunctions(): FunctionGroup {
         const owners = new Map<string, string[]>();
         for (const [key, list] of entriesOf(mapping)) {
           for (const text of itemsOf(list).map(textOf)) {
-            if (!owners.get(text)?.push(key)) owners.set(text, [key]);
+            const names = owners.get(text);
+            if (names) names.push(key);
+            else owners.set(text, [key]);
           }
         }
-        return mappingOf(type, new Map(Array.from(owners, ([text, names]) => [text, stringList(names)])), 0);
+        return mappingLike(type, new Map(Array.from(owners, ([text, names]) => [text, stringList(names)])), 0);
       },
     }),
     zipmap: define({
@@ -170,11 +173,11 @@ export function mappingFunctions(): FunctionGroup {
         if (list.type.kind === 'list') return mapType(list.type.element);
         if (list.type.kind !== 'tuple') throw new FunctionError('a list or tuple is required', 1);
         if (!names.whollyKnown || list.kind !== 'unknown') return dynamicType;
-        return objectType(new Map([...zip(names, list.type.elements)].sort(([a], [b]) => compareStrings(a, b))));
+        return objectType(new Map([...zip(names, list.type.elements)].sort(compareKeys)));
       },
       call([names, list], type) {
         if (!names.whollyKnown) return withMarks(unknownValue(type), names.marks | list.marks);
-        return mappingOf(type, zip(names, itemsOf(list)), names.deepMarks | list.marks);
+        return mappingLike(type, zip(names, itemsOf(list)), names.deepMarks | list.marks);
       },
     }),
   };

@@ -46,3 +46,8 @@ export const functionNames: readonly string[] = /* @__PURE__ */ (() =>
     .flatMap((names) => names.split(' '))
     .filter((name) => !isRetired(name))
     .sort())();
+
+/** `core::upper` is another name for `upper`. */
+export function withoutCoreNamespace(name: string): string {
+  return name.startsWith('core::') ? name.slice('core::'.length) : name;
+}

@@ -1,5 +1,6 @@
-import { compareNumbers, exactDecimal, isInfinite, roundDecimal, shortestDecimal } from '../values/index.ts';
-import type { Decimal, Numeric } from '../values/index.ts';
+import { compareNumbers, isInfinite } from '../values/index.ts';
+import type { Numeric } from '../values/index.ts';
+import { compactText, exactDecimal, fixedText, roundDecimal, scientificText } from '../values/number-text.ts';
 
 /** One `%` directive of `format`. */
 export interface Verb {
@@ -9,33 +10,12 @@ export interface Verb {
   readonly letter: string;
 }
 
-function fixed({ digits, point }: Decimal, places: number): string {
-  const whole = point > 0 ? digits.slice(0, point).padEnd(point, '0') : '0';
-  const fraction = '0'.repeat(Math.max(0, -point)) + digits.slice(Math.max(0, point));
-  return places > 0 ? `${whole}.${fraction.padEnd(places, '0')}` : whole;
-}
-
-function scientific({ digits, point }: Decimal, places: number): string {
-  const exponent = digits === '' ? 0 : point - 1;
-  const power = String(Math.abs(exponent)).padStart(2, '0');
-  return `${fixed({ digits, point: 1 }, places)}e${exponent < 0 ? '-' : '+'}${power}`;
-}
-
-function compact(number: Numeric, precision: number | undefined): string {
-  const significant = precision === undefined ? 6 : Math.max(1, precision);
-  const decimal = precision === undefined ? shortestDecimal(number) : roundDecimal(exactDecimal(number), significant);
-  const { digits, point } = decimal;
-  return point < -3 || point > significant
-    ? scientific(decimal, digits.length - 1)
-    : fixed(decimal, digits.length - point);
-}
-
 function magnitude(number: Numeric, letter: string, precision: number | undefined): string {
-  if (letter === 'g') return compact(number, precision);
+  if (letter === 'g') return compactText(number, precision);
   const exact = exactDecimal(number);
   const places = precision ?? 6;
-  if (letter === 'e') return scientific(roundDecimal(exact, places + 1), places);
-  return fixed(roundDecimal(exact, exact.point + places), places);
+  if (letter === 'e') return scientificText(roundDecimal(exact, places + 1), places);
+  return fixedText(roundDecimal(exact, exact.point + places), places);
 }
 
 function signOf(isNegative: boolean, flags: string): string {

@@ -1,9 +1,8 @@
 import {
-  add,
+  compareNumbers,
   countValue,
   DOUBLE_PRECISION,
   INT64_PRECISION,
-  compareNumbers,
   isInteger,
   negate,
   numberType,
@@ -13,7 +12,7 @@ import {
   unknownValue,
   withMarks,
 } from '../values/index.ts';
-import type { NumberValue, Value } from '../values/index.ts';
+import type { Value } from '../values/index.ts';
 import { logarithm, power } from './doubles.ts';
 import { FunctionError } from './function.ts';
 import type { HclFunction } from './function.ts';
@@ -24,9 +23,10 @@ import {
   integerOf,
   isSequenceType,
   itemsOf,
-  numberParameter,
   numberOf,
+  numberParameter,
   numericOf,
+  plus,
   quoted,
   textOf,
 } from './signature.ts';
@@ -97,11 +97,6 @@ function parseInteger(text: string, base: number): bigint {
     throw new FunctionError(`${quoted(text)} is not a whole number in base ${base}`, 0);
   }
   return fromDigits(digits, BigInt(base)) * (text.startsWith('-') ? -1n : 1n);
-}
-
-export function plus(a: NumberValue, b: NumberValue): NumberValue {
-  const precision = Math.max(a.precision, b.precision);
-  return numberValue(add(a.value, b.value, precision), precision);
 }
 
 export function numberFunctions(): FunctionGroup {

@@ -1,3 +1,4 @@
+import { graphemeCount } from '../values/graphemes.ts';
 import {
   compareNumbers,
   compareStrings,
@@ -21,9 +22,7 @@ import {
 } from '../values/index.ts';
 import type { Marks, NumberValue, Type, Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
-import { graphemeCount } from './graphemes.ts';
 import { MAX_RANGE_LENGTH } from './limits.ts';
-import { plus } from './numbers.ts';
 import {
   anyParameter,
   bigIntegerOf,
@@ -34,9 +33,10 @@ import {
   isSequenceType,
   itemsOf,
   marked,
-  numberParameter,
   numberOf,
+  numberParameter,
   parameter,
+  plus,
   stringList,
   textOf,
   unsettled,
@@ -51,7 +51,7 @@ function requireOrdered({ type }: Value, argument: number): void {
   throw new FunctionError(`a list or tuple is required, not ${describeType(type)}${remedy}`, argument);
 }
 
-function sequenceOf(type: Type, items: Value[], marks: Marks): Value {
+function sequenceLike(type: Type, items: Value[], marks: Marks): Value {
   return withMarks(type.kind === 'list' ? listValue(type.element, items) : tupleValue(items), marks);
 }
 
@@ -245,7 +245,7 @@ export function sequenceFunctions(): FunctionGroup {
           const part = type.kind === 'list' ? convertArgument(arg, type, position) : arg;
           for (const item of itemsOf(part)) items.push(item);
         }
-        return sequenceOf(type, items, marks);
+        return sequenceLike(type, items, marks);
       },
     }),
     flatten: define({
@@ -265,7 +265,7 @@ export function sequenceFunctions(): FunctionGroup {
         if (!isSequenceType(type)) throw new FunctionError(`a list or tuple is required, not ${describeType(type)}`, 0);
         return type.kind === 'tuple' ? tupleType(type.elements.toReversed()) : listType(elementTypeOf(type));
       },
-      call: ([list], type) => sequenceOf(type, itemsOf(list).toReversed(), list.marks),
+      call: ([list], type) => sequenceLike(type, itemsOf(list).toReversed(), list.marks),
     }),
     slice: define({
       parameters: [anyParameter('list', marked), numberParameter('start_index'), numberParameter('end_index')],
@@ -279,7 +279,7 @@ export function sequenceFunctions(): FunctionGroup {
         return known ? tupleType(list.type.elements.slice(start, end)) : dynamicType;
       },
       call: ([list, from, to], type) =>
-        sequenceOf(type, itemsOf(list).slice(integerOf(from, 1), integerOf(to, 2)), list.marks),
+        sequenceLike(type, itemsOf(list).slice(integerOf(from, 1), integerOf(to, 2)), list.marks),
     }),
     sort: define({
       parameters: [parameter('list', listType(stringType), { allowUnknown: true })],

@@ -1,19 +1,21 @@
 import {
+  add,
   boolType,
   boolValue,
   describeConversionError,
-  isConversionError,
-  tryConvert,
-  withMarks,
   dynamicType,
+  isConversionError,
   isInteger,
   isMapping,
   isSequence,
   listValue,
   numberType,
+  numberValue,
   stringType,
   stringValue,
   toBigInt,
+  tryConvert,
+  withMarks,
 } from '../values/index.ts';
 import type { Marks, NumberValue, Numeric, Type, Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
@@ -109,6 +111,11 @@ export function integerOf(value: Value, argument: number): number {
   const integer = bigIntegerOf(value, argument);
   if (BigInt.asIntN(64, integer) !== integer) throw new FunctionError('the number must fit in 64 bits', argument);
   return Number(integer);
+}
+
+export function plus(a: NumberValue, b: NumberValue): NumberValue {
+  const precision = Math.max(a.precision, b.precision);
+  return numberValue(add(a.value, b.value, precision), precision);
 }
 
 export function marksOf(values: readonly Value[]): Marks {

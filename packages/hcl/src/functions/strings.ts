@@ -1,7 +1,7 @@
+import { graphemeCount, graphemes, sliceGraphemes } from '../values/graphemes.ts';
 import { boolType, boolValue, listType, stringType, stringValue, unknownValue } from '../values/index.ts';
-import { trimEnd, trimStart } from '../syntax/lexer.ts';
+import { trimEnd, trimStart } from '../values/text.ts';
 import { FunctionError } from './function.ts';
-import { graphemeCount, graphemes, sliceGraphemes } from './graphemes.ts';
 import { checkElements, checkTextLength, MAX_ELEMENTS } from './limits.ts';
 import {
   define,

@@ -1,5 +1,5 @@
 import type { HclFunction } from './function.ts';
-import { portableNames } from './names.ts';
+import { portableNames, withoutCoreNamespace } from './names.ts';
 import type { FunctionGroup } from './signature.ts';
 
 export type FindFunction = (name: string) => HclFunction | undefined;
@@ -30,8 +30,6 @@ export const portableGroups: readonly LazyGroup[] = [
   { names: portableNames.networks, load: async () => (await import('./networks.ts')).networkFunctions() },
 ];
 
-const withoutNamespace = (name: string): string => name.replace(/^core::/, '');
-
 /** The result has each function under the name that it was asked for. */
 export async function loadGroups(
   groups: readonly LazyGroup[],
@@ -39,20 +37,20 @@ export async function loadGroups(
   fallback?: FindFunction,
 ): Promise<Map<string, HclFunction>> {
   const asked = new Set(names);
-  const wanted = new Set(Array.from(asked, withoutNamespace));
+  const wanted = new Set(Array.from(asked, withoutCoreNamespace));
   // A template is read during evaluation, which cannot wait for an import, and it may call anything.
   const everything = wanted.has('templatefile') || wanted.has('templatestring');
   const needed = groups.filter((group) => everything || group.names.split(' ').some((name) => wanted.has(name)));
 
   const loaded = new Map<string, HclFunction>();
-  const find: FindFunction = (name) => loaded.get(withoutNamespace(name)) ?? fallback?.(name);
+  const find: FindFunction = (name) => loaded.get(withoutCoreNamespace(name)) ?? fallback?.(name);
   for (const group of await Promise.all(needed.map((each) => each.load(find)))) {
     for (const [name, fn] of Object.entries(group)) loaded.set(name, fn);
   }
 
   const table = new Map<string, HclFunction>();
   for (const name of asked) {
-    const fn = loaded.get(withoutNamespace(name));
+    const fn = loaded.get(withoutCoreNamespace(name));
     if (fn) table.set(name, fn);
   }
   return table;

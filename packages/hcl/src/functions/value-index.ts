@@ -16,7 +16,9 @@ export class ValueIndex {
     this.#items = items;
     for (const [position, item] of items.entries()) {
       const key = valueKey(item);
-      if (!this.#positions.get(key)?.push(position)) this.#positions.set(key, [position]);
+      const positions = this.#positions.get(key);
+      if (positions) positions.push(position);
+      else this.#positions.set(key, [position]);
     }
   }
 

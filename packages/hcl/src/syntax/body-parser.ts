@@ -4,7 +4,7 @@ import type { AttributeNode, BlockNode, BodyNode } from './ast.ts';
 import { report, syntaxError, type Cursor } from './cursor.ts';
 import { readExpression } from './expression-parser.ts';
 import { MAX_ERRORS } from './limits.ts';
-import { decodeText } from './literal.ts';
+import { tokenText } from './literal.ts';
 import { unterminated } from './template-parser.ts';
 
 type Item = AttributeNode | BlockNode;
@@ -135,7 +135,7 @@ export class BodyParser {
       const detail = 'A block needs "{" after its labels, on the same line. An argument needs "=" after its name.';
       throw cursor.unexpected('Invalid block definition', detail);
     }
-    const label = cursor.at('text') ? decodeText(cursor, true) : '';
+    const label = cursor.at('text') ? tokenText(cursor, true) : '';
     cursor.accept('text');
     if (cursor.accept('closeQuote')) return label;
     if (!cursor.at('${') && !cursor.at('%{')) throw unterminated(cursor, 'closeQuote', opener);

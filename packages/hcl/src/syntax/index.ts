@@ -1,6 +1,6 @@
 export type * from './ast.ts';
 export { parseJsonBody } from './json-body.ts';
-export { isJsonExpression, withoutTemplates } from './json-expression.ts';
+export { withoutTemplates } from './json-expression.ts';
 export { isName } from './lexer.ts';
 export { htmlSafeJson, quote } from './literal.ts';
 export { parse } from './native-body.ts';
@@ -9,5 +9,4 @@ export { parseTree } from './parser.ts';
 export { childrenOf } from './references.ts';
 export { checkShape } from './shape.ts';
 export { decodeSource } from './source.ts';
-export { asCall, asIndexed, asKeyword, asList, asMap, asTraversal, isQuoted, parseTraversal } from './static.ts';
-export type { IndexedTraversal, StaticCall, StaticEntry } from './static.ts';
+export { asCall, asIndexed, asKeyword, asList, asMap, asTraversal, isQuoted } from './static.ts';

@@ -139,7 +139,11 @@ export class JsonExpression implements Expression {
     const seen = new Set<string>();
     const items = this.entries.map(({ key, value }): ObjectItem => {
       const name = key.evaluate(scope, diagnostics);
-      if (name.whollyKnown && seen.size === seen.add(valueKey(name)).size) reportRepeat(key.range, diagnostics);
+      if (name.whollyKnown) {
+        const spelling = valueKey(name);
+        if (seen.has(spelling)) reportRepeat(key.range, diagnostics);
+        seen.add(spelling);
+      }
       return {
         key: { kind: 'literal', value: name, range: key.range },
         value: { kind: 'literal', value: value.evaluate(scope, diagnostics), range: value.range },

@@ -1,3 +1,4 @@
+import { trimEnd, trimStart } from '../values/text.ts';
 import type { BinaryOperator } from './ast.ts';
 
 type Bracket = '(' | ')' | '[' | ']' | '{' | '}';
@@ -33,8 +34,6 @@ type Mode =
 const QUOTED: Mode = { kind: 'quoted' };
 const NUMBER_PART = /[eE][+-]?\d/y;
 const SIGN_AND_BLANK = /[$%][ \t]/;
-/** Unicode's white space, which differs from JavaScript's in two characters. */
-const WHITE_SPACE = /[^\S\ufeff]|\u0085/;
 /** Built on first use, because Unicode classes are slow to compile. */
 let unicodeName: RegExp | undefined;
 
@@ -73,18 +72,6 @@ function nameEnd(text: string, start: number): number {
 
 export function isName(text: string): boolean {
   return text !== '' && nameEnd(text, 0) === text.length;
-}
-
-export function trimStart(text: string): string {
-  let start = 0;
-  while (WHITE_SPACE.test(text.charAt(start))) start++;
-  return text.slice(start);
-}
-
-export function trimEnd(text: string): string {
-  let end = text.length;
-  while (WHITE_SPACE.test(text.charAt(end - 1))) end--;
-  return text.slice(0, end);
 }
 
 /** Reads one token at a time into its own fields, so a file's tokens are never all in memory. */
@@ -157,7 +144,8 @@ export class Lexer {
     const character = text[start];
     switch (character) {
       case '=':
-        return this.take('=') ? '==' : this.take('>') ? '=>' : '=';
+        if (this.take('=')) return '==';
+        return this.take('>') ? '=>' : '=';
       case '"':
         return this.enter(QUOTED, 'openQuote');
       case '.':
@@ -183,7 +171,8 @@ export class Lexer {
       case '#':
         return this.readLineComment();
       case '/':
-        return this.take('/') ? this.readLineComment() : this.take('*') ? this.readInlineComment() : '/';
+        if (this.take('/')) return this.readLineComment();
+        return this.take('*') ? this.readInlineComment() : '/';
       case ':':
         return this.take(':') ? '::' : ':';
       case '!':
@@ -191,7 +180,8 @@ export class Lexer {
       case '>':
         return this.take('=') ? '>=' : '>';
       case '<':
-        return this.take('<') ? this.readHeredocOpener() : this.take('=') ? '<=' : '<';
+        if (this.take('<')) return this.readHeredocOpener();
+        return this.take('=') ? '<=' : '<';
       case '&':
         return this.take('&') ? '&&' : 'invalid';
       case '|':

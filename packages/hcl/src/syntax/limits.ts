@@ -1,6 +1,6 @@
 import { failure, type DiagnosticsError, type Range } from '../diagnostics/diagnostic.ts';
 
-export const MAX_SOURCE_LENGTH = 16 * 1024 * 1024;
+const MAX_SOURCE_LENGTH = 16 * 1024 * 1024;
 /** Of blocks, brackets, templates and conditionals together. */
 export const MAX_NESTING = 256;
 /** Operators, indexes and splats in a row, each of which makes the tree one level higher. */

@@ -1,5 +1,6 @@
 import type { Range } from '../diagnostics/diagnostic.ts';
 import { numberValue, parseNumber, stringValue, type Value } from '../values/index.ts';
+import { unicodeEscape } from '../values/text.ts';
 import type { LiteralNode } from './ast.ts';
 import { syntaxError, type Cursor } from './cursor.ts';
 
@@ -28,7 +29,7 @@ function unescape(escape: string): string | undefined {
 }
 
 /** What the current `text` token stands for. Backslashes are special only between quotes. */
-export function decodeText(cursor: Cursor, quoted: boolean): string {
+export function tokenText(cursor: Cursor, quoted: boolean): string {
   const { token } = cursor;
   if (!token.includes('{') && !token.includes('\\')) return token;
   return token.replace(quoted ? QUOTED_ESCAPE : SEQUENCE_ESCAPE, (escape: string, offset: number) => {
@@ -45,11 +46,6 @@ export function decodeText(cursor: Cursor, quoted: boolean): string {
 /** Doubles the `$` of `${` and the `%` of `%{`, so that a template yields this very text. */
 export function escapeSequences(text: string): string {
   return text.replace(/[$%]\{/g, (opener) => opener[0] + opener);
-}
-
-export function unicodeEscape(character: string): string {
-  const digits = character.codePointAt(0)!.toString(16);
-  return digits.length > 4 ? `\\U${digits.padStart(8, '0')}` : `\\u${digits.padStart(4, '0')}`;
 }
 
 /** JSON text with what is unsafe in HTML escaped too, as Go writes it. */

@@ -1,9 +1,8 @@
-import { Diagnostics, type Range, type Source } from '../diagnostics/diagnostic.ts';
+import { Diagnostics, type Range } from '../diagnostics/diagnostic.ts';
 import type { Expression, Traversal, TraversalStep } from '../expression.ts';
 import type { ExpressionNode } from './ast.ts';
 import { isJsonExpression, parseEmbedded } from './json-expression.ts';
 import { constantExpression, expressionOf, nodeOf } from './native-expression.ts';
-import { parseNode } from './parser.ts';
 
 export interface StaticEntry {
   readonly key: Expression;
@@ -93,15 +92,4 @@ export function isQuoted(expression: Expression): boolean {
   const node = nodeOf(expression);
   if (node?.kind === 'literal') return node.value.kind === 'string';
   return node?.kind === 'template' || node?.kind === 'templateWrap';
-}
-
-/** A text that is one traversal and nothing else, such as an address on a command line. */
-export function parseTraversal(source: Source, diagnostics: Diagnostics): Traversal | undefined {
-  const node = parseNode(source, 'expression', diagnostics);
-  const traversal = traversalOf(node);
-  if (!traversal && node.kind !== 'invalid') {
-    const detail = 'Expected names joined by dots, with numbers or quoted strings in brackets, as in a.b["c"].';
-    diagnostics.error('invalid-traversal', 'Invalid reference', detail, node.range);
-  }
-  return traversal;
 }

@@ -1,10 +1,10 @@
 import type { DiagnosticsError, Range } from '../diagnostics/diagnostic.ts';
 import { didYouMean } from '../diagnostics/suggestion.ts';
+import { trimEnd, trimStart } from '../values/text.ts';
 import type { ExpressionNode, ForNode } from './ast.ts';
 import { syntaxError, type Cursor } from './cursor.ts';
 import { readExpression, readLoopHeader, type LoopHeader } from './expression-parser.ts';
-import { trimEnd, trimStart } from './lexer.ts';
-import { decodeText, stringLiteral } from './literal.ts';
+import { stringLiteral, tokenText } from './literal.ts';
 
 type Closer = 'closeQuote' | 'closeHeredoc' | 'end';
 
@@ -96,7 +96,7 @@ function readPieces(cursor: Cursor, closer: Closer, opener: Range): Piece[] {
   while (!cursor.at(closer)) {
     const previous = pieces.at(-1);
     if (cursor.at('text')) {
-      const text = decodeText(cursor, closer === 'closeQuote');
+      const text = tokenText(cursor, closer === 'closeQuote');
       const stripped = previous && previous.kind !== 'text' && cursor.lexer.text[cursor.start - 2] === '~';
       pieces.push({ kind: 'text', text: stripped ? trimStart(text) : text, range: cursor.tokenRange() });
       cursor.advance();

@@ -6,7 +6,7 @@ export const MAX_TEXT_LENGTH: number = 64 * 1024 * 1024;
 /** Of one list that an expression builds. */
 export const MAX_ELEMENTS: number = 1_000_000;
 /** Of a value with its shared parts written out. See `sizeOf`. */
-export const MAX_SIZE: number = 10_000_000;
+const MAX_SIZE = 10_000_000;
 
 /** A step stands for about 20 bytes or 50 ns. */
 export const STEPS = {

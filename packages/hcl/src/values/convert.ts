@@ -13,7 +13,7 @@ import {
 import { ConversionError, isConversionError, under } from './conversion-error.ts';
 import { withMarks } from './marks.ts';
 import { formatNumber, parseNumber } from './number-text.ts';
-import { attributeStep, indexStep } from './path.ts';
+import { memberStep } from './path.ts';
 import { isWide, RecentResults } from './recent-results.ts';
 import { hasKnownLength, isNotNull, lengthBounds, refine } from './refinement.ts';
 import { setValue } from './set.ts';
@@ -121,7 +121,7 @@ function convertMember(member: Value, type: Type, parent: Value, selector: strin
   try {
     return convert(member, type);
   } catch (error) {
-    throw under(parent.kind === 'object' ? attributeStep(String(selector)) : indexStep(selector), error);
+    throw under(memberStep(parent.type, selector), error);
   }
 }
 

@@ -29,8 +29,8 @@ export {
 } from './json.ts';
 export { unmarkDeep, withMarks, withoutMarks } from './marks.ts';
 export { fromNative, toNative, type Native } from './native.ts';
-export { ArithmeticError, DOUBLE_PRECISION, INT64_PRECISION, isArithmeticError } from './number-float.ts';
-export { exactDecimal, formatNumber, parseNumber, roundDecimal, shortestDecimal, type Decimal } from './number-text.ts';
+export { ArithmeticError, DOUBLE_PRECISION, INT64_PRECISION } from './number-float.ts';
+export { formatNumber, parseNumber } from './number-text.ts';
 export {
   add,
   compareNumbers,
@@ -55,19 +55,10 @@ export {
   unknownAsNull,
   valueAt,
 } from './path.ts';
-export {
-  hasKnownLength,
-  isNotNull,
-  lengthBounds,
-  mayBecome,
-  NOT_NULL,
-  numberBounds,
-  refine,
-  stablePrefix,
-} from './refinement.ts';
+export { hasKnownLength, isNotNull, lengthBounds, mayBecome, NOT_NULL, refine, stablePrefix } from './refinement.ts';
 export { repeatingLast } from './recent-results.ts';
 export { setValue } from './set.ts';
-export { compareStrings, goQuote } from './text.ts';
+export { compareKeys, compareStrings, goQuote } from './text.ts';
 export { impliedJsonType, typeFromJson, typeToJson } from './type-json.ts';
 export { conformsTo, describeType, hasDynamic, typesEqual, withoutOptional } from './type-relations.ts';
 export * from './type.ts';

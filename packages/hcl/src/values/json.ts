@@ -1,4 +1,4 @@
-import { compareStrings } from './text.ts';
+import { compareKeys } from './text.ts';
 
 /** A number that a double cannot hold, kept as it was written. */
 export class JsonNumber {
@@ -93,7 +93,7 @@ export function stringifyJson(json: Json, indent: string = ''): string {
     const inner = lineStart + indent;
     if (Array.isArray(part)) return `[${part.map((item) => inner + write(item, inner)).join()}${lineStart}]`;
     const entries = Object.entries(part);
-    if (isIndex(entries[0]![0])) entries.sort(([a], [b]) => compareStrings(a, b));
+    if (isIndex(entries[0]![0])) entries.sort(compareKeys);
     const members = entries
       .filter(([, member]) => member !== undefined)
       .map(([key, member]) => inner + JSON.stringify(key) + colon + write(member, inner));

@@ -51,7 +51,7 @@ function powerOfFive(power: number): BigFloat {
 }
 
 /** The magnitude `0.digits * 10 ** point`. The digits have no zero at either end, so zero has none. */
-export interface Decimal {
+interface Decimal {
   readonly digits: string;
   readonly point: number;
 }
@@ -91,7 +91,7 @@ export function roundDecimal(decimal: Decimal, length: number): Decimal {
 }
 
 /** The fewest digits that still identify a finite number at its precision. */
-export function shortestDecimal(n: Numeric): Decimal {
+function shortestDecimal(n: Numeric): Decimal {
   const exact = exactDecimal(n);
   if (typeof n === 'number') return exact;
   // With one bit more than the precision, the midpoints to both neighbours are one unit away.
@@ -112,9 +112,28 @@ export function shortestDecimal(n: Numeric): Decimal {
   return exact;
 }
 
-function positional({ digits, point }: Decimal): string {
-  if (point <= 0) return `0.${'0'.repeat(-point)}${digits}`;
-  return point >= digits.length ? digits.padEnd(point, '0') : `${digits.slice(0, point)}.${digits.slice(point)}`;
+function positional(decimal: Decimal): string {
+  return fixedText(decimal, decimal.digits.length - decimal.point);
+}
+
+export function fixedText({ digits, point }: Decimal, places: number): string {
+  const whole = point > 0 ? digits.slice(0, point).padEnd(point, '0') : '0';
+  const fraction = '0'.repeat(Math.max(0, -point)) + digits.slice(Math.max(0, point));
+  return places > 0 ? `${whole}.${fraction.padEnd(places, '0')}` : whole;
+}
+
+export function scientificText({ digits, point }: Decimal, places: number): string {
+  const exponent = digits === '' ? 0 : point - 1;
+  const power = String(Math.abs(exponent)).padStart(2, '0');
+  return `${fixedText({ digits, point: 1 }, places)}e${exponent < 0 ? '-' : '+'}${power}`;
+}
+
+/** Go's `%g`, without the sign. */
+export function compactText(number: Numeric, precision: number | undefined): string {
+  const significant = precision === undefined ? 6 : Math.max(1, precision);
+  const decimal = precision === undefined ? shortestDecimal(number) : roundDecimal(exactDecimal(number), significant);
+  const { digits, point } = decimal;
+  return point < -3 || point > significant ? scientificText(decimal, digits.length - 1) : positional(decimal);
 }
 
 /** The text that converting to a string gives: never with an exponent. */
@@ -127,12 +146,7 @@ export function formatNumber(n: Numeric): string {
 /** Go's `%.10g`, by which OpenTofu orders the numbers inside a set's members. */
 export function formatTenDigits(n: Numeric): string {
   if (typeof n === 'number' && (Math.abs(n) < 1e10 || !Number.isFinite(n))) return formatNumber(n);
-  const sign = toFloat(n).mantissa < 0n ? '-' : '';
-  const rounded = roundDecimal(exactDecimal(n), 10);
-  const exponent = rounded.point - 1;
-  if (exponent >= -4 && exponent < 10) return sign + positional(rounded);
-  const power = String(Math.abs(exponent)).padStart(2, '0');
-  return `${sign}${positional({ digits: rounded.digits, point: 1 })}e${exponent < 0 ? '-' : '+'}${power}`;
+  return (toFloat(n).mantissa < 0n ? '-' : '') + compactText(n, 10);
 }
 
 /** Equal for numbers that `==` finds equal: integers by value, fractions by how they print. */

@@ -40,9 +40,13 @@ export function toDouble(n: Numeric): number {
   const bitsAboveSmallest = bitLength(n.mantissa) + n.exponent + 1074;
   if (bitsAboveSmallest < 0) return n.mantissa < 0n ? -0 : 0;
   const { mantissa, exponent } = roundFloat(n.mantissa, n.exponent, Math.min(DOUBLE_PRECISION, bitsAboveSmallest));
-  // Two steps, because the power alone may be out of range when the product is not.
+  return timesPowerOfTwo(Number(mantissa), exponent);
+}
+
+/** In two steps, because the power alone may be out of range when the product is not. */
+export function timesPowerOfTwo(double: number, exponent: number): number {
   const half = Math.trunc(exponent / 2);
-  return Number(mantissa) * 2 ** half * 2 ** (exponent - half);
+  return double * 2 ** half * 2 ** (exponent - half);
 }
 
 /** Drops the fraction, towards zero. */

@@ -24,6 +24,11 @@ export function indexStep(key: string | number): PathStep {
   return { kind: 'index', key: typeof key === 'string' ? stringValue(key) : countValue(key) };
 }
 
+/** The step to a member of anything but a set. */
+export function memberStep(parent: Type, selector: string | number): PathStep {
+  return parent.kind === 'object' ? attributeStep(String(selector)) : indexStep(selector);
+}
+
 /** The name or position that a step selects, whichever way it is written. */
 function selectorOf(step: PathStep): string | number | undefined {
   if (step.kind === 'attribute') return step.name;
@@ -74,11 +79,10 @@ export function pathsEqual(a: Path, b: Path): boolean {
 }
 
 function stepTo(parent: Value, member: Value, selector: string | number): PathStep {
-  if (parent.kind === 'set') return { kind: 'index', key: member };
-  return parent.kind === 'object' ? attributeStep(String(selector)) : indexStep(selector);
+  return parent.kind === 'set' ? { kind: 'index', key: member } : memberStep(parent.type, selector);
 }
 
-function elementTypeOf(collection: Value, members: Iterable<Value>): Type {
+function rebuiltElementType(collection: Value, members: Iterable<Value>): Type {
   for (const { type } of members) {
     if (type.kind !== 'dynamic') return type;
   }
@@ -91,7 +95,10 @@ function mapMembers(value: Value, change: (member: Value, selector: string | num
     const items = value.items.map(change);
     if (items.every((item, i) => item === value.items[i])) return value;
     if (value.kind === 'tuple') return withMarks(tupleValue(items), value.marks);
-    return withMarks((value.kind === 'set' ? setValue : listValue)(elementTypeOf(value, items), items), value.marks);
+    return withMarks(
+      (value.kind === 'set' ? setValue : listValue)(rebuiltElementType(value, items), items),
+      value.marks,
+    );
   }
   if (!isMapping(value)) return value;
   let changed = false;
@@ -102,7 +109,7 @@ function mapMembers(value: Value, change: (member: Value, selector: string | num
   });
   if (!changed) return value;
   if (value.kind === 'object') return withMarks(orderedObject(entries, value.type), value.marks);
-  return withMarks(mapValue(elementTypeOf(value, entries.values()), entries), value.marks);
+  return withMarks(mapValue(rebuiltElementType(value, entries.values()), entries), value.marks);
 }
 
 /** Rebuilds a value from the bottom up. The elements of a collection must keep one type. */

@@ -38,5 +38,8 @@ export class RecentResults<Subject extends object, Question, Result> {
 /** For a costly reading of a text that tends to be the same many times in a row. */
 export function repeatingLast<Result>(read: (text: string) => Result): (text: string) => Result {
   let last: { readonly text: string; readonly result: Result } | undefined;
-  return (text) => (last?.text === text ? last : (last = { text, result: read(text) })).result;
+  return (text) => {
+    if (last?.text !== text) last = { text, result: read(text) };
+    return last.result;
+  };
 }

@@ -1,8 +1,9 @@
 // Marks end where a value leaves the evaluator. What comes back, as a message or a copy, is known by its text.
-import { HIDDEN, urlPasswordsIn } from '../diagnostics/credentials.ts';
+import { HIDDEN, urlPasswordsIn, type Occurrence } from '../diagnostics/credentials.ts';
 import { withMarks } from './marks.ts';
 import { formatNumber } from './number-text.ts';
 import { transform } from './path.ts';
+import { toBase64 } from './text.ts';
 import { isMapping, isSequence, SENSITIVE, type Value } from './value.ts';
 
 /** The fewest characters worth hiding. Hiding every `a` or `default` would garble a text and protect nothing. */
@@ -23,16 +24,19 @@ const LONGEST_ENCODED = 16_384;
 const folded = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
 function textOf(value: Value): string | undefined {
-  return value.kind === 'string' ? value.value : value.kind === 'number' ? formatNumber(value.value) : undefined;
+  if (value.kind === 'string') return value.value;
+  return value.kind === 'number' ? formatNumber(value.value) : undefined;
 }
 
 /** The characters that the secret alone decides, for each of the three places at which it may start. */
 function inBase64(secret: string): string[] {
-  const bytes = String.fromCharCode(...new TextEncoder().encode(secret));
+  const bytes = new TextEncoder().encode(secret);
   return [0, 1, 2]
-    .map((lead) =>
-      btoa('\0'.repeat(lead) + bytes).slice(Math.ceil((lead * 4) / 3), Math.floor(((lead + bytes.length) * 4) / 3)),
-    )
+    .map((lead) => {
+      const shifted = new Uint8Array(lead + bytes.length);
+      shifted.set(bytes, lead);
+      return toBase64(shifted).slice(Math.ceil((lead * 4) / 3), Math.floor((shifted.length * 4) / 3));
+    })
     .filter(({ length }) => length >= SHORTEST_BASE64);
 }
 
@@ -137,19 +141,20 @@ export class Secrets {
     if (!inherited && value.deepMarks === 0) return;
     const text = textOf(value);
     if (text !== undefined) this.addText(text, value.marks === 0 ? this.#shortest.inside : this.#shortest.marked);
-    const members = isSequence(value) ? value.items : isMapping(value) ? value.entries.values() : [];
+    if (!isSequence(value) && !isMapping(value)) return;
+    const members = isSequence(value) ? value.items : value.entries.values();
     for (const member of members) this.#addWithin(member, inherited || value.marks !== 0);
   }
 
   /** In order. Each ends later than the one before. */
-  #matches(text: string, wholeOnly: boolean = false): { start: number; end: number; secret: string }[] {
+  #matches(text: string, wholeOnly: boolean = false): Occurrence[] {
     if (this.isEmpty) return [];
     if (this.#long.size > 0 && (!wholeOnly || text.length > LONGEST_SHORT)) {
       for (const secret of this.#long) this.#index(secret, this.#shortest.marked);
       this.#long.clear();
     }
     if (this.#bySpelling.size === 0) return [];
-    const found = [];
+    const found: Occurrence[] = [];
     const searched = folded(text);
     let reached = 0;
     for (let start = 0; start + PREFIX <= searched.length; start++) {

@@ -20,6 +20,41 @@ function codePointRank(unit: number): number {
   return unit >= 0xd800 && unit <= 0xdfff ? unit + 0x10000 : unit;
 }
 
+/** For sorting the entries of a Map or an object. */
+export function compareKeys(a: readonly [string, unknown], b: readonly [string, unknown]): number {
+  return compareStrings(a[0], b[0]);
+}
+
+/** Unicode's white space, which differs from JavaScript's in two characters. */
+const WHITE_SPACE = /[^\S\ufeff]|\u0085/;
+
+export function trimStart(text: string): string {
+  let start = 0;
+  while (WHITE_SPACE.test(text.charAt(start))) start++;
+  return text.slice(start);
+}
+
+export function trimEnd(text: string): string {
+  let end = text.length;
+  while (WHITE_SPACE.test(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
+
+export function unicodeEscape(character: string): string {
+  const digits = character.codePointAt(0)!.toString(16);
+  return digits.length > 4 ? `\\U${digits.padStart(8, '0')}` : `\\u${digits.padStart(4, '0')}`;
+}
+
+const BASE64_CHUNK = 4096;
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = '';
+  for (let start = 0; start < bytes.length; start += BASE64_CHUNK) {
+    binary += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BASE64_CHUNK));
+  }
+  return btoa(binary);
+}
+
 const PLAIN_ASCII = /^[ !#-[\]-~]*$/;
 const SHORT_ESCAPED = '"\\\u0007\b\f\n\r\t\v';
 const SHORT_ESCAPES = '"\\abfnrtv';
@@ -36,7 +71,5 @@ function goEscape(character: string): string {
   const short = SHORT_ESCAPED.indexOf(character);
   if (short >= 0) return `\\${SHORT_ESCAPES[short]}`;
   const code = character.codePointAt(0)!;
-  const hex = code.toString(16);
-  if (code < 0x80) return `\\x${hex.padStart(2, '0')}`;
-  return code < 0x10000 ? `\\u${hex.padStart(4, '0')}` : `\\U${hex.padStart(8, '0')}`;
+  return code < 0x80 ? `\\x${code.toString(16).padStart(2, '0')}` : unicodeEscape(character);
 }

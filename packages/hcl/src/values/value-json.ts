@@ -14,7 +14,7 @@ import { convert, requireSharedType } from './convert.ts';
 import { isJsonNumber, isJsonObject, jsonNumber, setProperty, type Json, type JsonObject } from './json.ts';
 import { formatNumber } from './number-text.ts';
 import { isInfinite } from './number.ts';
-import { attributeStep, indexStep } from './path.ts';
+import { memberStep } from './path.ts';
 import { setValue } from './set.ts';
 import { goQuote, normalizeText } from './text.ts';
 import { impliedJsonType, typeFromJson, typeToJson } from './type-json.ts';
@@ -65,15 +65,11 @@ function encode(value: Value, type: Type): Json {
   }
 }
 
-function located(error: unknown, parentType: Type, selector: string | number): unknown {
-  return under(parentType.kind === 'object' ? attributeStep(String(selector)) : indexStep(selector), error);
-}
-
 function encodeMember(member: Value, parent: Value, parentType: Type, selector: string | number): Json {
   try {
     return encode(member, memberType(parentType, selector));
   } catch (error) {
-    if (parent.marks === 0) throw located(error, parentType, selector);
+    if (parent.marks === 0) throw under(memberStep(parentType, selector), error);
     throw new ConversionError('a sensitive or ephemeral value has a part with no JSON form');
   }
 }
@@ -111,7 +107,7 @@ function decodeMember(json: Json, parentType: Type, selector: string | number): 
   try {
     return valueFromJson(json, memberType(parentType, selector));
   } catch (error) {
-    throw located(error, parentType, selector);
+    throw under(memberStep(parentType, selector), error);
   }
 }
 

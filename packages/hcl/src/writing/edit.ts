@@ -120,7 +120,8 @@ function append(source: Source, { body, block }: Target, code: string, setApart:
   const outer = block ? indentationOf(block) : '';
   const last = body.items.at(-1);
   const lastOnOwnLine = last && startsLine(text, skipSpaces(text, last.range.start, -1));
-  const indent = lastOnOwnLine ? indentationOf(last) : block ? outer + INDENT : '';
+  const usualIndent = block ? outer + INDENT : '';
+  const indent = lastOnOwnLine ? indentationOf(last) : usualIndent;
   const lines = (setApart && last ? lineEnd : '') + indent + fitted(code, indent, lineEnd) + lineEnd;
 
   const close = block ? body.range.end - 1 : text.length;

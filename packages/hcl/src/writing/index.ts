@@ -1,4 +1,4 @@
-export { terraformDialect, valuesDialect, type Dialect, type StringReading } from './dialect.ts';
+export { terraformDialect, valuesDialect, type Dialect } from './dialect.ts';
 export { addBlock, removeAttribute, removeBlock, setAttribute } from './edit.ts';
 export type { BlockHeader, BlockPath, BlockSelector } from './edit.ts';
 export { format } from './format.ts';

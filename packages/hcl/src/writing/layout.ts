@@ -1,6 +1,6 @@
-import { graphemeCount } from '../functions/graphemes.ts';
 import type { TokenKind } from '../syntax/lexer.ts';
 import { checkLength } from '../syntax/limits.ts';
+import { graphemeCount } from '../values/graphemes.ts';
 import { endsLine, type Token } from './tokens.ts';
 
 /** A line as three columns. Neighbouring lines align their second and third. */

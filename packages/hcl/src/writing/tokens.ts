@@ -24,6 +24,6 @@ export function endsLine({ kind, text }: Token): boolean {
 }
 
 /** Code that a closing bracket may follow: a heredoc's last marker needs its line to itself. */
-export function closable(code: string, lineEnd: string = '\n'): string {
-  return code.includes('<<') && tokenize(code).at(-1)?.kind === 'closeHeredoc' ? code + lineEnd : code;
+export function closable(code: string): string {
+  return code.includes('<<') && tokenize(code).at(-1)?.kind === 'closeHeredoc' ? `${code}\n` : code;
 }

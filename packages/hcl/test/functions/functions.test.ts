@@ -4,7 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import { compareSync } from 'bcryptjs';
 import fc from 'fast-check';
 import { describe, expect, inject, test } from 'vitest';
-import { graphemes } from '../../src/functions/graphemes.ts';
+import { graphemes } from '../../src/values/graphemes.ts';
 import * as hcl from '../../src/internal.ts';
 import { bcryptHash, gzipLikeGo } from '../../src/node-internal.ts';
 import { loadAllowingHost, type HostOptions } from '../../src/node.ts';
@@ -229,6 +229,16 @@ describe('properties', () => {
     });
     fc.assert(property, { ...options, numRuns: 50 });
   });
+
+  test.each(['\r\n', 'e\u0301', '\u0600a', '🇫🇷'])(
+    '%j stays one character wherever it lies in plain text',
+    (cluster) => {
+      for (let offset = 250; offset < 520; offset++) {
+        const found = graphemes('a'.repeat(offset) + cluster + 'a'.repeat(600));
+        expect([found[offset], found.length]).toEqual([cluster, offset + 601]);
+      }
+    },
+  );
 
   test.each(Object.entries(SAMPLES))('%s: bad input gives a diagnostic, never an exception', (_name, arbitrary) => {
     const property = fc.property(arbitrary, (text) => {

@@ -10,7 +10,6 @@ import {
   Diagnostics,
   parse,
   parseJsonBody,
-  parseTraversal,
   withoutTemplates,
   type BodyShape,
 } from '../../src/internal.ts';
@@ -124,10 +123,5 @@ describe('static readings', () => {
     const [plain, indexed] = asList(attribute(text))!;
     expect(asTraversal(plain!)).toMatchObject({ root: 'null', steps: [{ name: 'b' }] });
     expect(asIndexed(indexed!)).toMatchObject({ root: 'null', steps: ['b', expect.anything()] });
-  });
-
-  test('a traversal by itself', () => {
-    expect(clean((diagnostics) => parseTraversal(source('a.b[0]'), diagnostics))?.steps).toHaveLength(2);
-    expect(mistakes((diagnostics) => parseTraversal(source('a[b]'), diagnostics))).toEqual(['1:1 Invalid reference']);
   });
 });

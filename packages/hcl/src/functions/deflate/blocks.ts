@@ -36,7 +36,8 @@ function lengthRuns(lengths: readonly number[]): Coded[] {
   const runs: Coded[] = [];
   for (let index = 0; index < lengths.length;) {
     const length = lengths[index]!;
-    const longest = length === 0 ? 138 : length === lengths[index - 1] ? 6 : 1;
+    const longestRepeat = length === lengths[index - 1] ? 6 : 1;
+    const longest = length === 0 ? 138 : longestRepeat;
     let count = 1;
     while (count < longest && lengths[index + count] === length) count++;
     if (count < 3) runs.push([length, 0, 0]);

@@ -1,7 +1,6 @@
 import { FunctionError } from '../function.ts';
 
-export const isBreak = (character: string): boolean =>
-  character === '\n' || character === '\u2028' || character === '\u2029';
+const isBreak = (character: string): boolean => character === '\n' || character === '\u2028' || character === '\u2029';
 export const isBlank = (character: string): boolean => character === ' ' || character === '\t';
 /** White space or the end of the text. */
 export const isGap = (character: string): boolean => character === '' || isBlank(character) || isBreak(character);

@@ -1,8 +1,9 @@
 // YAML for people: keys in their own order, and quotes only where some reader would need them.
+import { unicodeEscape } from '../../values/text.ts';
 import { NULL_SCALAR } from './scalars.ts';
 
 /** Unquoted text that may be something other than a string. */
-export interface Literal {
+interface Literal {
   readonly literal: string;
 }
 export type Mapping = ReadonlyMap<string, Tree>;
@@ -19,12 +20,13 @@ export const isList = (tree: Tree | undefined): tree is readonly Tree[] => Array
 
 function inlineText(text: string): string {
   if (PLAIN.test(text) && !NULL_SCALAR.test(text) && !TYPED_SCALAR.test(text)) return text;
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
+  return JSON.stringify(text).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
 function scalarLines(tree: Tree, indent: number): string {
-  if (typeof tree !== 'string') return `${isList(tree) ? '[]' : isMapping(tree) ? '{}' : (tree?.literal ?? 'null')}\n`;
+  if (isList(tree)) return '[]\n';
+  if (isMapping(tree)) return '{}\n';
+  if (typeof tree !== 'string') return `${tree?.literal ?? 'null'}\n`;
   if (!FITS_BLOCK.test(tree) || / \n|[ \n]\n$| $/.test(tree)) return `${inlineText(tree)}\n`;
   const lines = tree.replace(/^(?=.)/gm, ' '.repeat(indent));
   return tree.endsWith('\n') ? `|\n${lines}` : `|-\n${lines}\n`;

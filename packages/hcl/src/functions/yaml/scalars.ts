@@ -7,7 +7,7 @@ export const ESCAPED_CHARACTERS = '\0\u0007\b\t\n\v\f\r\u001b"\\\u0085\u00a0\u20
 const HEX_DIGITS: Readonly<Record<string, number>> = { x: 2, u: 4, U: 8 };
 
 const BLANKS = /[ \t]*/y;
-const TAB_IN_INDENT = 'indent with spaces, not tabs';
+export const TAB_IN_INDENT = 'indent with spaces, not tabs';
 
 /** One line break between words is a space; of several, the first is dropped. */
 function fold(breaks: string): string {

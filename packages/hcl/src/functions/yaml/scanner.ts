@@ -1,7 +1,7 @@
 // OpenTofu reads libyaml's dialect of YAML 1.1. A YAML 1.2 parser refuses files that it takes, such as a flow sequence
 // that is not indented, and gives other values, as for a block scalar at the end of a file with no final newline.
 import { Cursor, isGap } from './cursor.ts';
-import { blockScalar, plainScalar, quotedScalar } from './scalars.ts';
+import { blockScalar, plainScalar, quotedScalar, TAB_IN_INDENT } from './scalars.ts';
 
 type Punctuation = '[' | ']' | '{' | '}' | ',' | '-' | '?' | ':' | '---' | '...';
 type Structure = 'sequence' | 'mapping' | 'dedent' | 'end';
@@ -108,7 +108,6 @@ class Scanner {
   #token(): void {
     const cursor = this.#cursor;
     const first = cursor.peek();
-    const standsAlone = isGap(cursor.peek(1));
     if (cursor.isAtDocumentMarker()) {
       this.#endSection();
       this.#add(cursor.take(/.../y) as Punctuation);
@@ -118,7 +117,7 @@ class Scanner {
       cursor.takeBreak();
     } else if ('[]{},'.includes(first)) {
       this.#flowPunctuation(first as Punctuation);
-    } else if (first === '-' ? standsAlone : (first === '?' || first === ':') && (standsAlone || this.#inFlow)) {
+    } else if (this.#isIndicator(first)) {
       if (first !== ':' || !this.#confirmKey()) this.#startEntry(first);
       this.#add(first as Punctuation);
       cursor.offset++;
@@ -131,6 +130,11 @@ class Scanner {
       this.#startNode();
       this.#inlineNode(first);
     }
+  }
+
+  #isIndicator(first: string): boolean {
+    if (first !== '-' && first !== '?' && first !== ':') return false;
+    return isGap(this.#cursor.peek(1)) || (this.#inFlow && first !== '-');
   }
 
   #flowPunctuation(kind: Punctuation): void {
@@ -178,7 +182,7 @@ class Scanner {
     } else if (first === '"' || first === "'") {
       this.#add('quoted', quotedScalar(cursor), line);
     } else if ('\t|>%@`'.includes(first)) {
-      cursor.fail(first === '\t' ? 'indent with spaces, not tabs' : `text that starts with ${first} must be in quotes`);
+      cursor.fail(first === '\t' ? TAB_IN_INDENT : `text that starts with ${first} must be in quotes`);
     } else {
       const [text, endsLine] = plainScalar(cursor, this.#indent + 1, this.#inFlow);
       this.#add('plain', text, line);

@@ -116,7 +116,8 @@ class YamlWriter {
     const endsInBreak = LINE_BREAK.test(text.at(-1)!);
     const keepsBreaks = endsInBreak && LINE_BREAK.test(text.at(-2) ?? '\n');
     const indentHint = text.startsWith(' ') || LINE_BREAK.test(text[0]!) ? '2' : '';
-    const chomping = keepsBreaks ? '+' : endsInBreak ? '' : '-';
+    const finalBreaks = keepsBreaks ? '+' : '';
+    const chomping = endsInBreak ? finalBreaks : '-';
     const lines = text.replace(/[^\n\u2028\u2029]+/g, (line) => ' '.repeat(indent) + line);
     this.#text += `|${indentHint}${chomping}\n${lines}${endsInBreak ? '' : '\n'}`;
   }

@@ -9,15 +9,21 @@ function splitConjunct(cluster: string): string[] {
   return cluster.split(/(?<=[\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d][\p{M}\u200d]{0,8})(?=\p{Lo})/u);
 }
 
+/** The segmenter is slow, and one emoji must not send all of a long text through it. */
+function segmentsOf(window: string): string[] {
+  if (!NOT_SIMPLE.test(window)) return window.split('');
+  segmenter ??= new Intl.Segmenter('en');
+  return Array.from(segmenter.segment(window), ({ segment }) => segment);
+}
+
 /** What a reader would call the characters of a text. */
 export function graphemes(text: string): string[] {
   if (!NOT_SIMPLE.test(text)) return text.split('');
-  segmenter ??= new Intl.Segmenter('en');
   const clusters: string[] = [];
   // Node 20 copies the whole input for each segment, so the text is fed in windows.
   for (let start = 0, size = WINDOW; start < text.length;) {
     const end = start + size + ((text.codePointAt(start + size - 1) ?? 0) > 0xffff ? 1 : 0);
-    const found = Array.from(segmenter.segment(text.slice(start, end)), ({ segment }) => segment);
+    const found = segmentsOf(text.slice(start, end));
     if (end < text.length) found.pop();
     size = found.length === 0 ? size * 2 : WINDOW;
     for (const cluster of found) {
