@@ -21,6 +21,7 @@ import type { Emulation, Invocation } from './command.ts';
 import { k3sSources } from './commands/k3s/provider.ts';
 import { withPlugins } from './plugins.ts';
 import { printable } from './render/text.ts';
+import type { StateAccess } from './state-access.ts';
 import { withOtherStates } from './state-home.ts';
 
 export interface Project extends TerraformConfiguration {
@@ -165,16 +166,19 @@ export function knownHostsFile(statePath: string): string {
 
 /** For a run, whose providers remember host keys beside its state. */
 export function builtInProviders(
-  emulation: Emulation | undefined,
+  invocation: Invocation,
+  settings: Settings | undefined,
   statePath: string,
   orders?: K3sProviderOptions['orders'],
 ): ValidateOptions['providers'] {
-  return new Map([
+  const { emulation } = invocation;
+  const table = new Map([
     ...providers,
     ...googleProviders({ emulator: emulation?.env }),
     ['clusterkit/gcp', apiProvider(emulation)],
     ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders }),
   ]);
+  return withOtherStates(invocation, table, settings);
 }
 
 function provisioners(statePath: string): ProvisionersFactory {
@@ -184,17 +188,27 @@ function provisioners(statePath: string): ProvisionersFactory {
     })(context);
 }
 
+type StatePlace = Pick<StateAccess, 'workspace' | 'path'>;
+
+function localPlace(invocation: Invocation, settings: Settings | undefined): StatePlace {
+  const workspaces = openWorkspaces(invocation, settings);
+  const workspace = workspaces.current();
+  const path = workspaces.statePath(workspace);
+  return { workspace, path: invocation.emulation?.statePath(path) ?? path };
+}
+
+/** Work that opens no state leaves the last argument out, and so needs no backend. */
 export function engineOptions(
   invocation: Invocation,
   configuration: Configuration & Partial<Pick<Project, 'providers' | 'settings'>>,
-  { workspace, path }: { readonly workspace: string; readonly path: string },
+  { workspace, path }: StatePlace = localPlace(invocation, configuration.settings),
 ): ValidateOptions {
-  const { context, startDirectory, ui, emulation } = invocation;
+  const { context, startDirectory, ui } = invocation;
   return {
     configuration,
     providers: withPlugins(
       invocation,
-      configuration.providers ?? withOtherStates(invocation, builtInProviders(emulation, path), configuration.settings),
+      configuration.providers ?? builtInProviders(invocation, configuration.settings, path),
     ),
     provisioners: provisioners(path),
     env: context.env,

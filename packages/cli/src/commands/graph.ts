@@ -6,7 +6,6 @@ import { invalidValue } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
 import { engineOptions } from '../project.ts';
 import { variableFlags } from '../shared-flags.ts';
-import { openRunState } from '../state-access.ts';
 
 type Writer = (vertices: readonly Vertex[]) => Iterable<string>;
 
@@ -32,8 +31,8 @@ export const command: Command = {
   async run(invocation) {
     const write = await writerFor(invocation.flags.text('format') ?? 'dot');
     await withProject(invocation, 'check', async (project) => {
-      const options = engineOptions(invocation, project, await openRunState(invocation, project));
-      for (const line of write(verticesOf(await outline(options)))) invocation.ui.line(line);
+      const nodes = await outline(engineOptions(invocation, project));
+      for (const line of write(verticesOf(nodes))) invocation.ui.line(line);
     });
   },
 };

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { outline, plan, planToJson } from '@clusterkit/graph/internal';
 import type { Plan } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
@@ -17,13 +16,12 @@ import { loadSavedPlan } from '../saved-plan.ts';
 import { openRunState, withLock } from '../state-access.ts';
 
 async function showPlan(invocation: Invocation, planned: Plan, project: Project): Promise<void> {
-  const { context, flags, ui } = invocation;
+  const { flags, ui } = invocation;
   if (flags.on('json')) return ui.line(printable(stringifyJson(planToJson(planned, project))));
   if (flags.on('markdown')) return ui.write(markdownOf(reportOf(planned)));
   if (flags.on('html')) {
     // An outline opens no state, so the page can be made where the backend is out of reach.
-    const place = { workspace: planned.workspace, path: join(context.directory, 'terraform.tfstate') };
-    const nodes = await outline(engineOptions(invocation, project, place));
+    const nodes = await outline({ ...engineOptions(invocation, project), workspace: planned.workspace });
     return ui.write(pageOf({ ...reportOf(planned), root: treeOf(planned, nodes) }));
   }
   for (const text of renderPlan(planned, { style: ui.style, reveal: flags.on('show-sensitive') })) ui.write(text);

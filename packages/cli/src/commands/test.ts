@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runTests, sealState } from '@clusterkit/graph/internal';
 import type { Leftover, Seal, TestEvent, TestOptions } from '@clusterkit/graph/internal';
 import type { Command, Invocation } from '../command.ts';
-import { engineOptions, givenInputs, loadProject, openWorkspaces, testDirectoryOf } from '../project.ts';
+import { engineOptions, givenInputs, loadProject, testDirectoryOf } from '../project.ts';
 import { emulateFlags, emulatorFlags, testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 import { encryptionOf } from '../state-home.ts';
 import { jsonTestView, textTestView, type TestView } from '../views/test-view.ts';
@@ -64,10 +64,8 @@ export const command: Command = {
     const testDirectory = testDirectoryOf(invocation);
     const inputs: TestOptions['inputs'] = (variables) => givenInputs(invocation, variables, true, testDirectory);
     const project = await loadProject(invocation, { testDirectory, inputs });
-    const workspaces = openWorkspaces(invocation, project.settings);
-    const workspace = workspaces.current();
     const result = await runTests({
-      ...engineOptions(invocation, project, { workspace, path: workspaces.statePath(workspace) }),
+      ...engineOptions(invocation, project),
       configuration: project,
       inputs,
       filter: flags.all('filter').map(({ value }) => value),

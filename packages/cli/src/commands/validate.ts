@@ -3,7 +3,7 @@ import { stringifyJson } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
-import { engineOptions, loadProject, openWorkspaces, testDirectoryOf, type Project } from '../project.ts';
+import { engineOptions, loadProject, testDirectoryOf, type Project } from '../project.ts';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
 import { printable } from '../render/text.ts';
 import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
@@ -15,9 +15,7 @@ function check(invocation: Invocation): Promise<void> {
 }
 
 async function checkProject(invocation: Invocation, project: Project): Promise<void> {
-  const workspaces = openWorkspaces(invocation, project.settings);
-  const workspace = workspaces.current();
-  const options = engineOptions(invocation, project, { workspace, path: workspaces.statePath(workspace) });
+  const options = engineOptions(invocation, project);
   await validate(options);
   // A downloaded module is not the user's to correct.
   const local = project.tests.flatMap(({ runs }) =>

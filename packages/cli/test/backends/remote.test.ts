@@ -210,3 +210,18 @@ test("a deployment is a workspace of its folder's backend", async () => {
   expect(await ok(`destroy -auto-approve ${named}`)).toContain('1 destroyed');
   expect(await ok('workspace list')).toContain('p.demo');
 });
+
+test('the k3s commands that plan can read a remote state too', async () => {
+  const main = `data "terraform_remote_state" "a" {
+      backend = "http"
+      config  = { address = "${http.url}/absent" }
+    }
+    resource "k3s_cluster" "a" {
+      server {
+        name = "a"
+        host = data.terraform_remote_state.a.outputs.host
+      }
+    }`;
+  const { refusal } = folder({ 'main.tf': main, 'monday.db': 'data' });
+  expect(await refusal('k3s restore monday.db')).toContain('No state is stored there');
+});

@@ -8,7 +8,7 @@ import {
   withMarks,
 } from '@clusterkit/hcl/internal';
 import { expect, test } from 'vitest';
-import { project, runInProcess } from '../../../../test/cli.ts';
+import { project, runCli, runInProcess } from '../../../../test/cli.ts';
 import { destructionReason } from '../../src/render/destructive.ts';
 import { scene } from '../deployment-manager/scene.ts';
 import { data, planned } from './scene.ts';
@@ -128,4 +128,28 @@ test('a deployment has a comment, saved or not, and a graph', async () => {
   await succeed('plan', '-out=next');
   expect((await cli('show', '-markdown', 'next')).text).toMatch(/^### Plan: 1 to add/);
   expect(await succeed('graph', '-format=mermaid')).toMatch(/^flowchart RL n0\["\S*net"\]/);
+});
+
+test('a graph needs no backend', async () => {
+  const cwd = project({ 'main.tf': `terraform {\nbackend "http" {}\n}\n${data('a')}` });
+  const { code, stdout } = await runInProcess(['graph'], { cwd });
+  expect([code, stdout]).toEqual([0, expect.stringContaining('terraform_data.a')]);
+});
+
+test('a copy of a secret is in neither the comment nor the page, as a value, a key or a reason', async () => {
+  const files = (round) => ({
+    'main.tf': `${data('a', 'input = sensitive("Hush7marker")')}
+      ${data('b', `input = ["plain${round}", terraform_data.a.output]`)}
+      resource "null_resource" "c" { triggers = { (terraform_data.a.output) = ${round} } }
+      output "copy" { value = "\${terraform_data.a.output}-${round}" }`,
+  });
+  const { cwd, run } = await planned(files(1), files(2));
+  expect(await run('show', '-show-sensitive', 'next')).toContain('Hush7marker');
+  // Only the bundle has the page's script.
+  const page = (await runCli(['show', '-html', 'next'], { cwd })).stdout;
+  for (const text of [await run('show', '-markdown', 'next'), page]) {
+    expect(text).toContain('plain2');
+    expect(text).toContain('triggers cannot change in place');
+    expect(text).not.toMatch(/hush7/i);
+  }
 });

@@ -31,7 +31,7 @@ export async function carryOut(invocation: Invocation, orders: Orders, notice: s
   const address = object?.address.text ?? (orders.restore && (invocation.flags.text('cluster') ?? only));
   if (!address) throw noCluster(invocation);
   const id = object && readStoredCluster(object.attributes).record.id;
-  const providers = builtInProviders(invocation.emulation, path, { ...orders, id });
+  const providers = builtInProviders(invocation, project.settings, path, { ...orders, id });
   invocation.ui.line(notice);
   const choices = { mode: 'normal', targets: [parseSelector(address)] } as const;
   return withRunView(invocation, (view) => runProject(invocation, view, { ...project, providers }, choices));
