@@ -42,6 +42,12 @@ describe('-emulate', () => {
     expect(await ok('destroy -emulate -auto-approve')).toContain('1 destroyed');
   });
 
+  test('show plans no deployment, since it has no emulator to ask', async () => {
+    const files = { 'a.yaml': 'resources: [{name: net, type: compute.v1.network, properties: {}}]' };
+    const { run } = folder(files, { GOOGLE_OAUTH_ACCESS_TOKEN: 'real' });
+    expect((await run('show -emulate a.yaml -deployment=d -project=p')).stderr).toContain('cannot plan a deployment');
+  });
+
   test('says so in the JSON stream too', async () => {
     const lines = (await folder({ 'main.tf': NETWORK }).ok('plan -emulate -json')).trim().split('\n');
     const summaries = lines.map((line) => JSON.parse(line).diagnostic?.summary);

@@ -131,7 +131,12 @@ function projectOf(
 }
 
 export async function open(invocation: Invocation, file: string, purpose: Purpose): Promise<DeploymentProject> {
-  const { context, flags } = invocation;
+  const { context, emulation, flags } = invocation;
+  // A command that uses only the emulator's state would compare it with real objects.
+  if (emulation && !emulation.env) {
+    const remedy = 'Save a plan with "clusterkit plan -emulate -out=next.tfplan", and name that file here.';
+    throw usageError('This command cannot plan a deployment under -emulate', remedy);
+  }
   const createPolicy = policy(invocation, 'create-policy', ['CREATE_OR_ACQUIRE', 'ACQUIRE', 'CREATE']);
   const abandons = policy(invocation, 'delete-policy', ['DELETE', 'ABANDON']) === 'ABANDON';
   if (abandons && flags.all('replace').length > 0)
