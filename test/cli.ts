@@ -4,11 +4,12 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'vitest';
+import { cleanEnvironment } from './environment.ts';
 import { pluginEnvironment } from './lab/plugins.ts';
 
 export interface RunOptions {
   readonly cwd: string;
-  /** Laid over this process's environment, from which TF_* and TOFU_* are left out. */
+  /** Laid over `cleanEnvironment()`. */
   readonly env?: Record<string, string | undefined>;
   readonly input?: string;
 }
@@ -40,10 +41,9 @@ export function cliPath(): string {
 }
 
 export function testEnvironment(extra: RunOptions['env'] = {}): Record<string, string | undefined> {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(TF_|TOFU_|NO_COLOR|NODE_EXTRA_CA)/.test(name));
   const cache = join(inject('scratch'), 'cache');
   return {
-    ...Object.fromEntries(inherited),
+    ...cleanEnvironment(),
     CHECKPOINT_DISABLE: '1',
     XDG_CACHE_HOME: cache,
     ...pluginEnvironment(),

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, writeFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { cleanEnvironment } from '../environment.ts';
 
 const lab = fileURLToPath(new URL('../../.lab', import.meta.url));
 const systemFolders = ['/usr/sbin', '/usr/bin', '/sbin', '/bin'];
@@ -57,9 +58,9 @@ function peerConfiguration(): string {
 
 /** An environment in which tofu and terraform install from the mirror alone and inherit none of their settings. */
 export function peerEnvironment(extra: RunOptions['env'] = {}): Record<string, string | undefined> {
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(TF_|TOFU_|SSH_AUTH_SOCK$)/.test(name));
   return {
-    ...Object.fromEntries(inherited),
+    ...cleanEnvironment(),
+    SSH_AUTH_SOCK: undefined,
     CHECKPOINT_DISABLE: '1',
     TF_CLI_CONFIG_FILE: peerConfiguration(),
     ...extra,

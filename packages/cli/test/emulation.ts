@@ -21,9 +21,7 @@ export function useDecoy() {
   afterEach(() => expect(reached.splice(0)).toEqual([]));
   afterAll(() => void server.close());
   const host = () => `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const own = Object.keys(process.env).filter((name) => /^(GOOGLE|GCLOUD|CLOUDSDK)_|_proxy$/i.test(name));
   const env = (home: string): Record<string, string | undefined> => ({
-    ...Object.fromEntries(own.map((name) => [name, undefined])),
     HOME: home,
     GCE_METADATA_HOST: host(),
     HTTPS_PROXY: `http://${host()}`,

@@ -46,11 +46,7 @@ export async function makeBucket({ url, token }: Emulator, name: string) {
 /** `own` is the URL of a server of the test's, which takes the place of every metadata service. */
 export function folderAt(own: string, files: Record<string, string>, given: Env = {}) {
   const cwd = project(files);
-  const inherited = Object.keys(process.env).filter((name) =>
-    /^(AWS|GOOGLE|GCLOUD|CLOUDSDK|KUBE)_|_proxy$/i.test(name),
-  );
   const env: Env = {
-    ...Object.fromEntries(inherited.map((name) => [name, undefined])),
     HOME: cwd,
     GCE_METADATA_HOST: new URL(own).host,
     AWS_EC2_METADATA_DISABLED: 'true',
