@@ -1,5 +1,6 @@
 import { didYouMean } from '@clusterkit/hcl/internal';
 import type { Command, CommandTable } from './command.ts';
+import { inColumns } from './render/columns.ts';
 import { displayFlags } from './shared-flags.ts';
 
 export type Row = readonly [name: string, text: string];
@@ -11,8 +12,9 @@ export const globalRows: readonly Row[] = [
 ];
 
 export function columns(rows: readonly Row[]): string {
-  const width = rows.reduce((widest, [name]) => Math.max(widest, name.length), 0);
-  return rows.map(([name, text]) => `  ${name.padEnd(width)}  ${text}\n`).join('');
+  return inColumns(rows)
+    .map((line) => `  ${line}\n`)
+    .join('');
 }
 
 export function commandRows(table: CommandTable): Row[] {

@@ -144,3 +144,15 @@ export function expectedNodes(spec: ClusterSpec, version: string, surroundings: 
     }),
   );
 }
+
+/** Names what differs. Nothing is known of a node that could not be read. */
+export function driftOf(found: NodeStatus, wanted: NodeStatus | undefined): string[] {
+  if (!wanted || found.configDigest === null) return [];
+  const sameFields = (kind: 'labels' | 'annotations' | 'taints'): boolean =>
+    found[kind].size === wanted[kind].size && [...wanted[kind]].every(([key, value]) => found[kind].get(key) === value);
+  return [
+    ...(found.version === wanted.version ? [] : ['version']),
+    ...(found.configDigest === wanted.configDigest ? [] : ['config']),
+    ...(['labels', 'annotations', 'taints'] as const).filter((kind) => !sameFields(kind)),
+  ];
+}

@@ -12,6 +12,7 @@ import { verifyPlugins, type PluginOptions, type PluginStatus } from '@clusterki
 import { failure, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError, type FlagTable } from '../../flags.ts';
+import { inColumns } from '../../render/columns.ts';
 import { counted, printable } from '../../render/text.ts';
 import { sshFlags } from '../../shared-flags.ts';
 import type { OpenHosts } from '../../ssh-access.ts';
@@ -108,8 +109,7 @@ function onEachMachine(verb: string, work: (options: PluginOptions) => Promise<R
         if (result.status === 'rejected') return ui.showFailure(explain(result.reason, heading));
         const { rows, summary } = result.value;
         const { directory, host } = targets[index]!;
-        const width = rows.reduce((widest, [name]) => Math.max(widest, name.length), 0);
-        for (const [name, text] of rows) ui.line(printable(`${name.padEnd(width)}  ${text}`));
+        for (const line of inColumns(rows)) ui.line(printable(line));
         ui.line(ui.style.bold(printable(`${directory}${host ? ` on ${host.name}` : ''}: ${summary}.`)));
       });
       return results.every((result) => result.status === 'fulfilled' && !result.value.failed) ? 0 : 1;
