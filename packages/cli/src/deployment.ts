@@ -27,7 +27,7 @@ export const deploymentFlags: FlagTable = {
   'allow-python': { help: 'Run Python templates in python3. They are programs, and get all of your rights.' },
 };
 
-export function deploymentNamed({ flags }: Invocation): Pick<ExpandOptions, 'deployment' | 'project'> {
+function deploymentNamed({ flags }: Invocation): Pick<ExpandOptions, 'deployment' | 'project'> {
   const needed = (name: string): string => {
     const value = flags.text(name);
     if (value) return value;

@@ -9,7 +9,7 @@ export type Flag =
 
 export type FlagTable = Readonly<Record<string, Flag>>;
 
-export interface GivenFlag {
+interface GivenFlag {
   readonly name: string;
   readonly value: string;
 }

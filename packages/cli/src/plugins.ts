@@ -40,7 +40,8 @@ export function withPlugins(invocation: Invocation, builtIn: ProviderTable): Pro
 
 export function choiceText({ kind, reason, package: packaged }: Choice, version?: string): string {
   if (packaged) return `package ${packaged.name}`;
-  const what = kind === 'built-in' ? 'built in' : version === undefined ? 'plugin' : `plugin ${version}`;
+  const plugin = version === undefined ? 'plugin' : `plugin ${version}`;
+  const what = kind === 'built-in' ? 'built in' : plugin;
   return reason === undefined ? what : `${what}, because ${reason}`;
 }
 

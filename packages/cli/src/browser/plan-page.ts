@@ -5,6 +5,8 @@ import { List } from './list.ts';
 import { Picture } from './picture.ts';
 import { ZOOM_STEP } from './viewport.ts';
 
+const FOCUS_KEYS: Readonly<Record<string, string>> = { '/': 'search', g: 'graph' };
+
 const data = JSON.parse(byId('data').textContent) as PageData;
 const picture: Picture = new Picture(data, (entry) => {
   picture.choose(entry);
@@ -34,7 +36,7 @@ for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener('c
 
 addEventListener('keydown', (event) => {
   if (event.target === byId('search') || event.ctrlKey || event.metaKey) return;
-  const target = event.key === '/' ? 'search' : event.key === 'g' ? 'graph' : undefined;
+  const target = FOCUS_KEYS[event.key];
   if (!target) return;
   event.preventDefault();
   byId(target).focus();

@@ -86,6 +86,7 @@ export const command: Command = {
         else if (formatOne(invocation, '<stdin>', piped)) differs = true;
       });
     }
-    return failed ? EXIT_FAILED : differs && flags.on('check') ? EXIT_UNFORMATTED : 0;
+    if (failed) return EXIT_FAILED;
+    return differs && flags.on('check') ? EXIT_UNFORMATTED : 0;
   },
 };

@@ -3,7 +3,7 @@ import type { OutlineNode } from '@clusterkit/graph/internal';
 import { singleLine } from '../render/markup.ts';
 import { quoted } from '../render/text.ts';
 
-export type Shape = 'box' | 'folder' | 'note';
+type Shape = 'box' | 'folder' | 'note';
 
 export interface Vertex {
   readonly text: string;

@@ -2,7 +2,7 @@ import { position, renderDiagnostic } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
 import { counted, printable } from './text.ts';
 
-export interface DiagnosticOptions {
+interface DiagnosticOptions {
   readonly color: boolean;
   readonly width: number;
   readonly compactWarnings: boolean;

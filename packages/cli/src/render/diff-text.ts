@@ -1,7 +1,7 @@
 // Prints a diff in the notation of Terraform's plans.
 import { dynamicType, formatNumber, impliedJsonType, parseJson, valueFromJson } from '@clusterkit/hcl/internal';
 import { align } from './alignment.ts';
-import { diffValues } from './diff.ts';
+import { diffValues, isMultiline } from './diff.ts';
 import type { Diff, Edit, Entry, Side } from './diff.ts';
 import { counted, printable, quoted } from './text.ts';
 import type { Style } from './text.ts';
@@ -20,7 +20,9 @@ type Of<Kind extends Diff['kind']> = Extract<Diff, { kind: Kind }> | (Diff & { k
 const ALWAYS_SHOWN = new Set(['id', 'name', 'tags']);
 
 export function symbol(edit: Edit, { green, red, yellow }: Style): string {
-  return edit === 'keep' ? '   ' : `  ${edit === 'add' ? green('+') : edit === 'remove' ? red('-') : yellow('~')}`;
+  if (edit === 'keep') return '   ';
+  if (edit === 'change') return `  ${yellow('~')}`;
+  return `  ${edit === 'add' ? green('+') : red('-')}`;
 }
 
 export function nameText(name: string): string {
@@ -155,7 +157,6 @@ function renderScalar(diff: Of<'scalar'>, layout: Layout, ending: string): strin
   const note = replaceNote(diff, layout);
   const arrow = ` ${layout.style.yellow('->')} `;
   const [oldJson, newJson] = [decodedJson(before), decodedJson(after)];
-  const isMultiline = (side: Side): boolean => side?.kind === 'string' && side.value.includes('\n');
   const special = oldJson || newJson || isMultiline(before) || isMultiline(after);
   if (!special) {
     if (edit === 'change') return scalarText(before, layout) + arrow + scalarText(after, layout) + note;

@@ -59,7 +59,7 @@ const isSensitive = (value: Side): boolean => value !== undefined && (value.mark
 const isNothing = (value: Side): boolean => value === undefined || value.kind === 'null';
 const itemsOf = (value: Side): readonly Value[] => (value && isSequence(value) ? value.items : []);
 const entryOf = (value: Side, key: string): Side => (value && isMapping(value) ? value.entries.get(key) : undefined);
-const isMultiline = (value: Side): boolean => value?.kind === 'string' && value.value.includes('\n');
+export const isMultiline = (value: Side): boolean => value?.kind === 'string' && value.value.includes('\n');
 
 export const withoutNull = (value: Side): Side => (value?.kind === 'null' ? undefined : value);
 

@@ -24,7 +24,8 @@ export function renderStoredObject(
   const { address, deposed, tainted } = object;
   const schema = schemaOf(address, schemas);
   const value = copies.mark(storedValue(object, schema));
-  const status = deposed === undefined ? (tainted ? ' (tainted)' : '') : ` (deposed object ${deposed})`;
+  const taint = tainted ? ' (tainted)' : '';
+  const status = deposed === undefined ? taint : ` (deposed object ${deposed})`;
   const body = renderDiff(diffObjects(value, value, schema.block, [], options.reveal), layoutOf(options), false);
   return `# ${printable(`${address.text}:${status}`)}\n${declaration(address)} ${body}\n`;
 }

@@ -34,7 +34,8 @@ function kindOf({ action, importId, previousAddress }: Change): Kind {
   if (action === 'delete') return 'destroy';
   if (action === 'delete-then-create' || action === 'create-then-delete') return 'replace';
   if (action !== 'no-op') return action;
-  return importId !== undefined ? 'import' : previousAddress ? 'move' : 'unchanged';
+  if (importId !== undefined) return 'import';
+  return previousAddress ? 'move' : 'unchanged';
 }
 
 /** The changes behind a report's entries, in the same order. */

@@ -17,11 +17,24 @@ interface Work {
   note?: string;
 }
 
-const CHANGES: ReadonlySet<OperationEvent['operation']> = new Set(['create', 'update', 'delete']);
+/** The operations that count as changes. */
+const COLORS: Partial<Record<OperationEvent['operation'], keyof Style>> = {
+  create: 'green',
+  update: 'yellow',
+  delete: 'red',
+};
 const CLOCK_WIDTH = 6;
 const VERB_WIDTH = 10;
 const SHORTEST_NAME = 16;
 const BUSIEST_FIRST: readonly PartEvent['status'][] = [undefined, 'waiting', 'done'];
+
+/** In a narrow terminal, a download's figures take the place of the words. */
+function activityText({ activity, bytes }: PartEvent, columns: number): string {
+  if (!bytes) return activity;
+  const room = columns - activity.length - 1;
+  const transfer = transferText(bytes, room);
+  return transfer.length > room ? transfer : `${activity} ${transfer}`;
+}
 
 /** What an apply is doing now, as lines for the foot of a terminal. */
 export class Board {
@@ -77,7 +90,7 @@ export class Board {
     if (event.status === 'started') this.#running.set(key, { started: event, since: this.#now(), parts: new Map() });
     else this.#running.delete(key);
     if (event.status === 'failed') this.#failed++;
-    if (event.status === 'complete' && CHANGES.has(event.operation)) this.#done++;
+    if (event.status === 'complete' && event.operation in COLORS) this.#done++;
   }
 
   #clock(since: number): string {
@@ -98,10 +111,9 @@ export class Board {
   }
 
   #workLine({ started, since, note, parts }: Work, width: number): string {
-    const { green, yellow, red, cyan, gray } = this.#style;
+    const { gray } = this.#style;
     const { operation } = started;
-    const paint =
-      operation === 'create' ? green : operation === 'update' ? yellow : operation === 'delete' ? red : cyan;
+    const paint = this.#style[COLORS[operation] ?? 'cyan'];
     const clock = `${this.#clock(since)} `.slice(0, width);
     const verb = width < clock.length + VERB_WIDTH + SHORTEST_NAME ? '' : `${doingText(operation).padEnd(VERB_WIDTH)} `;
     const room = width - clock.length - verb.length;
@@ -121,14 +133,13 @@ export class Board {
     const shown = all.length > most ? all.sort((left, right) => rank(left) - rank(right)).slice(0, most - 1) : all;
     const names = shown.map(({ event }) => shortened(singleLine(event.name), Math.max(8, Math.floor(width / 3))));
     const nameWidth = Math.max(...names.map(({ length }) => length));
-    const lines = shown.map(({ event: { status, activity, bytes }, since }, index) => {
+    const lines = shown.map(({ event, since }, index) => {
+      const { status } = event;
       const clock = status ? ''.padEnd(CLOCK_WIDTH) : this.#clock(since);
       const head = `${clock}   ${names[index]!.padEnd(nameWidth)}  `;
-      const room = width - head.length - activity.length - 1;
-      const transfer = bytes && transferText(bytes, room);
-      const text = !transfer ? activity : transfer.length > room ? transfer : `${activity} ${transfer}`;
-      const line = shortened(head + singleLine(text), width);
-      return status ? (status === 'done' ? green : gray)(line) : line;
+      const line = shortened(head + singleLine(activityText(event, width - head.length)), width);
+      if (status === 'done') return green(line);
+      return status === 'waiting' ? gray(line) : line;
     });
     const more = `${''.padEnd(CLOCK_WIDTH)}   and ${all.length - shown.length} more`.slice(0, width);
     return shown.length < all.length ? [...lines, gray(more)] : lines;

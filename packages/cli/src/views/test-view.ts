@@ -37,10 +37,9 @@ function leftoverLine({ path, run }: Leftover, whereabouts: string): string {
 
 export function textTestView({ context, flags, ui }: Invocation): TestView {
   const { style } = ui;
-  const paint = (status: TestStatus): Invocation['ui']['style']['red'] =>
-    status === 'pass' ? style.green : status === 'skip' ? style.gray : style.red;
+  const paint = { pass: style.green, skip: style.gray, fail: style.red, error: style.red };
   const announce = (subject: string, status: TestStatus): void =>
-    ui.line(`${printable(subject)}... ${paint(status)(word(status))}`);
+    ui.line(`${printable(subject)}... ${paint[status](word(status))}`);
   const showDetails = ({ plan, state }: NonNullable<RunResult['details']>): void => {
     const options = { style, reveal: false };
     for (const text of state ? renderState(state, plan.schemas, options) : renderPlan(plan, options)) ui.write(text);
@@ -67,7 +66,7 @@ export function textTestView({ context, flags, ui }: Invocation): TestView {
       ui.flush();
       context.stderr.write(`\n${printable(lines.join('\n'))}\n`);
     },
-    summary: (result) => ui.line(`\n${paint(result.status)(headline(result))} ${counts(result)}`),
+    summary: (result) => ui.line(`\n${paint[result.status](headline(result))} ${counts(result)}`),
   };
 }
 

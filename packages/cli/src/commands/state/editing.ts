@@ -13,17 +13,24 @@ import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
 import { loadState, openState, withLock, type StateAccess } from '../../state-access.ts';
 import { encryptionOf } from '../../state-home.ts';
 
+/** With `-var`, since the backend and encryption blocks may use variables. */
+export const choiceFlags: FlagTable = { ...deploymentNameFlags, ...variableFlags };
+
 export const editFlags: FlagTable = {
   ...stateWriteFlags,
   backup: { value: 'FILE', help: 'Keep the previous state in this file, not in one named after the time.' },
   'state-out': { refused: 'This command edits the state in place. Copy the file, and name the copy with -state.' },
-  ...deploymentNameFlags,
-  ...variableFlags,
+  ...choiceFlags,
 };
 
 export const dryRunFlags: FlagTable = {
   'dry-run': { help: 'Say what would change, and change nothing.' },
 };
+
+/** The folder's state, or that of the deployment which `choiceFlags` name. */
+export function openChosenState(invocation: Invocation): Promise<StateAccess> {
+  return openState(invocation, chosenDeployment(invocation));
+}
 
 export async function loadExisting(invocation: Invocation, store: StateStore): Promise<State> {
   const state = await loadState(invocation, store);

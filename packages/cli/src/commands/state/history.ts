@@ -1,9 +1,8 @@
 import { isAbsent, type State } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { printable } from '../../render/text.ts';
-import { stateFlags, variableFlags } from '../../shared-flags.ts';
-import { openState } from '../../state-access.ts';
+import { stateFlags } from '../../shared-flags.ts';
+import { choiceFlags, openChosenState } from './editing.ts';
 import { earlierVersions, loadUnlessDamaged, managedKeys } from './versions.ts';
 
 const row = (serial: string, objects: string, until: string, file: string): string =>
@@ -11,10 +10,10 @@ const row = (serial: string, objects: string, until: string, file: string): stri
 
 export const command: Command = {
   example: 'clusterkit state history',
-  flags: { ...stateFlags, ...deploymentNameFlags, ...variableFlags },
+  flags: { ...stateFlags, ...choiceFlags },
   async run(invocation) {
     const { ui } = invocation;
-    const access = await openState(invocation, chosenDeployment(invocation));
+    const access = await openChosenState(invocation);
     const current = await loadUnlessDamaged(invocation, access.store);
     const versions = await earlierVersions(invocation, access);
     const describe = (state: State | undefined, until: string, file: string): string => {

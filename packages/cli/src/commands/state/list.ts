@@ -2,18 +2,16 @@ import { addressHint, findInstances, parseSelector } from '@clusterkit/graph/int
 import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import { failure, isJsonObject } from '@clusterkit/hcl/internal';
 import type { Command } from '../../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { printable } from '../../render/text.ts';
-import { stateFlags, variableFlags } from '../../shared-flags.ts';
-import { openState } from '../../state-access.ts';
-import { loadExisting } from './editing.ts';
+import { stateFlags } from '../../shared-flags.ts';
+import { choiceFlags, loadExisting, openChosenState } from './editing.ts';
 
 function matching(state: State, text: string): InstanceAddress[] {
   const selector = parseSelector(text);
   const found = findInstances(state, selector);
   if (found.length > 0) return found;
-  const noun =
-    selector.resource === undefined ? 'module' : selector.key === undefined ? 'resource' : 'resource instance';
+  const resourceNoun = selector.key === undefined ? 'resource' : 'resource instance';
+  const noun = selector.resource === undefined ? 'module' : resourceNoun;
   throw failure('state-no-match', `Unknown ${noun}`, `The state has no ${text}. ${addressHint(state, text)}`);
 }
 
@@ -28,12 +26,11 @@ export const command: Command = {
   flags: {
     id: { value: 'ID', help: 'List only instances with this id.' },
     ...stateFlags,
-    ...deploymentNameFlags,
-    ...variableFlags,
+    ...choiceFlags,
   },
   async run(invocation) {
     const { args, flags, ui } = invocation;
-    const state = await loadExisting(invocation, (await openState(invocation, chosenDeployment(invocation))).store);
+    const state = await loadExisting(invocation, (await openChosenState(invocation)).store);
     const addresses = args.length === 0 ? findInstances(state) : args.flatMap((text) => matching(state, text));
     const id = flags.text('id');
     for (const address of addresses) if (!id || hasId(state, address, id)) ui.line(printable(address.text));

@@ -1,9 +1,8 @@
 import { checkPush, keepIntents } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
-import { emulateFlags, lockFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState, withLock } from '../../state-access.ts';
-import { readGivenState } from './editing.ts';
+import { emulateFlags, lockFlags } from '../../shared-flags.ts';
+import { loadState, withLock } from '../../state-access.ts';
+import { choiceFlags, openChosenState, readGivenState } from './editing.ts';
 
 export const command: Command = {
   arguments: 'FILE',
@@ -11,12 +10,11 @@ export const command: Command = {
   flags: {
     force: { help: 'Overwrite a state of another lineage or a higher serial.' },
     ...lockFlags,
-    ...deploymentNameFlags,
-    ...variableFlags,
+    ...choiceFlags,
     ...emulateFlags,
   },
   async run(invocation) {
-    const { store } = await openState(invocation, chosenDeployment(invocation));
+    const { store } = await openChosenState(invocation);
     const incoming = await readGivenState(invocation, invocation.args[0] ?? '');
     await withLock(invocation, store, 'state-push', async () => {
       const stored = await loadState(invocation, store);

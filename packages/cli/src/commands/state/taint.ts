@@ -1,10 +1,10 @@
 import { checkpointEdit, findInstances, parseInstanceAddress, taint, untaint } from '@clusterkit/graph/internal';
 import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { printable } from '../../render/text.ts';
-import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState, withLock } from '../../state-access.ts';
+import { stateWriteFlags } from '../../shared-flags.ts';
+import { loadState, withLock } from '../../state-access.ts';
+import { choiceFlags, openChosenState } from './editing.ts';
 
 function taintCommand(name: string, edit: (state: State, address: InstanceAddress) => State, outcome: string): Command {
   return {
@@ -13,13 +13,12 @@ function taintCommand(name: string, edit: (state: State, address: InstanceAddres
     flags: {
       'allow-missing': { help: 'Only warn if the state has no such instance.' },
       ...stateWriteFlags,
-      ...deploymentNameFlags,
-      ...variableFlags,
+      ...choiceFlags,
     },
     async run(invocation) {
       const { args, flags, ui } = invocation;
       const address = parseInstanceAddress(args[0] ?? '');
-      const { store } = await openState(invocation, chosenDeployment(invocation));
+      const { store } = await openChosenState(invocation);
       await withLock(invocation, store, name, async () => {
         const state = await loadState(invocation, store);
         if (flags.on('allow-missing') && !findInstances(state).some(({ text }) => text === address.text)) {
