@@ -83,7 +83,6 @@ export function runOptions(invocation: Invocation, project: Project, access: Run
     store: access.store,
     handled: ['backend', 'encryption'],
     lock: false,
-    variables: project.inputs,
     parallelism: invocation.flags.positiveInteger('parallelism'),
     onEvent: (event) => (event.type === 'warning' ? options.onEvent?.(event) : view?.progress(event)),
   };

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { envelopeOf, noCipher, readPlanFile } from '@clusterkit/graph/internal';
+import { envelopeOf, noCipher, readPlanFile, variableValue } from '@clusterkit/graph/internal';
 import type { Cipher, InputValue, Plan, Variable } from '@clusterkit/graph/internal';
-import { applyConstraint, failure, identical } from '@clusterkit/hcl/internal';
+import { failure, identical } from '@clusterkit/hcl/internal';
 import type { Value } from '@clusterkit/hcl/internal';
 import type { Invocation } from './command.ts';
 import { SAVED_DEPLOYMENT } from './deployment.ts';
@@ -11,9 +11,10 @@ import { encryptionOf } from './state-home.ts';
 
 type Variables = ReadonlyMap<string, Variable>;
 
-function agrees({ constraint }: Variable, given: Value, planned: Value): boolean {
+/** A plan holds a value as it was given, so both are converted. */
+function agrees(variable: Variable, given: Value, planned: Value): boolean {
   try {
-    return identical(constraint ? applyConstraint(given, constraint) : given, planned);
+    return identical(variableValue(variable, { value: given }), variableValue(variable, { value: planned }));
   } catch {
     return false;
   }

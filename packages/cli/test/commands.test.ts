@@ -87,6 +87,15 @@ describe('apply', () => {
     expect(await ok('apply -var name=a p')).toContain('name = "a"');
   });
 
+  test('a flag may repeat a value of a saved plan that is converted to its type', async () => {
+    const { cwd, run, ok } = folder();
+    const main = 'variable "n" { type = number }\nvariable "s" { type = set(number) }\noutput "n" { value = var.n }';
+    writeFiles(cwd, { 'main.tf': main });
+    await ok('plan -var n=2 -var s=[2,1] -out=p');
+    expect((await run('apply -var n=3 p')).stderr).toContain('another value for var.n');
+    expect(await ok('apply -var n=2 -var s=[2,1] p')).toContain('n = 2');
+  });
+
   test('-out replaces an earlier plan, and nothing else', async () => {
     const { cwd, run, ok } = folder();
     await ok('plan -var name=a -out=p');

@@ -5,6 +5,7 @@ export type * from './module.ts';
 export type { BackendClient, BackendTable } from './backend/client.ts';
 export * from './encryption/index.ts';
 export * from './engine/index.ts';
+export { variableValue } from './engine/evaluation/variables.ts';
 export * from './plan/index.ts';
 export {
   parseProviderAddress,

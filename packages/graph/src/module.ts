@@ -192,6 +192,8 @@ export interface Configuration {
   readonly directory: string;
   /** The text of every file that was loaded, by path from `directory`. A saved plan carries it. */
   readonly files: ReadonlyMap<string, string>;
+  /** The values for root variables that it was loaded with. A run lays its own `variables` over them. */
+  readonly inputs?: ReadonlyMap<string, InputValue>;
   /** Where each is asked for. A run refuses one that its `handled` option leaves out. */
   readonly stateSettings?: ReadonlyMap<StateSetting, Range>;
 }

@@ -8,7 +8,7 @@ import { Recorder } from './applying/recorder.ts';
 import { scheduleApply } from './applying/schedule.ts';
 import { Suppliers } from './applying/suppliers.ts';
 import { configurationDigest, recordedDigest } from './digest.ts';
-import { Walk } from './evaluation/walk.ts';
+import { settingsFor, Walk } from './evaluation/walk.ts';
 import { Ancestry } from './graph/ancestry.ts';
 import type { ApplyResult, RunOptions } from './options.ts';
 import { evaluatedOutputs, withOutputs } from './planning/outputs.ts';
@@ -25,15 +25,9 @@ async function applyPlan(run: Run, plan: Plan, options: RunOptions, stored: Stat
   const { store, harness } = options;
   run.pool.plannedAt = Date.parse(plan.timestamp);
   const graph = await run.graph(stored);
-  const { mode, timestamp, workspace } = plan;
-  const settings = {
-    timestamp,
-    workspace,
-    variables: inputsOf(plan, options),
-    partial: mode === 'destroy',
-    lenientConditions: mode !== 'normal',
-  };
-  const walk = await Walk.start(run, graph, { phase: 'apply', ...settings }, harness?.inspect !== undefined);
+  const { mode, timestamp } = plan;
+  const variables = inputsOf(plan, run);
+  const walk = await Walk.start(run, graph, { phase: 'apply', timestamp, variables, ...settingsFor(mode) });
   const recorder = new Recorder(run, store, { ...plan.priorState, lineage: stored.lineage, serial: stored.serial });
   const imported = plan.changes.filter(({ importId }) => importId !== undefined).length;
   const tally: Tally = { added: 0, changed: 0, destroyed: 0, imported, forgotten: 0 };
@@ -75,11 +69,11 @@ function refuseStale(plan: Plan, { configuration, workspace = 'default' }: RunOp
     throw stale('The plan was made from another configuration.');
 }
 
-function inputsOf(plan: Plan, { configuration, variables }: RunOptions): Map<string, InputValue> {
+function inputsOf(plan: Plan, { options, variables }: Run): Map<string, InputValue> {
   const inputs = new Map<string, InputValue>();
-  for (const { name, ephemeral } of configuration.root.variables.values()) {
+  for (const { name, ephemeral } of options.configuration.root.variables.values()) {
     const value = plan.variables.get(name);
-    const input = ephemeral ? variables?.get(name) : value && { value };
+    const input = ephemeral ? variables.get(name) : value && { value };
     if (input) inputs.set(name, input);
   }
   return inputs;

@@ -5,7 +5,7 @@ import { impliedType } from '../schema/index.ts';
 import type { StoredObject } from '../state/state.ts';
 import { tasksFor } from './evaluation/declarations.ts';
 import { configOf } from './evaluation/resource-config.ts';
-import { Walk, type Subject } from './evaluation/walk.ts';
+import { REACHING, Walk, type Subject } from './evaluation/walk.ts';
 import { withNeeds } from './graph/ancestry.ts';
 import type { ResourceNode } from './graph/nodes.ts';
 import type { RunOptions } from './options.ts';
@@ -51,16 +51,13 @@ function walkConfiguration(options: RunOptions, note: Note): Promise<void> {
     const graph = await run.graph(state);
     await validateGraph(run, graph);
     const { objects } = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
-    const variables = options.variables ?? new Map();
-    const walk = await Walk.start(run, graph, { phase: 'plan', variables, partial: true, lenientConditions: true });
+    const walk = await Walk.start(run, graph, { phase: 'plan', ...REACHING });
     const nodes = withNeeds(graph.nodes.filter(({ kind }) => kind !== 'check' && kind !== 'output'));
     const { tasks } = tasksFor(walk, nodes, (node) => {
       const subjects = node.kind === 'resource' ? subjectsOf(walk, node, note) : [];
       if (!subjects) return false;
-      return run.slots.all(subjects, (subject) =>
-        run.operate(subject.address.text, (diagnostics) =>
-          examineInstance(walk, subject, objects.get(subject.address.text), note, diagnostics),
-        ),
+      return run.operateOnEach(subjects, (subject, diagnostics) =>
+        examineInstance(walk, subject, objects.get(subject.address.text), note, diagnostics),
       );
     });
     await run.execute(tasks);

@@ -2,7 +2,7 @@ import { failure } from '@clusterkit/hcl';
 import type { InstanceAddress } from '../address.ts';
 import { checkpointEdit } from '../state/edit.ts';
 import type { State } from '../state/state.ts';
-import { Walk } from './evaluation/walk.ts';
+import { REACHING, Walk } from './evaluation/walk.ts';
 import { Ancestry } from './graph/ancestry.ts';
 import { resourceOf } from './graph/graph.ts';
 import { reportMissingImportTarget } from './graph/link.ts';
@@ -27,8 +27,7 @@ export function importObject(address: InstanceAddress, id: string, options: RunO
       if (!resourceOf(graph, address))
         reportMissingImportTarget(address.text, undefined, diagnostics, graph.resources.keys());
     });
-    const variables = options.variables ?? new Map();
-    const walk = await Walk.start(run, graph, { phase: 'plan', variables, partial: true, lenientConditions: true });
+    const walk = await Walk.start(run, graph, { phase: 'plan', ...REACHING });
     const ancestry = new Ancestry(graph);
     const target = { module: address.module, resource: address, key: address.key };
     const selection = select(graph, { targets: [target], excludes: [] }, ancestry);

@@ -1,7 +1,7 @@
 import type { Scope } from '@clusterkit/hcl';
 import { tasksFor } from './evaluation/declarations.ts';
 import { adoptStored } from './evaluation/reading.ts';
-import { Walk } from './evaluation/walk.ts';
+import { REACHING, Walk } from './evaluation/walk.ts';
 import { withNeeds } from './graph/ancestry.ts';
 import type { RunOptions } from './options.ts';
 import { withState } from './run.ts';
@@ -12,21 +12,13 @@ import { secretCopies } from '../state/secret-copies.ts';
 export function inspect<T>(options: RunOptions, use: (scope: Scope) => T | Promise<T>): Promise<T> {
   return withState(options, 'console', async (run, state) => {
     const graph = await run.graph(state);
-    const variables = options.variables ?? new Map();
-    const walk = await Walk.start(
-      run,
-      graph,
-      { phase: 'inspect', variables, partial: true, lenientConditions: true },
-      true,
-    );
+    const walk = await Walk.start(run, graph, { phase: 'inspect', ...REACHING });
     const nodes = withNeeds(graph.nodes.filter(({ kind }) => kind !== 'check'));
     const { tasks } = tasksFor(walk, nodes, (node) => {
       const subjects = node.kind === 'resource' ? walk.subjects(node) : [];
       if (!subjects) return false;
-      return run.slots.all(subjects, (subject) =>
-        run.operate(subject.address.text, (diagnostics) =>
-          adoptStored(walk, subject, state.objects.get(subject.address.text), diagnostics),
-        ),
+      return run.operateOnEach(subjects, (subject, diagnostics) =>
+        adoptStored(walk, subject, state.objects.get(subject.address.text), diagnostics),
       );
     });
     await run.execute(tasks);

@@ -29,7 +29,7 @@ export interface RunOptions extends ValidateOptions {
   /** False when the caller holds the lock already, or wants none. */
   readonly lock?: boolean;
   readonly lockTimeoutMs?: number;
-  /** `apply` reads only the ephemeral ones; the rest are in the plan. */
+  /** Laid over the configuration's `inputs`. `apply` reads only the ephemeral ones; the rest are in the plan. */
   readonly variables?: ReadonlyMap<string, InputValue>;
   /** How many operations run at once. 10 by default. */
   readonly parallelism?: number;

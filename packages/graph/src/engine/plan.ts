@@ -1,11 +1,11 @@
-import { didYouMean, failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
+import { compareStrings, didYouMean, failure, nullValue, type Diagnostics, type Value } from '@clusterkit/hcl/internal';
 import { compareAddresses, declaredText, selectorText } from '../address.ts';
 import { schemaKey, type Change, type OutputChange, type Plan, type PlanMode } from '../plan/plan.ts';
 import { secretCopies } from '../state/secret-copies.ts';
 import type { State, StoredObject } from '../state/state.ts';
 import { configurationDigest, recordedDigest } from './digest.ts';
 import { checkInputNames, variableValue } from './evaluation/variables.ts';
-import { Walk } from './evaluation/walk.ts';
+import { settingsFor, Walk } from './evaluation/walk.ts';
 import { Ancestry, resourcesAmong, withNeeds } from './graph/ancestry.ts';
 import { resourceOf, type Graph } from './graph/graph.ts';
 import type { PlanOptions } from './options.ts';
@@ -42,7 +42,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
   run.pool.plannedAt = Date.parse(timestamp);
   const graph = await run.graph(state);
   await validateGraph(run, graph);
-  const variables = rootVariables(run, options);
+  const variables = rootVariables(run);
   const moves = await run.require(async (diagnostics) => applyMoves(graph, withUnconfirmed(state), diagnostics));
 
   const ancestry = new Ancestry(graph);
@@ -50,12 +50,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     mode === 'destroy'
       ? selectForDestroy(graph, [...moves.objects.values()], targeting, ancestry, refresh)
       : select(graph, targeting, ancestry);
-  const settings = {
-    variables: options.variables ?? new Map(),
-    partial: mode === 'destroy',
-    lenientConditions: mode !== 'normal',
-  };
-  const walk = await Walk.start(run, graph, { phase: 'plan', timestamp, ...settings }, harness?.inspect !== undefined);
+  const walk = await Walk.start(run, graph, { phase: 'plan', timestamp, ...settingsFor(mode) });
   const draft = new Draft({
     walk,
     ancestry,
@@ -119,7 +114,7 @@ async function formerCopies(run: Run, state: State, draft: Draft): Promise<strin
 }
 
 function compareChanges(left: Change, right: Change): number {
-  return compareAddresses(left.address, right.address) || ((left.deposed ?? '') < (right.deposed ?? '') ? -1 : 1);
+  return compareAddresses(left.address, right.address) || compareStrings(left.deposed ?? '', right.deposed ?? '');
 }
 
 function checkOptions({ mode = 'normal', refresh, targets = [], excludes = [], replace = [] }: PlanOptions): void {
@@ -131,8 +126,13 @@ function checkOptions({ mode = 'normal', refresh, targets = [], excludes = [], r
   if (mode === 'refresh-only' && refresh === false) refuse('-refresh=false leaves nothing for -refresh-only to do.');
 }
 
-/** Holds every root variable to its type, also those that a targeted plan never evaluates. */
-function rootVariables(run: Run, { configuration: { root }, variables = new Map() }: PlanOptions): Map<string, Value> {
+/**
+ * Holds every root variable to its type, also those that a targeted plan never evaluates. The plan keeps each as it
+ * was given, as OpenTofu's does.
+ */
+function rootVariables(run: Run): Map<string, Value> {
+  const { variables, options } = run;
+  const { root } = options.configuration;
   const values = new Map<string, Value>();
   run.reporter.attempt(undefined, (diagnostics) => checkInputNames(root, variables, diagnostics));
   for (const variable of root.variables.values()) {

@@ -1,5 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { isSecretName, Secrets, failure, type Diagnostics } from '@clusterkit/hcl/internal';
+import type { InstanceAddress } from '../address.ts';
+import type { InputValue } from '../module.ts';
 import type { Provisioners } from '../provider/provisioner.ts';
 import type { State } from '../state/state.ts';
 import type { EngineEvent } from './events.ts';
@@ -20,6 +22,8 @@ type Options = ValidateOptions & Partial<RunOptions>;
 /** What lives for one call of `validate`, `plan` or `apply`. */
 export class Run {
   readonly options: Options;
+  /** What was given for the root module's variables, not yet converted. */
+  readonly variables: ReadonlyMap<string, InputValue>;
   readonly signal: AbortSignal;
   readonly pool: ProviderPool;
   readonly slots: Slots;
@@ -42,6 +46,7 @@ export class Run {
       throw failure('invalid-option', 'Invalid parallelism', 'The parallelism must be a whole number from 1 up.');
     }
     this.options = options;
+    this.variables = new Map([...(configuration.inputs ?? []), ...(options.variables ?? [])]);
     this.signal = this.controller.signal;
     setMaxListeners(0, this.signal);
     const abort = (): void => this.controller.abort();
@@ -76,10 +81,12 @@ export class Run {
 
   /** Providers and commands take credentials from the environment too. */
   redact(text: string): string {
-    for (const [name, value] of this.knowsEnvironment ? [] : Object.entries(this.options.env ?? {})) {
-      if (value && isSecretName(name) && !name.startsWith('TF_VAR_')) this.secrets.addText(value);
+    if (!this.knowsEnvironment) {
+      for (const [name, value] of Object.entries(this.options.env ?? {})) {
+        if (value && isSecretName(name) && !name.startsWith('TF_VAR_')) this.secrets.addText(value);
+      }
+      this.knowsEnvironment = true;
     }
-    this.knowsEnvironment = true;
     return this.secrets.redact(text);
   }
 
@@ -90,6 +97,17 @@ export class Run {
   /** One operation on one object. Fails without starting once the run has stopped. */
   async operate(address: string, step: (diagnostics: Diagnostics) => Promise<void>): Promise<boolean> {
     return this.active && !this.reporter.overLimit && this.reporter.attemptAsync(address, step);
+  }
+
+  /** One operation on each object, even when some fail. Tells whether all succeeded. */
+  operateOnEach<T extends { readonly address: InstanceAddress }>(
+    objects: readonly T[],
+    step: (object: T, diagnostics: Diagnostics) => Promise<void>,
+    mutex?: string,
+  ): Promise<boolean> {
+    const operate = (object: T): Promise<boolean> =>
+      this.operate(object.address.text, (diagnostics) => step(object, diagnostics));
+    return this.slots.all(objects, operate, mutex);
   }
 
   /** A step that the run cannot go on without. */

@@ -26,12 +26,9 @@ export async function validateGraph(run: Run, graph: Graph): Promise<void> {
 }
 
 async function validateResource(walk: Walk, node: ResourceNode): Promise<boolean> {
-  const { run } = walk;
   const subjects = walk.subjects(node);
   if (!subjects) return false;
-  return run.slots.all(subjects, (subject) =>
-    run.operate(subject.address.text, (diagnostics) => validateInstance(walk, subject, diagnostics)),
-  );
+  return walk.run.operateOnEach(subjects, (subject, diagnostics) => validateInstance(walk, subject, diagnostics));
 }
 
 async function validateInstance(walk: Walk, subject: Subject, diagnostics: Diagnostics): Promise<void> {

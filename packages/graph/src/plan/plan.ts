@@ -71,7 +71,7 @@ export interface Plan {
   readonly relevantDrift: readonly string[];
   readonly outputs: readonly OutputChange[];
   readonly checks: readonly CheckResult[];
-  /** Every root variable but the ephemeral ones, which `apply` must be given again. */
+  /** As given, before conversion: every root variable but the ephemeral ones, which `apply` must be given again. */
   readonly variables: ReadonlyMap<string, Value>;
   /** The state after moves, imports and refresh. Its lineage and serial are those the plan was made from. */
   readonly priorState: State;

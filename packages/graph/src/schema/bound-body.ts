@@ -69,7 +69,7 @@ function evaluateArgument(
   try {
     return convert(value, constraint);
   } catch (error) {
-    const detail = `Inappropriate value for attribute "${name}": ${conversionProblem(error, value, schema.sensitive)}.`;
+    const detail = `Inappropriate value for attribute "${name}": ${conversionProblem(error, schema.sensitive)}.`;
     diagnostics.error('wrong-type', 'Incorrect attribute value type', detail, expression.range);
     return undefined;
   }

@@ -57,7 +57,7 @@ export function convertArgument(
   try {
     if (value.kind !== 'null') return convert(value, type);
   } catch (error) {
-    problem = conversionProblem(error, value);
+    problem = conversionProblem(error);
   }
   const detail = `Unsuitable value for "${attribute.name}": ${problem}.`;
   diagnostics.error('wrong-type', 'Unsuitable value type', detail, attribute.expression.range);

@@ -1,18 +1,10 @@
 // Module sources and the backend are needed before there is a graph, so they may use only variables and locals.
-import {
-  applyConstraint,
-  EPHEMERAL,
-  SENSITIVE,
-  stringType,
-  stringValue,
-  traverse,
-  unknownValue,
-  withMarks,
-} from '@clusterkit/hcl/internal';
+import { stringType, stringValue, traverse, unknownValue } from '@clusterkit/hcl/internal';
 import type { Attribute, Diagnostics, Expression, HclFunction, Traversal, Value } from '@clusterkit/hcl/internal';
+import { variableValue } from '../engine/evaluation/variables.ts';
 import type { Module, Variable } from '../module.ts';
-import { conversionProblem } from '../schema/conversion.ts';
 import { convertArgument } from './arguments.ts';
+import { collect } from './reporting.ts';
 
 export interface EarlyContext {
   readonly directory: string;
@@ -122,19 +114,16 @@ export class EarlyScope {
   }
 
   async #variable(variable: Variable, reference: Traversal): Promise<Value> {
-    const { name, constraint, nullable, sensitive, ephemeral } = variable;
-    const given = await this.#supply(name);
-    const value = given === undefined || (given.kind === 'null' && !nullable) ? variable.default : given;
-    if (value === undefined) {
+    const { name } = variable;
+    const value = await this.#supply(name);
+    if (!value && !variable.default) {
       const detail = `var.${name} is needed to load the configuration. Set it with -var, a .tfvars file or TF_VAR_${name}, or give it a default.`;
       return this.#fail('missing-variable', 'No value for required variable', detail, reference);
     }
     try {
-      const converted = constraint ? applyConstraint(value, constraint) : value;
-      return withMarks(converted, (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0));
+      return variableValue(variable, value && { value, range: reference.range });
     } catch (error) {
-      const detail = `The value of var.${name} does not fit its type: ${conversionProblem(error, value, sensitive)}.`;
-      return this.#fail('wrong-type', 'Invalid value for input variable', detail, reference);
+      return collect(error, this.#context.diagnostics) ?? unknownValue();
     }
   }
 

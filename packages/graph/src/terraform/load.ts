@@ -30,7 +30,7 @@ export interface LoadOptions {
   readonly files?: ReadonlyMap<string, string>;
   /** Where `init` puts modules. `.terraform` by default. */
   readonly dataDirectory?: string;
-  /** Module sources and the backend may use root variables. A function is called once, with their declarations. */
+  /** For the runs, and for module sources and the backend. A function is called once, with the root's variables. */
   readonly inputs?: Inputs | ((variables: Module['variables']) => Inputs | Promise<Inputs>);
   /** Also reads the test files of the root module's folder and of this one, usually `tests`, and their modules. */
   readonly testDirectory?: string;

@@ -51,7 +51,7 @@ function readDefault(
   try {
     if (nullable || value.kind !== 'null') return constraint ? applyConstraint(value, constraint) : value;
   } catch (error) {
-    detail = `The default does not fit the variable's type: ${conversionProblem(error, value, sensitive)}.`;
+    detail = `The default does not fit the variable's type: ${conversionProblem(error, sensitive)}.`;
   }
   // A range would make the message quote the line that holds the value.
   const range = sensitive ? undefined : expression.range;

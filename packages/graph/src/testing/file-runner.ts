@@ -96,14 +96,13 @@ export class FileRunner {
     );
     const { root, substitute } = stage(module, file, run, names, diagnostics);
     const state = this.#applied.get(source)?.state ?? new TestState();
-    const configuration = { ...this.#options.configuration, root };
+    const configuration = { ...this.#options.configuration, root, inputs };
     const options: RunOptions = {
       ...this.#options,
       configuration,
       // A test's state is its own, and stays in memory.
       store: state.store,
       handled: ['backend', 'encryption'],
-      variables: inputs,
       harness: { substitute },
     };
     if (run.command === 'plan') {

@@ -1,6 +1,7 @@
-import { applyConstraint, dynamicType, EPHEMERAL, SENSITIVE, withMarks } from '@clusterkit/hcl/internal';
+import { applyConstraint, dynamicType } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Expression, Value } from '@clusterkit/hcl/internal';
 import { loadAllowingHost } from '@clusterkit/hcl/node';
+import { withDeclaredMarks } from '../engine/evaluation/variables.ts';
 import type { ValidateOptions } from '../engine/options.ts';
 import type { InputValue, Module, Variable } from '../module.ts';
 import type { Inputs } from '../terraform/load.ts';
@@ -18,7 +19,7 @@ export interface RunInputs {
 function asWritten(variable: Variable | undefined, value: Value): Value {
   if (!variable) return value;
   const filled = applyConstraint(value, { type: dynamicType, defaults: variable.constraint?.defaults });
-  return withMarks(filled, (variable.sensitive ? SENSITIVE : 0) | (variable.ephemeral ? EPHEMERAL : 0));
+  return withDeclaredMarks(variable, filled);
 }
 
 /** A run's own variables win over the file's, and those over the `given` ones. Throws for a mistake. */

@@ -11,7 +11,7 @@ import { worst } from './verdict.ts';
 export interface TestOptions extends Omit<ValidateOptions, 'onEvent'> {
   /** From `loadTerraform` with a `testDirectory`. */
   readonly configuration: Configuration & { readonly tests: readonly TestFile[] };
-  /** Values from outside the test files. A function is called once for each module under test. */
+  /** In place of the configuration's `inputs`. A function is called once for each module under test. */
   readonly inputs?: Inputs | ((variables: Module['variables']) => Inputs | Promise<Inputs>);
   /** The paths of the files to run. All of them if it is empty. */
   readonly filter?: readonly string[];
@@ -56,7 +56,7 @@ async function runFile(
 }
 
 export async function runSuite(options: TestOptions): Promise<SuiteResult> {
-  const { inputs = new Map(), signal, onEvent } = options;
+  const { configuration, inputs = configuration.inputs ?? new Map(), signal, onEvent } = options;
   const known = new Map<Module['variables'], Inputs>();
   const given = async ({ variables }: Module): Promise<Inputs> => {
     if (!known.has(variables)) known.set(variables, typeof inputs === 'function' ? await inputs(variables) : inputs);

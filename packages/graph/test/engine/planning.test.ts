@@ -1,6 +1,15 @@
-import { Diagnostics, parseExpression, toNative } from '@clusterkit/hcl';
+import { Diagnostics, fromNative, parseExpression, toNative } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
-import { apply, hasChanges, importObject, inspect, parseInstanceAddress, serializeState } from '../../src/internal.ts';
+import {
+  apply,
+  hasChanges,
+  importObject,
+  inspect,
+  loadTerraform,
+  parseInstanceAddress,
+  plan,
+  serializeState,
+} from '../../src/internal.ts';
 import { codesOf, server, Workbench } from './workbench.ts';
 
 test('drift is reported and mended, or only recorded by a refresh-only apply', async () => {
@@ -207,4 +216,12 @@ test.each(['tags.k', 'tgas'])('the trigger %s, which never fires, draws a warnin
   await bench.apply();
   expect(await bench.write(main('new')).actions()).toEqual({ 'cloud_server.a': 'update' });
   expect(bench.warnings()).toContain('dead-trigger');
+});
+
+test('a run takes the inputs that the configuration was loaded with, under its own variables', async () => {
+  const main = 'variable "a" { default = 0 }\nvariable "b" { default = 0 }\noutput "both" { value = [var.a, var.b] }';
+  const inputs = new Map(['a', 'b'].map((name) => [name, { value: fromNative(1) }]));
+  const configuration = await loadTerraform({ directory: '/project', files: new Map([['main.tf', main]]), inputs });
+  const { outputs } = await plan({ ...(await new Workbench().options({ variables: { b: 2 } })), configuration });
+  expect(toNative(outputs[0]!.after)).toEqual([1, 2]);
 });

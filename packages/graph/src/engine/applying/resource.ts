@@ -50,9 +50,9 @@ export class ResourceApplier {
       if (change && !builds(change)) suppliers.note(subject.address, node.schema, change.before);
     }
     if (laborious.length === 0) return true;
-    return walk.run.slots.all(
+    return walk.run.operateOnEach(
       laborious,
-      (subject) => walk.run.operate(subject.address.text, (diagnostics) => this.keep(subject, diagnostics)),
+      (subject, diagnostics) => this.keep(subject, diagnostics),
       node.resource.mutex,
     );
   }

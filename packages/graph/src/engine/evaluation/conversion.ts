@@ -1,11 +1,6 @@
-import { convert, describeConversionError, failure, isConversionError } from '@clusterkit/hcl/internal';
+import { convert, failure } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Expression, Scope, Type, Value } from '@clusterkit/hcl/internal';
-
-/** Why a conversion failed. Any other error is thrown on. */
-export function conversionProblem(error: unknown, withPath: boolean = true): string {
-  if (!isConversionError(error)) throw error;
-  return withPath ? describeConversionError(error) : error.message;
-}
+import { conversionProblem } from '../../schema/conversion.ts';
 
 /** The value of a meta-argument: of the given type, and not null. Throws for a mistake. */
 export function evaluateAs(

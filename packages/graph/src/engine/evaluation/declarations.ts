@@ -1,6 +1,6 @@
 // How each kind of node is evaluated, apart from resources and imports, which differ by phase.
 import { dynamicType, EPHEMERAL, failure, listType, mapType, objectValue, SENSITIVE } from '@clusterkit/hcl';
-import { unknownValue, withMarks, Diagnostics, position, type Value } from '@clusterkit/hcl';
+import { unknownValue, Diagnostics, position, type Value } from '@clusterkit/hcl';
 import type { InputValue } from '../../module.ts';
 import type {
   CallNode,
@@ -16,8 +16,8 @@ import { TaskGraph } from '../scheduling/task-graph.ts';
 import { judge } from './conditions.ts';
 import type { ModuleInstance } from './expansion.ts';
 import { limitNesting } from './nesting.ts';
-import { SINGLE } from './repetition.ts';
-import { blameRange, unknownVariable, variableValue } from './variables.ts';
+import { isRepeated, SINGLE } from './repetition.ts';
+import { blameRange, unknownVariable, variableValue, withDeclaredMarks } from './variables.ts';
 import type { Walk } from './walk.ts';
 
 export function evaluateDeclaration(
@@ -76,7 +76,7 @@ function inputFor(
   instance: ModuleInstance,
   diagnostics: Diagnostics,
 ): InputValue | undefined {
-  if (!instance.parent) return walk.settings.variables.get(variable.name);
+  if (!instance.parent) return walk.variables.get(variable.name);
   const expression = place.caller?.call.inputs.get(variable.name);
   if (!expression) return undefined;
   const value = expression.evaluate(walk.scope(instance.parent, instance.member), diagnostics);
@@ -141,8 +141,7 @@ function evaluateOutput(walk: Walk, node: OutputNode, instance: ModuleInstance, 
     const detail = `"${name}" is built from a sensitive value. If you mean to export it, add sensitive = true.`;
     throw failure('sensitive-output', 'Output refers to sensitive values', detail, range);
   }
-  const marks = (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
-  instance.values.set(node.name, marks === 0 ? value : withMarks(value, marks));
+  instance.values.set(node.name, withDeclaredMarks(node.output, value));
 }
 
 function outputsOf({ call }: CallNode, child?: ModuleInstance): Value {
@@ -165,8 +164,8 @@ function expandModule(walk: Walk, node: CallNode, instance: ModuleInstance, diag
   instance.children.set(node.name, new Map(children));
   if (walk.settings.phase !== 'validate') return;
   const { type } = pending;
-  const whole = repetition?.kind === 'count' ? listType(type) : repetition?.kind === 'for_each' ? mapType(type) : type;
-  instance.values.set(node.name, unknownValue(whole));
+  const collectionType = repetition?.kind === 'count' ? listType : mapType;
+  instance.values.set(node.name, unknownValue(isRepeated(repetition) ? collectionType(type) : type));
 }
 
 function completeModule(node: CallNode, instance: ModuleInstance): void {

@@ -9,7 +9,7 @@ import {
 } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Range, Value } from '@clusterkit/hcl/internal';
 import type { InputValue, Module, Variable } from '../../module.ts';
-import { conversionProblem } from './conversion.ts';
+import { conversionProblem } from '../../schema/conversion.ts';
 import { limitNesting } from './nesting.ts';
 
 /** What a variable is worth inside its module. Throws for an unsuitable input. */
@@ -17,9 +17,8 @@ export function variableValue(variable: Variable, input: InputValue | undefined)
   const { name, constraint, sensitive, ephemeral } = variable;
   if (!input) {
     if (!variable.default) throw missingVariable(variable);
-    return withVariableMarks(variable, variable.default);
+    return withDeclaredMarks(variable, variable.default);
   }
-  const secret = sensitive || ephemeral;
   const range = blameRange(variable, input.range);
   limitNesting(input.value, range);
   if (input.value.deepMarks & EPHEMERAL && !ephemeral) {
@@ -30,11 +29,11 @@ export function variableValue(variable: Variable, input: InputValue | undefined)
   try {
     value = constraint ? applyConstraint(input.value, constraint) : input.value;
   } catch (error) {
-    const detail = `The value given for var.${name} is unsuitable: ${conversionProblem(error, !secret)}.`;
+    const detail = `The value given for var.${name} is unsuitable: ${conversionProblem(error, sensitive || ephemeral)}.`;
     throw failure('invalid-variable-value', 'Invalid value for input variable', detail, range);
   }
   if (value.kind === 'null' && !variable.nullable) value = variable.default;
-  if (value) return withVariableMarks(variable, value);
+  if (value) return withDeclaredMarks(variable, value);
   const detail = `var.${name} was given null, but it sets nullable = false and has no default.`;
   throw failure('missing-variable', 'Required variable not set', detail, range);
 }
@@ -47,10 +46,14 @@ export function blameRange({ sensitive, ephemeral, range }: Variable, input: Ran
 /** A variable that could have any value, as while validating. */
 export function unknownVariable(variable: Variable): Value {
   const value = variable.constraint ? applyConstraint(unknownValue(), variable.constraint) : unknownValue();
-  return withVariableMarks(variable, value);
+  return withDeclaredMarks(variable, value);
 }
 
-function withVariableMarks({ sensitive, ephemeral }: Variable, value: Value): Value {
+/** Gives a value the marks that its variable or output declares. */
+export function withDeclaredMarks(
+  { sensitive, ephemeral }: Pick<Variable, 'sensitive' | 'ephemeral'>,
+  value: Value,
+): Value {
   return sensitive || ephemeral ? withMarks(value, (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0)) : value;
 }
 

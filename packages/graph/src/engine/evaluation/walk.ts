@@ -12,6 +12,7 @@ import type { Diagnostics, HclFunction, Scope, Type, Value } from '@clusterkit/h
 import { loadAllowingHost } from '@clusterkit/hcl/node';
 import { instanceAddress, type InstanceAddress } from '../../address.ts';
 import type { Condition, InputValue, Repetition } from '../../module.ts';
+import type { PlanMode } from '../../plan/plan.ts';
 import { impliedType } from '../../schema/index.ts';
 import type { Graph } from '../graph/graph.ts';
 import type { Node, Place, ResourceNode } from '../graph/nodes.ts';
@@ -25,13 +26,20 @@ import { InstanceScope, type Surroundings } from './scope.ts';
 export interface WalkSettings {
   /** `validate` knows no variable and no instance. `inspect` knows only the stored state. */
   readonly phase: 'validate' | 'plan' | 'apply' | 'inspect';
-  readonly variables: ReadonlyMap<string, InputValue>;
-  readonly workspace?: string;
+  /** In place of the run's. */
+  readonly variables?: ReadonlyMap<string, InputValue>;
   readonly timestamp?: string;
   /** The configuration serves only to reach existing objects, so what cannot be known from them is just unknown. */
   readonly partial?: boolean;
   /** A failed precondition or postcondition only warns, because nothing is about to be built. */
   readonly lenientConditions?: boolean;
+}
+
+/** For a walk that builds nothing, and evaluates the configuration only to reach the objects that exist. */
+export const REACHING: Pick<WalkSettings, 'partial' | 'lenientConditions'> = { partial: true, lenientConditions: true };
+
+export function settingsFor(mode: PlanMode): Pick<WalkSettings, 'partial' | 'lenientConditions'> {
+  return mode === 'destroy' ? REACHING : { lenientConditions: mode === 'refresh-only' };
 }
 
 /** One instance of a resource. */
@@ -49,6 +57,7 @@ export class Walk {
   readonly run: Run;
   readonly graph: Graph;
   readonly settings: WalkSettings;
+  readonly variables: ReadonlyMap<string, InputValue>;
   readonly root: ModuleInstance;
   readonly checks: CheckLog = new CheckLog();
   readonly providers: ConfiguredProviders = new ConfiguredProviders(this);
@@ -56,9 +65,10 @@ export class Walk {
   private readonly instances: Map<Place, ModuleInstance[]> = new Map();
   private instanceCount: number = 0;
 
-  /** `everyFunction` is for a scope that will be given expressions from outside the configuration. */
-  static async start(run: Run, graph: Graph, settings: WalkSettings, everyFunction: boolean = false): Promise<Walk> {
-    const { configuration, env } = run.options;
+  static async start(run: Run, graph: Graph, settings: WalkSettings): Promise<Walk> {
+    const { configuration, env, harness } = run.options;
+    // A scope that is handed out gets expressions from outside the configuration.
+    const everyFunction = settings.phase === 'inspect' || harness?.inspect !== undefined;
     const functions = await loadAllowingHost(
       everyFunction ? [...functionNames, ...graph.functionNames] : graph.functionNames,
       {
@@ -75,17 +85,18 @@ export class Walk {
     this.run = run;
     this.graph = graph;
     this.settings = settings;
+    this.variables = settings.variables ?? run.variables;
     const { configuration, workingDirectory = configuration.directory, workspace = 'default' } = run.options;
     this.surroundings = {
       references: graph.references,
       functions,
       workingDirectory: workingDirectory.replaceAll('\\', '/'),
-      workspace: settings.workspace ?? workspace,
+      workspace,
       applying: settings.phase === 'apply',
       providerFunctions: (node) => this.providers.any(node)?.functions,
     };
     // A command may print one from its environment before anything has evaluated it.
-    for (const [name, { value }] of settings.variables) {
+    for (const [name, { value }] of this.variables) {
       const variable = configuration.root.variables.get(name);
       if (variable?.sensitive || variable?.ephemeral) run.secrets.add(withMarks(value, SENSITIVE));
     }

@@ -1,3 +1,4 @@
+import type { Diagnostics } from '@clusterkit/hcl';
 import { declaredText } from '../../address.ts';
 import { objectKey, type StoredObject } from '../../state/state.ts';
 import { tasksFor } from '../evaluation/declarations.ts';
@@ -65,15 +66,14 @@ async function planResource(draft: Draft, node: ResourceNode, stored: readonly S
   const subjects = walk.subjects(node);
   if (!subjects) return false;
   const awaited = node.resource.mode === 'managed' ? undefined : awaitedBy(node);
-  const planSubject = (subject: Subject): Promise<boolean> =>
-    run.operate(subject.address.text, (diagnostics) => {
-      const { address } = subject;
-      if (!selection.covers(address, node))
-        return adoptStored(walk, subject, draft.objects.get(address.text), diagnostics);
-      if (node.schema.stateless) return planStateless(draft, subject, diagnostics);
-      return awaited ? planRead(draft, subject, awaited, diagnostics) : planManaged(draft, subject, diagnostics);
-    });
-  if (stored.length === 0) return run.slots.all(subjects, planSubject, node.resource.mutex);
+  const planSubject = (subject: Subject, diagnostics: Diagnostics): Promise<void> => {
+    const { address } = subject;
+    if (!selection.covers(address, node))
+      return adoptStored(walk, subject, draft.objects.get(address.text), diagnostics);
+    if (node.schema.stateless) return planStateless(draft, subject, diagnostics);
+    return awaited ? planRead(draft, subject, awaited, diagnostics) : planManaged(draft, subject, diagnostics);
+  };
+  if (stored.length === 0) return run.operateOnEach(subjects, planSubject, node.resource.mutex);
   const declared = new Set(subjects.map(({ address }) => address.text));
   let orphans = stored.filter(
     ({ address, deposed }) => (deposed !== undefined || !declared.has(address.text)) && selection.covers(address, node),
@@ -84,7 +84,7 @@ async function planResource(draft: Draft, node: ResourceNode, stored: readonly S
     orphans = orphans.flatMap((object) => draft.objects.get(objectKey(object)) ?? []);
   }
   const outcomes = await Promise.all([
-    run.slots.all(subjects, planSubject, node.resource.mutex),
+    run.operateOnEach(subjects, planSubject, node.resource.mutex),
     planOrphans(draft, orphans, node, node.route.node),
   ]);
   return outcomes.every(Boolean);
@@ -93,13 +93,11 @@ async function planResource(draft: Draft, node: ResourceNode, stored: readonly S
 /** Looks for the new halves of replacements that were cut short, since their instances are planned from them. */
 function confirmSuccessors(draft: Draft, objects: readonly StoredObject[], node: ResourceNode): Promise<boolean> {
   const { run, providers } = draft.inputs.walk;
-  return run.slots.all(objects, (object) =>
-    run.operate(object.address.text, async (diagnostics) => {
-      const provider = providers.at(node.route.node, object.providerKey, object.address, node.range);
-      const found = await refreshObject(draft, object, node.schema, provider, run.site(node, diagnostics));
-      if (found) promote(draft.objects, found.stored);
-    }),
-  );
+  return run.operateOnEach(objects, async (object, diagnostics) => {
+    const provider = providers.at(node.route.node, object.providerKey, object.address, node.range);
+    const found = await refreshObject(draft, object, node.schema, provider, run.site(node, diagnostics));
+    if (found) promote(draft.objects, found.stored);
+  });
 }
 
 function planOrphans(
@@ -109,10 +107,9 @@ function planOrphans(
   provider: ProviderNode,
 ): Promise<boolean> {
   const { run } = draft.inputs.walk;
-  return run.slots.all(
+  return run.operateOnEach(
     objects,
-    (object) =>
-      run.operate(object.address.text, (diagnostics) => planOrphan(draft, object, node, provider, diagnostics)),
+    (object, diagnostics) => planOrphan(draft, object, node, provider, diagnostics),
     node?.resource.mutex,
   );
 }
