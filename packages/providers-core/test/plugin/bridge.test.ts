@@ -1,5 +1,6 @@
 import { appendFileSync, readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { apply, loadTerraform, localStore, plan } from '@clusterkit/graph';
 import { expect, test, vi } from 'vitest';
 import { pluginProvider, residenceOf } from '../../src/plugin/index.ts';
@@ -112,4 +113,27 @@ test('a schema is asked for again only when the program or the cache has changed
 test('only well-known providers are taken to have no machines', () => {
   const sources = ['hashicorp/tls', 'hashicorp/archive', 'hashicorp/aws', 'example/random'];
   expect(sources.map(residenceOf)).toEqual(['state', 'local', undefined, undefined]);
+});
+
+test.each([
+  ['PlanResourceChange', 'a problem'],
+  ['ApplyResourceChange', 'a problem'],
+  ['ApplyResourceChange', 'a failed call'],
+])('a secret that a plugin repeats is masked: %s, in %s', async (procedure, form) => {
+  const said = `said MARKER-secret and ${btoa('MARKER-secret')}`;
+  const problems = [1, 2].map((severity) => ({ severity, summary: said, detail: said }));
+  const { options } = await setUp(
+    { [procedure]: () => (form === 'a problem' ? { problems } : new Error(said)) },
+    'resource "demo_thing" "a" { name = sensitive(join("-", [upper("marker"), "secret"])) }',
+  );
+  const events = [];
+  const watched = { ...options, onEvent: (event) => events.push(event) };
+  const error = await plan(watched)
+    .then((planned) => apply(planned, watched))
+    .catch((thrown) => thrown);
+  const warnings = events.filter(({ type }) => type === 'warning');
+  const shown = inspect([error, events], { depth: null });
+  expect(inspect(error.diagnostics)).toContain('said (sensitive value) and (sensitive value)');
+  expect(warnings).toHaveLength(form === 'a problem' ? 1 : 0);
+  expect(shown).not.toMatch(new RegExp(`MARKER|${btoa('MARKER')}`));
 });

@@ -13,7 +13,7 @@ const messages = protobuf.parse(declarations(6), { keepCase: true }).root;
 export const CRASH = Symbol('crash');
 export const encoded = (name, fields) => messages.lookupType(name).encode(fields).finish();
 
-/** `answers` has a function for each procedure. Any other gets an empty reply. */
+/** `answers` has a function for each procedure, which gives an Error to fail the call. Any other gets an empty reply. */
 export async function standIn(answers) {
   const directory = temporaryFolder();
   const socket = join(directory, 'socket');
@@ -34,6 +34,8 @@ export async function standIn(answers) {
       process.kill(Number(readFileSync(join(directory, 'pid'), 'utf8')), 'SIGKILL');
       return request.stream.session!.destroy();
     }
+    if (answer instanceof Error)
+      return response.writeHead(200, { 'grpc-status': '2', 'grpc-message': encodeURIComponent(answer.message) }).end();
     const reply = encoded(`${name}Reply`, answer ?? {});
     response.addTrailers({ 'grpc-status': '0' });
     response.end(frame(reply));
