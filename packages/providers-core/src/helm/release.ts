@@ -9,7 +9,7 @@ import { findRelease, type ReleaseRecord } from './record.ts';
 import { only, releaseFields } from './schema.ts';
 import type { Metadata, ReleaseAttributes, ReleaseFields, ReleaseInputs } from './schema.ts';
 import type { Helm } from './session.ts';
-import { CLOAK, cloakedValues, settingsOf, withoutSecrets } from './values.ts';
+import { CLOAK, cloakedValues, settingsOf, withoutValues } from './values.ts';
 
 /** `metadata.values` of a release whose secrets cannot be told from its other values. */
 const WITHHELD = JSON.stringify(CLOAK);
@@ -26,7 +26,7 @@ async function metadataOf(
 ): Promise<Metadata> {
   if (withheld) return { ...record.metadata, values: WITHHELD, notes: '' };
   const values = await cloakedValues(record.values, release.set_sensitive);
-  return { ...record.metadata, values, notes: withoutSecrets(record.metadata.notes, secretsOf(release)) };
+  return { ...record.metadata, values, notes: withoutValues(record.metadata.notes, secretsOf(release)) };
 }
 
 /** What a revision that was made elsewhere has changed, as the arguments that would have made it. */

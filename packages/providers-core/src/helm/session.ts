@@ -7,7 +7,7 @@ import { kubeconfigFor } from '../kubernetes/kubeconfig.ts';
 import { Cluster } from '../kubernetes/provider-settings.ts';
 import { findHelm, type HelmProgram } from './program.ts';
 import type { Settings } from './schema.ts';
-import { withoutSecrets } from './values.ts';
+import { withoutValues } from './values.ts';
 
 /** Each of these would lead helm to another cluster or login than the provider's, or make it print secrets. */
 const OVERRIDING = /^(KUBECONFIG$|KUBERNETES_(SERVICE|MASTER)|HELM_(KUBE|NAMESPACE$|DEBUG$))/;
@@ -103,7 +103,7 @@ export class Helm {
         const said = Buffer.concat(
           args[0] === 'lint' || args[0] === 'repo' ? [result.stdout, result.stderr] : [result.stderr],
         ).toString();
-        throw new Error(`helm ${args[0]} failed:\n${withoutSecrets(said, secrets).trim().slice(-4000)}`);
+        throw new Error(`helm ${args[0]} failed:\n${withoutValues(said, secrets).trim().slice(-4000)}`);
       };
       await work({ major, folder, env, write, run });
     } finally {

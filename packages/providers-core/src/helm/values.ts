@@ -1,10 +1,11 @@
 import { ArgumentError } from '@clusterkit/graph/provider';
-import { stringifyJson, type Json } from '@clusterkit/hcl';
+import { Secrets, stringifyJson, type Json } from '@clusterkit/hcl/internal';
 import { parseYaml } from '../kubernetes/data.ts';
 import { parseAssignment, valueAtPath, withSetting, type Setting } from './assignment.ts';
 import type { Assignment, ReleaseInputs } from './schema.ts';
 
 export const CLOAK = '(sensitive value)';
+const SHORTEST_SECRET = 4;
 
 type Assigning = Pick<ReleaseInputs, 'set' | 'set_list' | 'set_sensitive' | 'set_wo'>;
 
@@ -90,7 +91,11 @@ export async function cloakedValues(values: Json, sensitive: readonly Assignment
 }
 
 /** Helm's messages and a chart's notes may quote a value, also with its escapes read. */
-export function withoutSecrets(text: string, secrets: readonly (string | null | undefined)[]): string {
-  const spellings = secrets.flatMap((secret) => (secret ? [secret, secret.replace(/\\(.)/gs, '$1')] : []));
-  return spellings.filter(({ length }) => length > 3).reduce((rest, secret) => rest.replaceAll(secret, CLOAK), text);
+export function withoutValues(text: string, values: readonly (string | null)[]): string {
+  const secrets = new Secrets({ marked: SHORTEST_SECRET, inside: SHORTEST_SECRET });
+  for (const value of values.filter((each) => each !== null)) {
+    secrets.addText(value);
+    secrets.addText(value.replace(/\\(.)/gs, '$1'));
+  }
+  return secrets.isEmpty ? text : secrets.redact(text);
 }

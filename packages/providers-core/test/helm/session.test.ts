@@ -5,6 +5,16 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { project } from '../../../../test/cli.ts';
 import { Helm } from '../../src/helm/session.ts';
 
+test('a failure of helm shows no secret, in any spelling, and no part of a longer one', async () => {
+  const said = `pass pass-marker a,marker ${btoa('pass-marker!')} {"a":"\\"marker"}`;
+  const directory = project({ helm: `#!/bin/sh\necho v4.0.0\necho '${said}' >&2\n[ "$1" = version ]\n` });
+  chmodSync(join(directory, 'helm'), 0o755);
+  const helm = new Helm({ kubernetes: { host: 'cluster.invalid' } }, { directory, env: { PATH: directory } });
+  const secrets = ['pass', 'pass-marker', 'pass-marker!', 'a\\,marker', '"marker', null];
+  const failing = helm.session({}, new AbortController().signal, secrets, ({ run }) => run(['install']));
+  await expect(failing).rejects.toThrow('helm install failed:\nX X X X {"a":"X"}'.replaceAll('X', '(sensitive value)'));
+});
+
 test('the token that helm reads is renewed while it runs', async () => {
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => void vi.useRealTimers());
