@@ -92,6 +92,18 @@ test.each([CONFIG, `\uFEFF${CONFIG.replaceAll('\n', '\r\n').trimEnd()}`])(
   },
 );
 
+// `ssh -G` gives the same.
+test.each([
+  ['web', { host: '192.0.2.1', user: 'inner', port: 2200 }],
+  ['db', { host: 'db', user: 'outer', port: 22 }],
+])('an Include in a Host block, and what follows it, count only for that block: %s', (host, login) => {
+  const home = project({
+    '.ssh/config': 'Host web\n  Include more\n  HostName 192.0.2.1\nHost *\n  User outer\n',
+    '.ssh/more': 'Port 2200\nHost *\n  User inner\nHost other\n',
+  });
+  expect(new Logins({ directory: home, env: { HOME: home } }).target(host, {})).toMatchObject(login);
+});
+
 test('a checksum is found by the whole name, and a file that differs is refused', async () => {
   const sum = createHash('sha256').update('binary').digest('hex');
   const directory = project({

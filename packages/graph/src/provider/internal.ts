@@ -21,3 +21,4 @@ export { wholeSource } from '../provider-address.ts';
 export { ProviderLostError } from './lost.ts';
 export { tethered } from './tether.ts';
 export { pastable } from './shell.ts';
+export { userPath } from './user-path.ts';

@@ -1,13 +1,13 @@
 // From the `ssh` arguments and the user's SSH configuration to a target.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { userPath } from '@clusterkit/graph/internal/provider';
 import type { Environment } from '@clusterkit/graph/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
 import type { Login, SshTarget } from '@clusterkit/providers-core/hosts';
 import { decodePem } from '@clusterkit/providers-core/x509';
-import { glob, SSHConfig } from 'ssh-config';
 import { milliseconds } from '../spec/duration.ts';
 import type { SshSpec } from '../spec/spec.ts';
+import { SshConfigFile, type Directives } from './ssh-config.ts';
 
 export interface Surroundings {
   /** The absolute folder that relative paths start from. */
@@ -16,12 +16,7 @@ export interface Surroundings {
   readonly env: Environment;
 }
 
-type Directives = Readonly<Record<string, string | readonly string[] | undefined>>;
-
 const DEFAULT_KEYS = ['id_ed25519', 'id_ecdsa', 'id_rsa'].map((name) => `~/.ssh/${name}`);
-const DEEPEST_INCLUDE = 8;
-
-const readText = (path: string): string => decodeText(path, readFileSync(path));
 
 function hasPassphrase(key: string): boolean {
   const [block] = decodePem(key);
@@ -32,7 +27,7 @@ function hasPassphrase(key: string): boolean {
 /** Reads each SSH configuration file once. */
 export class Logins {
   private readonly surroundings: Surroundings;
-  private readonly configs = new Map<string, SSHConfig>();
+  private readonly configs = new Map<string, SshConfigFile>();
 
   constructor(surroundings: Surroundings) {
     this.surroundings = surroundings;
@@ -65,9 +60,11 @@ export class Logins {
     const parts = /^(?:ssh:\/\/)?(?:([^,]+)@)?(?:\[([^\]]+)\]|([^:,]+))(?::(\d+))?$/.exec(jump);
     const host = ssh.bastionHost || (parts?.[2] ?? parts?.[3]);
     if (!host) throw new Error(`"ProxyJump ${jump}" is not supported: it must name one host.`);
+    // A ProxyJump host has a port of its own, while bastion_host takes the node's.
+    const inheritedPort = ssh.bastionHost ? ssh.port : undefined;
     const own: SshSpec = {
       user: ssh.bastionUser ?? parts?.[1],
-      port: ssh.bastionPort ?? (parts?.[4] ? Number(parts[4]) : ssh.bastionHost ? ssh.port : undefined),
+      port: ssh.bastionPort ?? (parts?.[4] ? Number(parts[4]) : inheritedPort),
       privateKey: ssh.bastionPrivateKey ?? ssh.privateKey,
       privateKeyPassphrase: ssh.privateKeyPassphrase,
       password: ssh.bastionPassword ?? ssh.password,
@@ -80,17 +77,18 @@ export class Logins {
 
   private login(host: string, ssh: SshSpec, defaultUser: string): Login {
     const directives = this.directives(host, ssh);
+    const address = this.address(host, ssh);
     const { password, hostKey, privateKeyPassphrase: passphrase } = ssh;
     const findKey = (): string | undefined =>
       [directives['identityfile'] ?? DEFAULT_KEYS]
         .flat()
-        .map((path) => this.path(path.replaceAll('%h', this.address(host, ssh)).replace(/^%d/, '~')))
+        .map((path) => userPath(path.replaceAll('%h', address).replace(/^%d/, '~'), this.surroundings))
         .filter((path) => existsSync(path))
-        .map((path) => readText(path))
+        .map((path) => decodeText(path, readFileSync(path)))
         // The others are the agent's to use.
         .find((key) => key.includes('PRIVATE KEY') && (passphrase !== undefined || !hasPassphrase(key)));
     return {
-      host: this.address(host, ssh),
+      host: address,
       port: ssh.port ?? Number(directives['port'] ?? 22),
       user: ssh.user ?? String(directives['user'] ?? defaultUser),
       privateKey: ssh.privateKey ?? (password === undefined ? findKey() : undefined),
@@ -101,36 +99,9 @@ export class Logins {
   }
 
   private directives(host: string, { configFile }: SshSpec): Directives {
-    const path = this.path(configFile ?? '~/.ssh/config');
+    const path = userPath(configFile ?? '~/.ssh/config', this.surroundings);
     if (configFile === '' || (configFile === undefined && !existsSync(path))) return {};
-    if (!this.configs.has(path)) this.configs.set(path, SSHConfig.parse(this.withIncludes(path, 0)));
-    return this.configs.get(path)!.compute(host, { ignoreCase: true, matchExec: false });
-  }
-
-  private withIncludes(path: string, depth: number): string {
-    if (depth > DEEPEST_INCLUDE) throw new Error(`The Include lines of ${path} form a loop.`);
-    const matching = (pattern: string): string[] => {
-      const whole = this.path(/^[~/]/.test(pattern) ? pattern : `~/.ssh/${pattern}`);
-      const folder = dirname(whole);
-      const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-      return names.filter((name) => glob(basename(whole), name)).map((name) => join(folder, name));
-    };
-    return readText(path).replace(/^[ \t]*include[ \t=]+(.*)$/gim, (_line, patterns: string) =>
-      Array.from(patterns.matchAll(/"([^"]*)"|(\S+)/g), ([, quoted, bare]) => quoted ?? bare!)
-        .flatMap(matching)
-        .map(
-          (file) =>
-            `${this.withIncludes(file, depth + 1)}\n${/^\s*(host|match)\b/im.test(readText(file)) ? 'Host *' : ''}`,
-        )
-        .join('\n'),
-    );
-  }
-
-  private path(text: string): string {
-    const { directory, env } = this.surroundings;
-    return resolve(
-      directory,
-      text.replace(/^~(?=\/)/, () => env['HOME'] ?? directory),
-    );
+    if (!this.configs.has(path)) this.configs.set(path, new SshConfigFile(path, this.surroundings));
+    return this.configs.get(path)!.directives(host);
   }
 }
