@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { awaitsNetwork, fieldsPatch, observedFields, wantedFields } from '../src/api/node.ts';
 import { checkEdit, checkUpgrade, expectedNodes } from '../src/index.ts';
-import { flagsOf } from '../src/lifecycle/adoption.ts';
+import { checkAdoption, flagsOf } from '../src/lifecycle/adoption.ts';
 import { checkCaRotation } from '../src/spec/edits.ts';
 import { nodeSettings, settingsText } from '../src/spec/settings.ts';
 import { fieldKinds, nodesOf, withDefaults } from '../src/spec/spec.ts';
@@ -145,4 +145,24 @@ test('no CA is rotated while a server runs a release whose rotation is broken', 
 test('cluster-dns is given once for each family', () => {
   const cluster = withDefaults({ servers, flags: ['--cluster-dns=10.43.0.10', '--cluster-dns=fd00:43::a'] });
   expect(nodeSettings(cluster, nodesOf(cluster)[0]).get('cluster-dns')).toEqual(['10.43.0.10', 'fd00:43::a']);
+});
+
+test.each([{ port: 2202 }, { bastionHost: 'gate' }])('one address with %o is another host', (ssh) => {
+  const spec = { servers, agents: [{ name: 'a1', host: 'h1', ssh }] };
+  expect(checkEdit(spec, spec)).toEqual([]);
+  expect(checkEdit(spec, { ...spec, servers: [{ name: 's2', host: 'h1' }] })).toMatchObject([
+    { path: ['servers', 0, 'name'] },
+  ]);
+});
+
+test.each([
+  ['cluster-cidr: 10.9.0.0/16', 'It runs with another cluster-cidr'],
+  ['cluster-cidr: 10.9.0.0/16\ntoken: [marker', 'cannot be read as YAML'],
+])('a node whose config.yaml is %j is not adopted', async (config, reason) => {
+  const cluster = withDefaults({ servers });
+  const session = { cluster, members: [{ serving: true }], objects: new Map([['s1', {}]]) };
+  const machine = { facts: { services: ['server'], foreign: { configs: ['---\n# None.\n', config], env: '' } } };
+  const fault = await checkAdoption(session, { machine, spec: nodesOf(cluster)[0] });
+  expect(fault).toContain(reason);
+  expect(fault).not.toContain('marker');
 });

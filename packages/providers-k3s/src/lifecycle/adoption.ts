@@ -1,6 +1,7 @@
 // Reads the settings of a k3s that something else installed, so that taking it over loses nothing unseen.
 import { parseYaml } from '@clusterkit/providers-core/kubernetes';
 import type { Facts } from '../host/facts.ts';
+import { CONFIG_FILE } from '../host/layout.ts';
 import { criticalKeys, reservedKeys } from '../spec/keys.ts';
 import {
   addSetting,
@@ -27,10 +28,11 @@ export function flagsOf(unitText: string): string[] {
   return flags;
 }
 
+/** Throws for a file that is not YAML, in words that may quote a secret. */
 async function foreignSettings({ foreign, unitText = '' }: Facts): Promise<Settings> {
   const settings: Settings = new Map();
   for (const text of foreign.configs) {
-    const entries = Object.entries((await parseYaml(text).catch(() => undefined)) ?? {});
+    const entries = Object.entries((await parseYaml(text)) ?? {});
     for (const [key, value] of entries) {
       // A later file replaces a list, unless its key ends in a plus.
       if (key.endsWith('+')) addSetting(settings, key.slice(0, -1), value as Setting);
@@ -56,7 +58,11 @@ export async function checkAdoption(session: Session, { machine, spec }: Node): 
   }
   if (facts.mark) return undefined;
 
-  const [found, wanted] = [await foreignSettings(facts), nodeSettings(session.cluster, spec)];
+  const found = await foreignSettings(facts).catch(() => undefined);
+  if (!found) {
+    return `${CONFIG_FILE} or a file in ${CONFIG_FILE}.d cannot be read as YAML, so its settings cannot be compared. Make each one plain YAML document.`;
+  }
+  const wanted = nodeSettings(session.cluster, spec);
   const meaning = (settings: Settings, key: string): string =>
     listOf(settings.get(key)).join().split(',').sort().join();
   const differs = (key: string): boolean => found.has(key) && meaning(found, key) !== meaning(wanted, key);

@@ -9,7 +9,7 @@ import { durationFault } from './duration.ts';
 import { criticalKeys, nodeKeys, reservedKeys, serverKeys } from './keys.ts';
 import { isHostName, overlap, parseRange, type Range } from './network.ts';
 import { nodeSettings, parseFlag, listOf } from './settings.ts';
-import { nodesOf, withDefaults } from './spec.ts';
+import { machineKey, nodesOf, withDefaults } from './spec.ts';
 import type { Cluster, ClusterNode, ClusterSpec, K3sConfig, Role, SpecPath, SpecProblem } from './spec.ts';
 
 type Report = (path: SpecPath, summary: string, detail: string) => void;
@@ -156,8 +156,7 @@ function checkNodes(cluster: Cluster, ranges: readonly Range[], report: Report):
     if (name && names.has(name)) {
       report([...path, 'name'], 'Duplicate node name', `Another node is named "${name}". Each needs its own name.`);
     }
-    const ssh = { ...cluster.ssh, ...node.ssh };
-    const place = JSON.stringify([host, ssh.port, ssh.bastionHost]);
+    const place = machineKey(cluster, node);
     if (host && hosts.has(place)) {
       report([...path, 'host'], 'Duplicate host', `"${hosts.get(place)}" is on that host too. A host holds one node.`);
     }

@@ -4,7 +4,7 @@ import type { Credentials } from '../credentials/credentials.ts';
 import { passwordOf } from '../credentials/tokens.ts';
 import { compareVersions, parseVersion } from '../release/version.ts';
 import { lastingDifferences, lastingValues, nodeSettings, serverSettings } from './settings.ts';
-import { nodesOf, withDefaults, type ClusterSpec, type SpecPath, type SpecProblem } from './spec.ts';
+import { machineKey, nodesOf, withDefaults, type ClusterSpec, type SpecPath, type SpecProblem } from './spec.ts';
 
 const REPLACE = 'Put it back, or pass -replace to destroy the cluster with all its data and build a new one.';
 
@@ -15,7 +15,7 @@ const ARGUMENTS: ReadonlyMap<string, string> = new Map([
   ['datastore-endpoint', 'datastore'],
 ]);
 
-export function pathOfKey(spec: ClusterSpec, key: string): SpecPath {
+function pathOfKey(spec: ClusterSpec, key: string): SpecPath {
   const argument = ARGUMENTS.get(key);
   if (argument) return [argument];
   const holder = (['serverConfig', 'config'] as const).find((name) => Object.hasOwn(spec[name] ?? {}, key));
@@ -41,10 +41,10 @@ export function checkEdit(beforeSpec: ClusterSpec, afterSpec: ClusterSpec): Spec
       problems.push(lasting(node.path, `the data-dir of ${node.name}`));
     }
   }
-  const hosts = new Map(nodesOf(after).map((node) => [node.host, node]));
-  const taken = before.servers.flatMap(({ host, name }) => {
-    const heir = hosts.get(host);
-    return heir && (heir.name !== name || heir.role !== 'server') ? [heir] : [];
+  const hosts = new Map(nodesOf(after).map((node) => [machineKey(after, node), node]));
+  const taken = before.servers.flatMap((server) => {
+    const heir = hosts.get(machineKey(before, server));
+    return heir && (heir.name !== server.name || heir.role !== 'server') ? [heir] : [];
   });
   if (taken.length === before.servers.length && taken[0]) {
     problems.push(lasting([...taken[0].path, 'name'], 'the name or role of all its servers at once'));

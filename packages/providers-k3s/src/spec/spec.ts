@@ -143,6 +143,17 @@ export function nodesOf({ servers, agents = [] }: ClusterSpec): ClusterNode[] {
   ];
 }
 
+/** A node's own `ssh` arguments, over the cluster's. */
+export function sshOf(cluster: ClusterSpec, node: Pick<NodeSpec, 'ssh'>): SshSpec {
+  return { ...given(cluster.ssh), ...given(node.ssh) };
+}
+
+/** The same for two nodes on one machine. One address may lead to several, by port or by bastion. */
+export function machineKey(cluster: ClusterSpec, node: NodeSpec): string {
+  const { port, bastionHost } = sshOf(cluster, node);
+  return JSON.stringify([node.host, port, bastionHost]);
+}
+
 /** A refusal that blames parts of the spec. */
 export class SpecError extends Error {
   override readonly name: string = 'SpecError';
