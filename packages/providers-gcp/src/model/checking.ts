@@ -1,5 +1,5 @@
 import { pathTo, type Call } from '@clusterkit/graph/provider';
-import { numberValue, type Path } from '@clusterkit/hcl';
+import { numberValue, parseIpNetwork, type Path } from '@clusterkit/hcl/internal';
 import { objectsIn } from '../client/request.ts';
 import { milliseconds } from '../settings.ts';
 import { isZero, UNKNOWN, type Attributes } from './data.ts';
@@ -55,6 +55,8 @@ export function checkSlots(
       continue;
     } else if (field.choices && !field.choices.includes(value)) {
       refuseValue(`The argument ${fullName} must be one of ${field.choices.join(', ')}.`, path, call);
+    } else if (field.cidr && parseIpNetwork(value) === undefined) {
+      refuseValue(`The argument ${fullName} must be a range in CIDR form. For one address, add /32.`, path, call);
     } else if (fullName.startsWith('timeouts.') && milliseconds(value) === undefined) {
       refuseValue(`The argument ${fullName} must be a duration, such as "45m".`, path, call);
     }

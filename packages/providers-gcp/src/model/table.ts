@@ -20,6 +20,8 @@ export interface Field {
   /** A value, or a function of the provider's major version. */
   readonly default?: string | number | boolean | ((major: number) => unknown);
   readonly choices?: readonly string[];
+  /** Must be a range of addresses in CIDR form. */
+  readonly cidr?: boolean;
   /** Sent even when it is false or empty. */
   readonly always?: boolean;
   /** Sent in place of what is unset or empty. */

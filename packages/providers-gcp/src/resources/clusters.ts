@@ -49,7 +49,7 @@ const privateCluster: Field = {
       send: (on: boolean) => ({ enablePublicEndpoint: !on }),
       take: (json: ApiObject) => !json['enablePublicEndpoint'],
     },
-    master_ipv4_cidr_block: { at: 'privateClusterConfig.masterIpv4CidrBlock' },
+    master_ipv4_cidr_block: { at: 'privateClusterConfig.masterIpv4CidrBlock', cidr: true },
     peering_name: { at: 'privateClusterConfig.peeringName', only: 'read' },
     private_endpoint: { at: `${IP}.privateEndpoint`, only: 'read' },
     public_endpoint: { at: `${IP}.publicEndpoint`, only: 'read' },
@@ -104,7 +104,7 @@ const fields: Fields = {
   master_authorized_networks_config: switched(
     'enabled',
     {
-      cidr_blocks: { fields: named('cidr_block display_name') },
+      cidr_blocks: { fields: { cidr_block: { cidr: true }, display_name: {} } },
       ...named('gcp_public_cidrs_access_enabled private_endpoint_enforcement_enabled', always),
     },
     { at: `${IP}.authorizedNetworksConfig`, computed: true },

@@ -229,6 +229,15 @@ test.each([
   [address('address_type = "INNER"'), 'address_type must be one of INTERNAL, EXTERNAL'],
   [address('timeouts { create = "soon" }'), 'timeouts.create must be a duration'],
   [
+    `resource "google_container_cluster" "a" {
+      name = "a"
+      master_authorized_networks_config {
+        cidr_blocks { cidr_block = "203.0.113.7" }
+      }
+    }`,
+    'cidr_block must be a range',
+  ],
+  [
     'resource "google_compute_firewall" "a" {\n name = "a"\n network = "a"\n allow { protocol = "tcp" }\n}',
     'An ingress rule needs one of',
   ],
