@@ -1,6 +1,6 @@
 // Runs a command under -emulate: with a state of its own, and against an emulator of Google Cloud in this process.
 import { mkdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { localStore } from '@clusterkit/graph';
 import type { Environment } from '@clusterkit/graph';
 import { decodeSource, Diagnostics } from '@clusterkit/hcl';
@@ -9,8 +9,7 @@ import type { KubernetesTarget } from '@clusterkit/providers-core/kubernetes';
 import type { Emulator, EmulatorOptions } from '@clusterkit/providers-gcp/emulator';
 import type { Command, Invocation } from './command.ts';
 import { usageError } from './flags.ts';
-import { dataDirectoryOf } from './project.ts';
-import { withLock } from './state-access.ts';
+import { emulatedStatePath, emulatorFolder, withLock } from './state-access.ts';
 
 const NOTICE = 'Emulated: no Google Cloud object here is real, and the state is kept apart from your real state.';
 const STILL_REAL = 'Provisioners and other providers, such as local, helm and k3s, still act for real.';
@@ -62,9 +61,9 @@ export async function runEmulated(invocation: Invocation, command: Command): Pro
       'Emulated state has a place of its own, so that it never meets real state.',
     );
   }
-  const folder = join(dataDirectoryOf(invocation), 'emulator');
+  const folder = emulatorFolder(invocation);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const statePath = (real: string): string => join(folder, encodeURIComponent(relative(context.directory, real)));
+  const statePath = (real: string): string => emulatedStatePath(invocation, real);
   const callsProviders = Object.hasOwn(command.flags, 'emulator-kubeconfig');
   // What a script reads from standard output must stay as it is.
   if (callsProviders && !flags.on('json')) ui.line(`${ui.style.bold(NOTICE)}\n${STILL_REAL}\n`);
@@ -78,14 +77,15 @@ export async function runEmulated(invocation: Invocation, command: Command): Pro
     const emulator = await launchEmulator(invocation, { file });
     try {
       const env = environmentFor(context.env, emulator);
-      return await command.run({
+      const code = await command.run({
         ...invocation,
         context: { ...context, env },
         emulation: { statePath, env: emulator.env },
       });
+      if (code !== 1 && !flags.on('json')) ui.line(`\n${ui.style.bold('That was emulated.')} ${HOW_TO_BE_REAL}`);
+      return code;
     } finally {
       await emulator.close();
-      if (!flags.on('json')) ui.line(`\n${ui.style.bold('That was emulated.')} ${HOW_TO_BE_REAL}`);
     }
   });
 }

@@ -49,7 +49,8 @@ export function commandHint(name: string, path: readonly string[], table: Comman
     ([, entry]) => 'subcommands' in entry && Object.hasOwn(entry.subcommands, name),
   );
   if (groups.length > 0) return `Did you mean ${groups.map(([group]) => `"${group} ${name}"`).join(' or ')}?`;
-  return didYouMean(name, own).trim() || `Run "${path.join(' ')} -help" to list the commands.`;
+  const order = name.startsWith('-') ? "A command's flags go after its name. " : '';
+  return didYouMean(name, own).trim() || `${order}Run "${path.join(' ')} -help" to list the commands.`;
 }
 
 export function usageLine(path: readonly string[], command: Command): string {

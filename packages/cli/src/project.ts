@@ -130,7 +130,8 @@ export function loadProjectSettings(invocation: Invocation): Promise<Settings> {
 export function requireFiles({ files }: Configuration): void {
   if (files.size > 0) return;
   const detail =
-    'This folder has no .tf file. Use -chdir=DIR for another folder, or the destroy command to delete all.';
+    'This folder has no .tf file. Start a project with "clusterkit new", use -chdir=DIR for another folder, or name ' +
+    'a Deployment Manager or Converge file. To delete all that a state here holds, use the destroy command.';
   throw failure('no-configuration', 'No configuration files', detail);
 }
 

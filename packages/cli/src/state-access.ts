@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
 import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clusterkit/graph/internal';
 import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph/internal';
 import { Diagnostics, failure } from '@clusterkit/hcl';
@@ -7,7 +7,7 @@ import { pastable } from '@clusterkit/graph/internal/provider';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import { withPlugins } from './plugins.ts';
-import { loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
+import { dataDirectoryOf, loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
 import { encryptionOf, openHome, type StateHome } from './state-home.ts';
 import { diagnosticsOf } from './ui.ts';
 
@@ -25,8 +25,26 @@ export interface StateAccess {
 
 type Opened = readonly [path: string, open: (backupPath: string | false | undefined) => EditableStore, place?: string];
 
-function openFile({ context, flags, emulation }: Invocation, own: string, cipher: Cipher): Opened {
+export const emulatorFolder = (invocation: Invocation): string => join(dataDirectoryOf(invocation), 'emulator');
+
+/** Where the state that stands in for a real one is kept. */
+export function emulatedStatePath(invocation: Invocation, real: string): string {
+  return join(emulatorFolder(invocation), encodeURIComponent(relative(invocation.context.directory, real)));
+}
+
+/** Without the flag, a plan would be for a real project, and other commands would find nothing. */
+function warnOfForgottenEmulate(invocation: Invocation, real: string): void {
+  // An empty file is only something to lock.
+  const holdsState = (path: string): boolean => existsSync(path) && statSync(path).size > 0;
+  if (holdsState(real) || !holdsState(emulatedStatePath(invocation, real))) return;
+  const detail = 'So far this folder has only an emulated state. To work on that, add -emulate.';
+  invocation.ui.report({ severity: 'warning', code: 'not-emulated', summary: 'This run is not emulated', detail });
+}
+
+function openFile(invocation: Invocation, own: string, cipher: Cipher): Opened {
+  const { context, flags, emulation } = invocation;
   const real = resolve(context.directory, flags.text('state') || own);
+  if (!emulation) warnOfForgottenEmulate(invocation, real);
   const source = emulation?.statePath(real) ?? real;
   const out = flags.text('state-out');
   const path = out ? resolve(context.directory, out) : source;

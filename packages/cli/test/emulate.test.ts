@@ -29,6 +29,8 @@ describe('-emulate', () => {
     await ok('plan --emulate -detailed-exitcode');
     expect(existsSync(join(cwd, 'terraform.tfstate'))).toBe(false);
     expect((await run('state list')).stderr).toContain('No state file');
+    for (const line of ['state list', 'output id', 'show', 'destroy -auto-approve'])
+      expect((await run(line)).stderr, line).toContain('This run is not emulated');
 
     for (const line of ['output -raw id', 'state list', 'state pull', 'show']) {
       const { stdout, stderr } = await run(line.replace(/( -raw id)?$/, ' -emulate$1'));
@@ -37,9 +39,18 @@ describe('-emulate', () => {
       expect(stderr).toContain('Emulated');
     }
     await ok('state rm -emulate google_compute_network.main');
-    expect((await run('apply -emulate -auto-approve')).stderr).toContain('already exists');
+    const failed = await run('apply -emulate -auto-approve');
+    expect(failed.stderr).toContain('already exists');
+    expect(failed.stdout).not.toContain('For a real project');
     await ok('import -emulate google_compute_network.main main');
     expect(await ok('destroy -emulate -auto-approve')).toContain('1 destroyed');
+  });
+
+  test('is not missed once there is a real state', async () => {
+    const { run, ok } = folder({ 'main.tf': 'resource "terraform_data" "one" {}' });
+    await ok('apply -emulate -auto-approve');
+    await ok('apply -auto-approve');
+    expect(await run('plan')).toMatchObject({ code: 0, stderr: '' });
   });
 
   test('show plans no deployment, since it has no emulator to ask', async () => {

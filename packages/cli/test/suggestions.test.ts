@@ -30,6 +30,14 @@ test.each([
   expect(await printed(line, applied)).toContain(`Did you mean "${meant}"?`);
 });
 
+test.each([
+  ['-emulate plan', {}, 'flags go after its name'],
+  ['plan', {}, 'Start a project with "clusterkit new"'],
+  ['plan -input=false', { 'main.tf': 'variable "servers" {}' }, 'Set it in terraform.tfvars'],
+])('%s says what to do', async (line, files, remedy) => {
+  expect(await printed(line, project(files))).toContain(remedy);
+});
+
 const output = (value: string) => `\noutput "o" { value = ${value} }`;
 
 test.each([

@@ -58,7 +58,7 @@ export function withDeclaredMarks(
 }
 
 function missingVariable({ name, range }: Variable): Error {
-  const detail = `The variable "${name}" has no default. Give it a value with -var, -var-file or TF_VAR_${name}.`;
+  const detail = `The variable "${name}" has no default. Set it in terraform.tfvars, or with -var, -var-file or TF_VAR_${name}.`;
   return failure('missing-variable', 'No value for required variable', detail, range);
 }
 
