@@ -10,7 +10,7 @@ import { withNeeds } from './graph/ancestry.ts';
 import type { ResourceNode } from './graph/nodes.ts';
 import type { RunOptions } from './options.ts';
 import { applyMoves } from './planning/moves.ts';
-import { redact } from './providers/calls.ts';
+import type { CallSite } from './providers/calls.ts';
 import { decodeObject } from './providers/objects.ts';
 import { withState } from './run.ts';
 import { validateGraph } from './validate.ts';
@@ -22,7 +22,8 @@ export interface Examination {
   readonly errors: readonly Diagnostic[];
 }
 
-type Note = (findings: readonly Finding[], secrets: readonly Value[]) => void;
+/** `site` is the call that they came from, if any. */
+type Note = (findings: readonly Finding[], site?: CallSite) => void;
 
 /**
  * Asks providers and provisioners to check what a run will need. It takes no lock and changes nothing. No data source
@@ -30,15 +31,9 @@ type Note = (findings: readonly Finding[], secrets: readonly Value[]) => void;
  */
 export async function examine(options: Omit<RunOptions, 'lock'>): Promise<Examination> {
   const found = new Map<string, Finding>();
-  const note: Note = (findings, secrets) => {
-    for (const { status, ...texts } of findings) {
-      const [subject, detail] = [redact(texts.subject, secrets), redact(texts.detail, secrets)];
-      found.set(`${subject}\n${status}\n${detail}`, { status, subject, detail });
-    }
-  };
   let errors: readonly Diagnostic[] = [];
   try {
-    await walkConfiguration(options, note);
+    await walkConfiguration(options, found);
   } catch (error) {
     if (!isDiagnosticsError(error) || options.signal?.aborted) throw error;
     errors = error.diagnostics;
@@ -46,8 +41,14 @@ export async function examine(options: Omit<RunOptions, 'lock'>): Promise<Examin
   return { findings: [...found.keys()].sort().map((key) => found.get(key)!), errors };
 }
 
-function walkConfiguration(options: RunOptions, note: Note): Promise<void> {
+function walkConfiguration(options: RunOptions, found: Map<string, Finding>): Promise<void> {
   return withState({ ...options, lock: false }, 'examine', async (run, state) => {
+    const note: Note = (findings, site) => {
+      for (const { status, ...texts } of findings) {
+        const [subject, detail] = [run.redact(texts.subject, site), run.redact(texts.detail, site)];
+        found.set(`${subject}\n${status}\n${detail}`, { status, subject, detail });
+      }
+    };
     const graph = await run.graph(state);
     await validateGraph(run, graph);
     const { objects } = await run.require(async (diagnostics) => applyMoves(graph, state.objects, diagnostics));
@@ -68,7 +69,7 @@ function walkConfiguration(options: RunOptions, note: Note): Promise<void> {
 function subjectsOf(walk: Walk, node: ResourceNode, note: Note): Subject[] | undefined {
   const subjects = walk.subjects(node);
   const uncounted = walk.instancesOf(node.place).some(({ values }) => values.get(node.name)?.kind === 'unknown');
-  if (uncounted && node.resource.mode === 'managed') note([notYetKnown(node.text)], []);
+  if (uncounted && node.resource.mode === 'managed') note([notYetKnown(node.text)]);
   return subjects;
 }
 
@@ -87,8 +88,7 @@ async function examineInstance(
   const isManaged = resource.mode === 'managed';
   const prior = stored && isManaged ? (await decodeObject(stored, schema, provider, site)).value : undefined;
   if (prior) subject.expansion.set(subject.index, prior);
-  const secrets = [config, ...(settings ? [settings] : []), ...(prior ? [prior] : [])];
-  for (const value of secrets) site.conceal(value);
+  if (settings) site.conceal(settings);
   const request = {
     mode: resource.mode,
     type: resource.type,
@@ -97,9 +97,9 @@ async function examineInstance(
   };
   const call = { signal: site.signal, report: site.report, address: address.text };
   const findings = await site.ask('Cannot check the resource', () => provider.examine?.(request, call));
-  if (findings) note(findings, secrets);
+  if (findings) note(findings, site);
   else if (isManaged && (schema.residence ?? 'remote') === 'remote')
-    note([{ status: 'skipped', subject: `Provider ${node.route.node.source}`, detail: 'It has no checks.' }], []);
+    note([{ status: 'skipped', subject: `Provider ${node.route.node.source}`, detail: 'It has no checks.' }]);
   await examineConnections(walk, subject, prior ?? unknownValue(impliedType(schema.block)), note, diagnostics);
 }
 
@@ -115,7 +115,7 @@ async function examineConnections(
     const connection = body.evaluate(walk.scope(instance, member, ['self', self]), diagnostics);
     diagnostics.throwIfFailed();
     if (!connection.whollyKnown) {
-      note([notYetKnown(`The connection of ${address.text}`)], []);
+      note([notYetKnown(`The connection of ${address.text}`)]);
       continue;
     }
     const site = walk.run.site({ range: config.range }, diagnostics);
@@ -124,6 +124,6 @@ async function examineConnections(
     const findings = await site.ask('Cannot check the host', () =>
       provisioners?.examine?.(unmarkDeep(connection), site),
     );
-    note(findings ?? [], [connection]);
+    note(findings ?? [], site);
   }
 }

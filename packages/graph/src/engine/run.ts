@@ -79,15 +79,16 @@ export class Run {
     this.cleanups.push(cleanup);
   }
 
-  /** Providers and commands take credentials from the environment too. */
-  redact(text: string): string {
+  /** For any text that leaves the run. `site` is the call that it came from, which knows shorter secrets too. */
+  redact(text: string, site?: CallSite): string {
+    // Providers and commands take credentials from the environment too.
     if (!this.knowsEnvironment) {
       for (const [name, value] of Object.entries(this.options.env ?? {})) {
         if (value && isSecretName(name) && !name.startsWith('TF_VAR_')) this.secrets.addText(value);
       }
       this.knowsEnvironment = true;
     }
-    return this.secrets.redact(text);
+    return this.secrets.redact(site ? site.redact(text) : text);
   }
 
   site(origin: Origin, diagnostics: Diagnostics): CallSite {

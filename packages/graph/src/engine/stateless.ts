@@ -66,7 +66,7 @@ export async function applyStateless(
       prior: unmarkDeep(found),
       planned: { value: unmarkDeep(wanted) },
       config: unmarkDeep(config),
-      part: partListener(run, subject.address, config),
+      part: partListener(run, subject.address, site),
     };
     return announced(run, 'update', subject, found, async () => {
       const mended = await site.ask('Cannot update the object', () =>

@@ -134,9 +134,8 @@ async function carryOut(step: Step, { planned, config }: Diff): Promise<Provider
     config: unmarkDeep(config),
     sensitivePaths: sensitivePaths(config),
     awaitOthers: walk.run.slots.patience(),
-    progress: (line: string): void =>
-      walk.run.emit({ type: 'step', address, line: walk.run.redact(site.redact(line)) }),
-    part: partListener(walk.run, address, config),
+    progress: (line: string): void => walk.run.emit({ type: 'step', address, line: walk.run.redact(line, site) }),
+    part: partListener(walk.run, address, site),
     journal: (bytes: string): Promise<void> => {
       underWay = true;
       return intend(bytes);

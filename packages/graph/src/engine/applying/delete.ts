@@ -52,7 +52,7 @@ export async function deleteObject(
       planned: { value: nothing, private: bytes, identity: identityOf(stored) },
       config: nothing,
       awaitOthers: run.slots.patience(),
-      part: partListener(run, address, before),
+      part: partListener(run, address, site),
     };
     const left = await site.attempt('Cannot delete the object', () => provider.apply(request, site));
     if (left?.value.kind === 'object') {

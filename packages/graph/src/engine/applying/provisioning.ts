@@ -40,7 +40,7 @@ export async function provision(run: Run, work: Provisioning, diagnostics: Diagn
           config: unmarkDeep(config),
           connection: unmarkDeep(connection),
           suppliersOf: (host) => work.suppliersOf(bound, host),
-          output: outputFilter(config, (line) => announce('output', run.redact(site.redact(line)))),
+          output: outputFilter(config, (line) => announce('output', run.redact(line, site))),
         },
         site,
       ),

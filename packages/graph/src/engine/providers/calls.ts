@@ -28,12 +28,6 @@ export function stringsIn(value: Value, found: string[] = []): string[] {
   return found;
 }
 
-export function redact(text: string, values: readonly Value[]): string {
-  const secrets = new Secrets(SHORTEST);
-  for (const value of values) secrets.add(value);
-  return secrets.redact(text);
-}
-
 /** For the settings of a login, whose secrets are often written as they are and so have no mark. */
 export function markLogin(settings: Value): Value {
   return transform(settings, (part, path) => {

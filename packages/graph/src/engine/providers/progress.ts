@@ -3,7 +3,7 @@ import type { InstanceAddress } from '../../address.ts';
 import type { Part } from '../../provider/provider.ts';
 import type { OperationEvent } from '../events.ts';
 import type { Run } from '../run.ts';
-import { redact } from './calls.ts';
+import type { CallSite } from './calls.ts';
 import { visibleId } from './objects.ts';
 
 export interface Target {
@@ -11,14 +11,14 @@ export interface Target {
   readonly deposed?: string;
 }
 
-/** Passes on what a provider says of its nodes and downloads, without the secrets in `object`. */
-export function partListener(run: Run, address: InstanceAddress, object: Value): (part: Part) => void {
+/** Passes on what a provider says of its nodes and downloads. */
+export function partListener(run: Run, address: InstanceAddress, site: CallSite): (part: Part) => void {
   return ({ name, activity, status, bytes }) =>
     run.emit({
       type: 'part',
       address,
-      name: redact(name, [object]),
-      activity: redact(activity, [object]),
+      name: run.redact(name, site),
+      activity: run.redact(activity, site),
       status,
       bytes,
     });
