@@ -39,7 +39,7 @@ export function splitAddress<Key extends object>(steps: readonly (string | Key)[
   if (at === steps.length) return { module, rest: [] };
 
   const prefix = steps[at];
-  const mode: ResourceMode = prefix === 'data' ? 'data' : prefix === 'ephemeral' ? 'ephemeral' : 'managed';
+  const mode: ResourceMode = prefix === 'data' || prefix === 'ephemeral' ? prefix : 'managed';
   if (mode !== 'managed') at++;
   const type = takeName();
   const name = takeName();

@@ -2,6 +2,12 @@ import { compareStrings } from '@clusterkit/hcl/internal';
 
 export type ResourceMode = 'managed' | 'data' | 'ephemeral';
 
+export const TYPE_NOUNS: Readonly<Record<ResourceMode, string>> = {
+  managed: 'resource type',
+  data: 'data source',
+  ephemeral: 'ephemeral resource',
+};
+
 /** A `count` index, a `for_each` key, or undefined for a single instance. */
 export type InstanceKey = number | string | undefined;
 
@@ -130,7 +136,7 @@ export function compareAddresses(a: InstanceAddress, b: InstanceAddress): number
   );
 }
 
-export function sameResource(a: ResourceName, b: ResourceName): boolean {
+function sameResource(a: ResourceName, b: ResourceName): boolean {
   return a.name === b.name && a.type === b.type && a.mode === b.mode;
 }
 

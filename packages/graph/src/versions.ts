@@ -54,6 +54,21 @@ export function parseConstraints(text: string, range?: Range): VersionConstraint
   });
 }
 
+/** The order of constraints on one version. */
+const OPERATOR_ORDER = ['>', '>=', '=', '~>', '<=', '<', '!='];
+
+/** OpenTofu's normal form, without which it refuses a lock file: whole versions, the lowest first, each once. */
+export function constraintsText(constraints: readonly VersionConstraint[]): string {
+  const rank = ({ operator, version }: VersionConstraint): number =>
+    OPERATOR_ORDER.indexOf(operator) + (operator === '~>' && version.segments.length < 3 ? 0.5 : 0);
+  const sorted = constraints.toSorted((a, b) => compareVersions(a.version, b.version) || rank(a) - rank(b));
+  const clauses = sorted.map(({ operator, version: { segments, prerelease } }) => {
+    const numbers = [...segments, 0, 0].slice(0, operator === '~>' && segments.length < 3 ? 2 : 3).join('.');
+    return `${operator === '=' ? '' : `${operator} `}${numbers}${prerelease && `-${prerelease}`}`;
+  });
+  return [...new Set(clauses)].join(', ');
+}
+
 function meets(candidate: Version, { operator, version }: VersionConstraint): boolean {
   const order = compareVersions(candidate, version);
   if (operator === '=') return order === 0;

@@ -1,11 +1,12 @@
 import { failure } from '@clusterkit/hcl';
+import { messageOf } from '../failures.ts';
 import { quoteShell } from '../provider/shell.ts';
 import { describeLockInfo, newLockInfo, type LockInfo } from '../state/lock-info.ts';
 import { waitForLock } from '../state/lock-wait.ts';
 import type { LockRequest } from '../state/state.ts';
 import { DEFAULT_WORKSPACE } from '../state/workspaces.ts';
 import type { BackendClient, BackendLocks, LockHolder } from './client.ts';
-import { asking, messageOf } from './settings.ts';
+import { asking } from './settings.ts';
 
 const RETRY_MS = 500;
 

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { failure, type Diagnostics, type DiagnosticsError } from '@clusterkit/hcl';
 import { noCipher, type Cipher } from '../encryption/cipher.ts';
+import { messageOf } from '../failures.ts';
 import { quoteShell } from '../provider/shell.ts';
 import { fileFailure, readIfPresent, realDisk, replaceFile } from '../state/disk.ts';
 import { backUp, forgetVersions } from '../state/history.ts';
@@ -14,7 +15,7 @@ import { pushed, stamped, successor } from '../state/succession.ts';
 import { Turns } from '../state/turns.ts';
 import type { BackendClient, StoredDocument } from './client.ts';
 import { commandIn, forceUnlock, RemoteLock } from './remote-lock.ts';
-import { asking, messageOf } from './settings.ts';
+import { asking } from './settings.ts';
 
 /** How long a look at the lock vouches for the changes that are started after it. */
 const LOCK_TRUST_MS = 1000;

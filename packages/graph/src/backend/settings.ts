@@ -11,6 +11,7 @@ import {
   objectValue,
 } from '@clusterkit/hcl/internal';
 import type { DiagnosticsError, Range, Value } from '@clusterkit/hcl/internal';
+import { messageOf } from '../failures.ts';
 import type { Configurable, Surroundings } from '../provider/configurable.ts';
 import type { BlockSchema } from '../provider/schema.ts';
 import { impliedType } from '../schema/implied-type.ts';
@@ -18,10 +19,6 @@ import type { BackendClient, BackendTable } from './client.ts';
 
 export function invalidSettings(detail: string, range?: Range): DiagnosticsError {
   return failure('invalid-backend', 'Invalid backend configuration', detail, range);
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Runs a call of a backend's client, and gives its failure a summary. */

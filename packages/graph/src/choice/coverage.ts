@@ -9,7 +9,7 @@ import {
   type Json,
   type Value,
 } from '@clusterkit/hcl/internal';
-import type { ResourceMode } from '../address.ts';
+import { TYPE_NOUNS } from '../address.ts';
 import type { Configuration, Module } from '../module.ts';
 import { parseProviderAddress } from '../provider-address.ts';
 import type { Call, Demand, Provider } from '../provider/provider.ts';
@@ -20,11 +20,6 @@ import type { State } from '../state/state.ts';
 import { place } from '../terraform/arguments.ts';
 import { Guesswork } from './guesswork.ts';
 
-const NOUNS: Readonly<Record<ResourceMode, string>> = {
-  managed: 'resource type',
-  data: 'data source',
-  ephemeral: 'ephemeral resource',
-};
 const UNKNOWN_NAME = /^unsupported-(argument|block)$/;
 
 interface Written {
@@ -73,7 +68,7 @@ async function missingInConfiguration(
     for (const { provider: reference, mode, type, body } of module.resources.values()) {
       if (!names.includes(reference.localName)) continue;
       const block = provider.schema(mode, type)?.block;
-      if (!block) return `the ${NOUNS[mode]} ${type}`;
+      if (!block) return `the ${TYPE_NOUNS[mode]} ${type}`;
       bodies.push({
         owner: type,
         body,
@@ -105,7 +100,7 @@ function missingInState(provider: Provider, source: string, { objects }: State):
     if (!isOurs.has(maker)) isOurs.set(maker, parseProviderAddress(maker)?.source === source);
     if (!isOurs.get(maker)) continue;
     const schema = provider.schema(address.mode, address.type);
-    if (!schema) return `the ${NOUNS[address.mode]} ${address.type}, which is in the state`;
+    if (!schema) return `the ${TYPE_NOUNS[address.mode]} ${address.type}, which is in the state`;
     if (address.mode !== 'managed' || schemaVersion < schema.version || !isJsonObject(attributes)) continue;
     if (schemaVersion > schema.version) return `version ${schemaVersion} of ${address.type}, which is in the state`;
     const { block } = schema;

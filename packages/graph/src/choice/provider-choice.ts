@@ -1,8 +1,8 @@
 // Which implementation of a provider runs: the built-in one, or the real one as a plugin.
 import { join } from 'node:path';
 import { didYouMean, failure } from '@clusterkit/hcl/internal';
+import { messageOf } from '../failures.ts';
 import { groupBy } from '../grouping.ts';
-import { messageOf } from '../engine/providers/calls.ts';
 import { LEGACY_NAMESPACE, parseProviderAddress, parseProviderSource } from '../provider-address.ts';
 import type { Demand, Environment, Provider, ProviderFactory, ProviderTable } from '../provider/provider.ts';
 import { allowsPinned, requirementsOf } from '../requirements.ts';
@@ -162,7 +162,9 @@ export class ProviderChoice implements ProviderTable {
       const detail = `${source} ${builtIn ? 'can only be built in here' : 'is not built in'}. Take it out of the list.`;
       throw failure('invalid-option', `Invalid ${SETTINGS[forced.kind]}`, detail);
     }
-    return forced ?? (builtIn ? (exclusive ? { kind: 'built-in' } : undefined) : { kind: 'plugin' });
+    if (forced) return forced;
+    if (!builtIn) return { kind: 'plugin' };
+    return exclusive ? { kind: 'built-in' } : undefined;
   }
 
   private needOf(source: string, { configuration }: Demand): ProviderNeed {

@@ -10,11 +10,11 @@ import {
   unmarkDeep,
 } from '@clusterkit/hcl/internal';
 import type { Attribute, Block, Body, Diagnostic, Expression, Range, Source, Value } from '@clusterkit/hcl/internal';
-import { messageOf } from '../backend/settings.ts';
+import { collect, messageOf } from '../failures.ts';
 import type { Surroundings } from '../provider/configurable.ts';
 import { bindBody } from '../schema/bound-body.ts';
 import { constantString, constantValue, convertArgument } from '../terraform/arguments.ts';
-import { collect, throwUnquoted } from '../terraform/reporting.ts';
+import { throwUnquoted } from '../terraform/reporting.ts';
 import type { Declared } from '../terraform/settings.ts';
 import { noCipher, type Cipher, type KeyProviderTable } from './cipher.ts';
 import { addressIn, readDeclarations, type Declarations, type Target } from './declarations.ts';

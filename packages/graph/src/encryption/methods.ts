@@ -1,7 +1,7 @@
 // OpenTofu's envelope: JSON with each key provider's metadata, and the nonce, ciphertext and tag of AES-GCM.
 import { createCipheriv, createDecipheriv, randomBytes, type CipherGCMTypes } from 'node:crypto';
 import { failure, isDiagnosticsError, stringifyJson, type JsonObject } from '@clusterkit/hcl';
-import { messageOf } from '../backend/settings.ts';
+import { messageOf } from '../failures.ts';
 import { envelopeOf, noCipher, type Cipher, type Envelope, type KeySource, type Seal } from './cipher.ts';
 
 const VERSION = 'v0';

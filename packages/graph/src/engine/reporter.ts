@@ -1,4 +1,5 @@
-import { Diagnostics, DiagnosticsError, isDiagnosticsError, type Diagnostic } from '@clusterkit/hcl';
+import { Diagnostics, DiagnosticsError, type Diagnostic } from '@clusterkit/hcl';
+import { collect, diagnosticKey } from '../failures.ts';
 import type { EngineEvent } from './events.ts';
 
 const LIMIT_CODES = ['value-too-large', 'too-many-instances'];
@@ -33,7 +34,7 @@ export class Reporter {
     return this.accept(diagnostics, address);
   }
 
-  async attemptAsync(address: string | undefined, step: (diagnostics: Diagnostics) => Promise<void>): Promise<boolean> {
+  async attemptAsync(address: string | undefined, step: (diagnostics: Diagnostics) => unknown): Promise<boolean> {
     const diagnostics = new Diagnostics();
     try {
       await step(diagnostics);
@@ -51,8 +52,8 @@ export class Reporter {
     this.notice(given);
     if (given.code === 'condition-failed' && this.expects(given)) return;
     const diagnostic = { ...given, summary: this.redact(given.summary), detail: this.redact(given.detail) };
-    const { severity, summary, detail, range, address } = diagnostic;
-    const key = [severity, summary, detail, range?.source.name, range?.start].join('\0');
+    const { severity, address } = diagnostic;
+    const key = diagnosticKey(diagnostic);
     if (!this.seen.has(key)) {
       this.seen.set(key, { first: diagnostic, addresses: new Set() });
       if (severity === 'warning') this.emit({ type: 'warning', diagnostic });
@@ -70,11 +71,6 @@ export class Reporter {
     for (const item of items) this.add({ ...item, address: item.address ?? address });
     return errorCount === 0;
   }
-}
-
-function collect(error: unknown, diagnostics: Diagnostics): void {
-  if (!isDiagnosticsError(error)) throw error;
-  if (error.diagnostics !== diagnostics.items) for (const item of error.diagnostics) diagnostics.add(item);
 }
 
 function withOthers(diagnostic: Diagnostic, addresses: ReadonlySet<string>): Diagnostic {

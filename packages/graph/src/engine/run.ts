@@ -149,11 +149,7 @@ export class Run {
   }
 
   async close(): Promise<void> {
-    for (const cleanup of this.cleanups.toReversed()) {
-      await this.reporter.attemptAsync(undefined, async () => {
-        await cleanup();
-      });
-    }
+    for (const cleanup of this.cleanups.toReversed()) await this.reporter.attemptAsync(undefined, () => cleanup());
   }
 
   private async startProvisioners(): Promise<Provisioners | undefined> {

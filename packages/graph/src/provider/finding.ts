@@ -1,3 +1,5 @@
+import { messageOf } from '../failures.ts';
+
 /** The outcome of one check of what a run will need, such as a credential, a host or a program. */
 export interface Finding {
   readonly status: 'ok' | 'failed' | 'skipped';
@@ -12,7 +14,7 @@ export async function probed(subject: string, probe: () => Promise<string>): Pro
   try {
     return { status: 'ok', subject, detail: await probe() };
   } catch (error) {
-    return { status: 'failed', subject, detail: error instanceof Error ? error.message : String(error) };
+    return { status: 'failed', subject, detail: messageOf(error) };
   }
 }
 

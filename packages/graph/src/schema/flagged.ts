@@ -20,21 +20,21 @@ function membersWith(flag: Flag): (block: BlockSchema) => readonly string[] {
 
 const flagged = { sensitive: membersWith('sensitive'), writeOnly: membersWith('writeOnly') };
 
-function collectPaths(flag: Flag, block: BlockSchema, object: Value, path: Path, paths: Path[]): Path[] {
+function collectSensitive(block: BlockSchema, object: Value, path: Path, paths: Path[]): Path[] {
   if (object.kind === 'null') return paths;
-  for (const name of flagged[flag](block)) {
+  for (const name of flagged.sensitive(block)) {
     const memberPath = [...path, attributeStep(name)];
     const member = memberOf(object, name);
     const nested = nestedOf(block, name);
     const elements = elementsOf(member);
     // A set's members cannot be marked one by one.
-    if (!nested || block.attributes.get(name)?.[flag] || (member.kind === 'set' && elements.length > 0)) {
+    if (!nested || block.attributes.get(name)?.sensitive || (member.kind === 'set' && elements.length > 0)) {
       paths.push(memberPath);
     } else if (holdsOne(nested)) {
-      if (member.kind !== 'unknown') collectPaths(flag, nested.block, member, memberPath, paths);
+      if (member.kind !== 'unknown') collectSensitive(nested.block, member, memberPath, paths);
     } else {
       for (const [key, element] of elements)
-        collectPaths(flag, nested.block, element, elementPath(memberPath, key), paths);
+        collectSensitive(nested.block, element, elementPath(memberPath, key), paths);
     }
   }
   return paths;
@@ -42,17 +42,13 @@ function collectPaths(flag: Flag, block: BlockSchema, object: Value, path: Path,
 
 /** Includes attributes that are null, as OpenTofu does. */
 export function sensitivePathsOf(block: BlockSchema, value: Value): Path[] {
-  return collectPaths('sensitive', block, value, [], []);
+  return collectSensitive(block, value, [], []);
 }
 
 /** Marks what the schema calls sensitive, and the given paths too. */
 export function markSensitive(block: BlockSchema, value: Value, paths: readonly Path[] = []): Value {
   const marked = [...paths, ...sensitivePathsOf(block, value)].map((path) => ({ path, marks: SENSITIVE }));
   return marked.length === 0 ? value : markPaths(value, marked);
-}
-
-export function writeOnlyPathsOf(block: BlockSchema, value: Value): Path[] {
-  return collectPaths('writeOnly', block, value, [], []);
 }
 
 /** Sets every write-only attribute to an unmarked null. */

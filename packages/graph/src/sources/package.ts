@@ -90,21 +90,31 @@ async function useLocalFile(url: URL, destination: string, { signal }: FetchCont
   else throw new Error('it is neither a folder nor an archive');
 }
 
+/** Resolves to another source if a server refers to one. */
+async function fetchOnce(
+  source: RemoteSource,
+  destination: string,
+  context: FetchContext,
+): Promise<RemoteSource | undefined> {
+  const { getter } = source;
+  const url = new URL(source.url);
+  if (getter === 'http' || getter === 'https') return fetchOverHttp(url, destination, context);
+  if (getter === 'git') await cloneRepository(url, destination, context);
+  else if (getter === 'file') await useLocalFile(url, destination, context);
+  else {
+    throw new Error(
+      `"${getter}" sources are not supported. Use git, an archive over HTTPS or a registry, or let "tofu init" install it`,
+    );
+  }
+  return undefined;
+}
+
 /** Resolves to the folder inside the package that servers referred to, if they did. */
 export async function fetchPackage(first: RemoteSource, destination: string, context: FetchContext): Promise<string> {
   let source: RemoteSource | undefined = first;
   let subdirectory = '';
   for (let referrals = 0; referrals <= maxReferrals; referrals++) {
-    const getter: string = source.getter;
-    const url: URL = new URL(source.url);
-    if (getter === 'git') await cloneRepository(url, destination, context);
-    else if (getter === 'file') await useLocalFile(url, destination, context);
-    else if (getter !== 'http' && getter !== 'https') {
-      throw new Error(
-        `"${getter}" sources are not supported. Use git, an archive over HTTPS or a registry, or let "tofu init" install it`,
-      );
-    }
-    source = getter === 'http' || getter === 'https' ? await fetchOverHttp(url, destination, context) : undefined;
+    source = await fetchOnce(source, destination, context);
     if (!source) return subdirectory;
     subdirectory = posix.join(source.subdirectory, subdirectory);
   }

@@ -14,9 +14,9 @@ import {
   withoutTemplates,
 } from '@clusterkit/hcl/internal';
 import type { Attribute, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl/internal';
+import { collect } from '../failures.ts';
 import { conversionProblem } from '../schema/conversion.ts';
 import { parseConstraints, type VersionConstraint } from '../versions.ts';
-import { collect } from './reporting.ts';
 
 /** `main.tf:12`, for a message that names a second place. */
 export function place({ source, start }: Range): string {

@@ -123,7 +123,7 @@ export function collectDeclarations(files: readonly ParsedFile[], diagnostics: D
   return { locals, of: (type) => [...(byType.get(type)?.values() ?? [])] };
 }
 
-export function reportOverriddenBlock({ type, headerRange }: Block, diagnostics: Diagnostics): void {
+function reportOverriddenBlock({ type, headerRange }: Block, diagnostics: Diagnostics): void {
   const detail = `"${type}" blocks belong in ordinary files, not in override files.`;
   diagnostics.error('unsupported-override', `Cannot override ${type} blocks`, detail, headerRange);
 }

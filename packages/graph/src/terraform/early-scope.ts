@@ -2,9 +2,9 @@
 import { stringType, stringValue, traverse, unknownValue } from '@clusterkit/hcl/internal';
 import type { Attribute, Diagnostics, Expression, HclFunction, Traversal, Value } from '@clusterkit/hcl/internal';
 import { variableValue } from '../engine/evaluation/variables.ts';
+import { collect } from '../failures.ts';
 import type { Module, Variable } from '../module.ts';
 import { convertArgument } from './arguments.ts';
-import { collect } from './reporting.ts';
 
 export interface EarlyContext {
   readonly directory: string;

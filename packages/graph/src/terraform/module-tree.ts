@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { failure } from '@clusterkit/hcl';
 import type { Range, Value } from '@clusterkit/hcl';
+import { collect } from '../failures.ts';
 import type { Module, ModuleCall } from '../module.ts';
 import { parseConstraints } from '../versions.ts';
 import { EarlyScope, type EarlyContext } from './early-scope.ts';
@@ -12,7 +13,6 @@ import { checkArguments, type PendingCall } from './module-call.ts';
 import { parseModuleSource, type LocalSource } from './module-source.ts';
 import { checkChildFolder, checkPassedProviders, checkRepeatable } from './provider-passing.ts';
 import { providerText } from './provider.ts';
-import { collect } from './reporting.ts';
 import { warnOfIgnoredSettings } from './settings.ts';
 
 const maxDepth = 100;

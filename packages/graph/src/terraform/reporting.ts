@@ -1,12 +1,6 @@
-import { Diagnostics, DiagnosticsError, isDiagnosticsError, position } from '@clusterkit/hcl';
+import { Diagnostics, DiagnosticsError, position } from '@clusterkit/hcl';
 import type { Diagnostic, Source } from '@clusterkit/hcl';
-
-/** Adds what a `DiagnosticsError` holds to `diagnostics`, and throws any other error again. */
-export function collect(error: unknown, diagnostics: Diagnostics): undefined {
-  if (!isDiagnosticsError(error)) throw error;
-  for (const diagnostic of error.diagnostics) diagnostics.add(diagnostic);
-  return undefined;
-}
+import { collect, withoutRepeats } from '../failures.ts';
 
 /** Throws the errors, if any. Those in `source`, which holds secrets, name their line and do not show it. */
 export function throwUnquoted(diagnostics: Diagnostics, source: Source): void {
@@ -33,9 +27,7 @@ export async function reporting<Result>(
 ): Promise<Result> {
   const diagnostics = new Diagnostics();
   const result = await step(diagnostics).catch((error: unknown) => collect(error, diagnostics));
-  const identity = ({ summary, detail, range }: Diagnostic): string =>
-    [summary, detail, range?.source.name, range?.start].join('\0');
-  const distinct = [...new Map(diagnostics.items.map((item) => [identity(item), item])).values()];
+  const distinct = withoutRepeats(diagnostics);
   for (const item of distinct) if (item.severity === 'warning') onWarning?.(item);
   if (result !== undefined && diagnostics.errorCount === 0) return result;
   throw new DiagnosticsError(distinct.filter(({ severity }) => severity === 'error'));

@@ -2,9 +2,9 @@ import { Diagnostics, isDiagnosticsError, objectValue, type Diagnostic, type Val
 import { apply } from '../engine/apply.ts';
 import type { Harness, RunOptions, ValidateOptions } from '../engine/options.ts';
 import { plan } from '../engine/plan.ts';
+import { collect, withoutRepeats } from '../failures.ts';
 import type { Module } from '../module.ts';
 import type { Inputs } from '../terraform/load.ts';
-import { collect } from '../terraform/reporting.ts';
 import type { Leftover, RunResult } from './events.ts';
 import { runInputs } from './run-inputs.ts';
 import { stage } from './staging.ts';
@@ -18,17 +18,6 @@ interface Applied {
   readonly state: TestState;
   readonly run: TestRun;
   readonly options: RunOptions;
-}
-
-/** A mistake is thrown with the warnings before it, and an apply repeats those of its plan. */
-function withoutRepeats({ items }: Diagnostics): Diagnostic[] {
-  const identity = ({ summary, detail, range }: Diagnostic): string => [summary, detail, range?.start].join('\0');
-  return [...new Map(items.map((item) => [identity(item), item])).values()];
-}
-
-function diagnosticsOf(error: unknown): readonly Diagnostic[] {
-  if (!isDiagnosticsError(error)) throw error;
-  return error.diagnostics;
 }
 
 /** The runs of one file, and the states that they share. */
@@ -48,14 +37,12 @@ export class FileRunner {
 
   async run(run: TestRun): Promise<RunResult> {
     const diagnostics = new Diagnostics();
-    const outcome = await this.#execute(run, diagnostics).catch((error: unknown) => {
-      for (const item of diagnosticsOf(error).slice()) diagnostics.add(item);
-      return undefined;
-    });
+    const outcome = await this.#execute(run, diagnostics).catch((error: unknown) => collect(error, diagnostics));
     const verdict = diagnostics.errorCount === 0 ? outcome?.verdict : undefined;
     return {
       name: run.name,
       status: verdict?.status ?? 'error',
+      // A mistake is thrown with the warnings before it, and an apply repeats those of its plan.
       diagnostics: [...withoutRepeats(diagnostics), ...(verdict?.diagnostics ?? [])],
       details: verdict && outcome?.details,
     };
@@ -130,7 +117,8 @@ export class FileRunner {
 
 function explainEarlyFailure(run: TestRun, error: unknown, diagnostics: Diagnostics): void {
   const expectations = new Expectations(run);
-  if (!diagnosticsOf(error).some((item) => item.code === 'condition-failed' && expectations.claim(item))) return;
+  const found = isDiagnosticsError(error) ? error.diagnostics : [];
+  if (!found.some((item) => item.code === 'condition-failed' && expectations.claim(item))) return;
   const detail =
     'The failure was expected, but it came while planning, so there is nothing to apply. Use command = plan.';
   diagnostics.warning('early-failure', 'Expected failure while planning', detail, run.range);

@@ -3,7 +3,6 @@ import type { TestOptions } from './runner.ts';
 
 export type { FileResult, Leftover, RunResult, SuiteResult, TestEvent, TestStatus } from './events.ts';
 export type { TestOptions } from './runner.ts';
-export type { TestFile, TestRun } from './suite.ts';
 
 /** Runs test files, as `tofu test` does, and destroys what they made. A test that fails is a result, not a rejection. */
 export async function runTests(options: TestOptions): Promise<SuiteResult> {

@@ -2,9 +2,9 @@
 import { constantExpression, didYouMean, failure, nullValue, type Diagnostics } from '@clusterkit/hcl/internal';
 import { declaredText, resourceText, selectorText } from '../address.ts';
 import type { Harness } from '../engine/options.ts';
-import { reachable } from '../engine/scheduling/topology.ts';
 import type { Module, ProviderConfig } from '../module.ts';
 import type { Provider } from '../provider/provider.ts';
+import { requirementsOf } from '../requirements.ts';
 import { impliedRequirement, providerText } from '../terraform/provider.ts';
 import { mockProvider } from './mock-provider.ts';
 import type { Mock, Override, TestFile, TestProvider, TestRun } from './suite.ts';
@@ -64,10 +64,7 @@ function offeredProviders(module: Module, file: TestFile, run: TestRun): TestPro
     const { config, mock } = file.providers.get(providerText(inParent))!;
     return { config: { ...config, localName, alias }, mock };
   });
-  const modules = [...reachable([module], ({ calls }) => Array.from(calls.values(), (call) => call.module))];
-  const sources = new Set(
-    modules.flatMap((each) => Array.from(each.requiredProviders.values(), ({ source }) => source)),
-  );
+  const sources = new Set(requirementsOf({ root: module }).map(({ source }) => source));
   return (renamed.length > 0 ? renamed : [...file.providers.values()]).filter(
     ({ config: { localName, range } }) =>
       module.requiredProviders.has(localName) || sources.has(impliedRequirement(localName, range).source),

@@ -103,12 +103,8 @@ function orderPair(tasks: TaskGraph, dependant: Group, needed: Group, isStored: 
   const [upper, lower] = [dependant.sample, needed.sample];
   if (upper.kind === 'create' && lower.kind === 'create') return;
   if (upper.kind !== 'create' && lower.kind !== 'create') {
-    const weight = !isStored
-      ? WEIGHTS.newDependency
-      : upper.provider === lower.provider
-        ? Infinity
-        : WEIGHTS.acrossProviders;
-    return tasks.order(dependant.exit, needed.entry, weight);
+    const storedWeight = upper.provider === lower.provider ? Infinity : WEIGHTS.acrossProviders;
+    return tasks.order(dependant.exit, needed.entry, isStored ? storedWeight : WEIGHTS.newDependency);
   }
   const [creates, deletes] = upper.kind === 'create' ? [dependant, needed] : [needed, dependant];
   const weight = isStored ? WEIGHTS.mixed : WEIGHTS.newDependency;

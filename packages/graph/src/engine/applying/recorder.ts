@@ -96,11 +96,6 @@ export class Recorder {
 
   /** Once state cannot be saved, nothing more may be created. */
   private async guard(write: () => Promise<unknown>): Promise<void> {
-    if (
-      !(await this.run.reporter.attemptAsync(undefined, async () => {
-        await write();
-      }))
-    )
-      this.run.halt();
+    if (!(await this.run.reporter.attemptAsync(undefined, write))) this.run.halt();
   }
 }

@@ -1,5 +1,6 @@
-import { boolType, compareStrings, Diagnostics, isDiagnosticsError, stringType } from '@clusterkit/hcl/internal';
+import { boolType, compareStrings, Diagnostics, stringType, type Value } from '@clusterkit/hcl/internal';
 import type { Scope } from '@clusterkit/hcl/internal';
+import { collect } from '../../failures.ts';
 import type { Condition } from '../../module.ts';
 import type { CheckResult, CheckStatus } from '../../state/state.ts';
 import type { Node } from '../graph/nodes.ts';
@@ -8,6 +9,12 @@ import { evaluateAs } from './conversion.ts';
 export interface Verdict {
   readonly status: CheckStatus;
   readonly message?: string;
+}
+
+function shownMessage(text: Value): string {
+  if (text.kind !== 'string') return 'The condition does not hold. Its message is known only after apply.';
+  if (text.marks === 0) return text.value.trim();
+  return 'The condition does not hold. Its message is withheld, because it is built from a sensitive or ephemeral value.';
 }
 
 /** Reports a condition that does not hold. A mistake in the condition itself is always an error. */
@@ -24,17 +31,11 @@ export function judge(
     const text = evaluateAs(errorMessage, stringType, 'error_message', scope, own);
     if (holds.kind !== 'bool') return { status: 'unknown' };
     if (holds.value) return { status: 'pass' };
-    const message =
-      text.kind !== 'string'
-        ? 'The condition does not hold. Its message is known only after apply.'
-        : text.marks === 0
-          ? text.value.trim()
-          : 'The condition does not hold. Its message is withheld, because it is built from a sensitive or ephemeral value.';
+    const message = shownMessage(text);
     diagnostics.add({ severity, code: 'condition-failed', summary, detail: message, range: condition.range });
     return { status: 'fail', message };
   } catch (error) {
-    if (!isDiagnosticsError(error)) throw error;
-    for (const item of error.diagnostics) diagnostics.add(item);
+    collect(error, diagnostics);
     return { status: 'error' };
   }
 }

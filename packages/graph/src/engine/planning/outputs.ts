@@ -37,7 +37,8 @@ export function outputChanges(
   const changes = Array.from(values, ([name, after]): OutputChange => {
     const old = before(name);
     const same = sameValue(old, after) && (old.marks === after.marks || after.kind === 'null');
-    return { name, action: same ? 'no-op' : stored.has(name) ? 'update' : 'create', before: old, after };
+    const action = stored.has(name) ? 'update' : 'create';
+    return { name, action: same ? 'no-op' : action, before: old, after };
   });
   for (const name of removed) changes.push({ name, action: 'delete', before: before(name), after: nullValue() });
   return changes.sort((left, right) => compareStrings(left.name, right.name));

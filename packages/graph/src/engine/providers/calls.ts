@@ -4,22 +4,17 @@ import {
   SENSITIVE,
   transform,
   withMarks,
-  isDiagnosticsError,
   isMapping,
   isSequence,
 } from '@clusterkit/hcl/internal';
 import type { Diagnostics, Path, Range, Value } from '@clusterkit/hcl/internal';
+import { messageOf } from '../../failures.ts';
 import { isProviderLost } from '../../provider/lost.ts';
 import type { Call, Problem } from '../../provider/provider.ts';
 import type { BlockSchema } from '../../provider/schema.ts';
 import { markSensitive } from '../../schema/index.ts';
 
 const SHORTEST = { marked: 3, inside: 3 };
-
-export function messageOf(error: unknown): string {
-  if (isDiagnosticsError(error)) return error.diagnostics.map(({ detail }) => detail).join('\n');
-  return error instanceof Error ? error.message : String(error);
-}
 
 export function stringsIn(value: Value, found: string[] = []): string[] {
   if (value.kind === 'string') found.push(value.value);

@@ -1,11 +1,12 @@
 import { didYouMean, failure, isDiagnosticsError, type Range } from '@clusterkit/hcl/internal';
 import type { ResourceName } from '../../address.ts';
+import { TYPE_NOUNS } from '../../address.ts';
+import { messageOf } from '../../failures.ts';
 import type { Configuration, ProviderRequirement } from '../../module.ts';
 import type { Environment, Provider, ProviderTable } from '../../provider/provider.ts';
 import type { ResourceSchema } from '../../provider/schema.ts';
 import { allowsPinned, requirementsOf } from '../../requirements.ts';
 import type { State } from '../../state/state.ts';
-import { messageOf } from './calls.ts';
 
 export interface PoolOptions {
   readonly providers: ProviderTable;
@@ -50,7 +51,7 @@ export class ProviderPool {
     const provider = await this.describer(source, range);
     const schema = provider.schema(mode, type);
     if (schema) return schema;
-    const noun = { managed: 'resource type', data: 'data source', ephemeral: 'ephemeral resource' }[mode];
+    const noun = TYPE_NOUNS[mode];
     const hint = didYouMean(type, provider.types(mode)).trim();
     const remedy = hint || (this.options.providers.remedy?.(source) ?? '');
     const detail = `The provider ${source} has no ${noun} "${type}". ${remedy}`.trim();

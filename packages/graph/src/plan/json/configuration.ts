@@ -1,26 +1,17 @@
 // The `configuration` of `show -json`.
 import { compareStrings, typeToJson, type Json, type JsonObject, type Traversal } from '@clusterkit/hcl/internal';
 import { resourceText } from '../../address.ts';
-import type {
-  Module,
-  ModuleCall,
-  Output,
-  ProviderReference,
-  ProviderRequirement,
-  Repetition,
-  Resource,
-  Variable,
-} from '../../module.ts';
+import type { Module, ModuleCall, Output, Repetition, Resource, Variable } from '../../module.ts';
 import { definedFields, objectUnlessEmpty, unlessEmpty } from '../../state/fields.ts';
 import { wholeSource } from '../../provider-address.ts';
-import { compareVersions, parseConstraints } from '../../versions.ts';
+import { providerText } from '../../terraform/provider.ts';
+import { constraintsText, parseConstraints } from '../../versions.ts';
 import { schemaKey } from '../plan.ts';
 import { bodyJson, expressionJson, expressionsJson, traversalText } from './expressions.ts';
 import type { Schemas } from './modules.ts';
 import { knownParts } from './values.ts';
 
 const MODE_ORDER = ['managed', 'data', 'ephemeral'];
-const OPERATOR_ORDER = ['>', '>=', '=', '~>', '<=', '<', '!='];
 
 /** For each provider configuration that a module can name, its key in `provider_config` and its source. */
 type ProviderKeys = ReadonlyMap<string, { readonly key: string; readonly source: string }>;
@@ -41,10 +32,6 @@ function byName<Item>(items: ReadonlyMap<string, Item>, view: (item: Item) => Js
   return objectUnlessEmpty(sorted.map(([name, item]) => [name, view(item)]));
 }
 
-function configName({ localName, alias }: Pick<ProviderReference, 'localName' | 'alias'>): string {
-  return alias === undefined ? localName : `${localName}.${alias}`;
-}
-
 /** Lists the module's own provider configurations. One that it inherits or is passed keeps the caller's key. */
 function providerKeys(
   module: Module,
@@ -54,12 +41,12 @@ function providerKeys(
   { providerConfigs }: Walk,
 ): ProviderKeys {
   const keys = new Map<string, { key: string; source: string }>();
-  const passedAs = new Map(passed.map((each) => [configName(each.inChild), configName(each.inParent)]));
+  const passedAs = new Map(passed.map((each) => [providerText(each.inChild), providerText(each.inParent)]));
   for (const [localName, { source, constraints, configurationAliases }] of module.requiredProviders) {
     const declared = [...module.providers.values()].filter((config) => config.localName === localName);
     const aliases = new Set([undefined, ...configurationAliases, ...declared.map(({ alias }) => alias)]);
     for (const alias of aliases) {
-      const name = configName({ localName, alias });
+      const name = providerText({ localName, alias });
       const config = module.providers.get(name);
       const inherited = inParent.get(passedAs.get(name) ?? name);
       if (config === undefined && inherited?.source === source) {
@@ -72,7 +59,7 @@ function providerKeys(
         name: localName,
         full_name: wholeSource(source),
         alias: config?.alias,
-        version_constraint: constraintsText(constraints) || undefined,
+        version_constraint: constraintsText(constraints.flatMap(({ text }) => parseConstraints(text))) || undefined,
         module_address: path || undefined,
         expressions: config && bodyJson(config.body, undefined),
       };
@@ -80,24 +67,6 @@ function providerKeys(
     }
   }
   return new Map([...inParent, ...keys]);
-}
-
-/** In OpenTofu's normal form: whole versions, the lowest first, each once. */
-function constraintsText(written: ProviderRequirement['constraints']): string {
-  const texts = written
-    .flatMap(({ text }) => parseConstraints(text))
-    .sort(
-      (a, b) =>
-        compareVersions(a.version, b.version) ||
-        OPERATOR_ORDER.indexOf(a.operator) - OPERATOR_ORDER.indexOf(b.operator),
-    )
-    .map(({ operator, version: { segments, prerelease } }) => {
-      const length = operator === '~>' && segments.length < 3 ? 2 : 3;
-      const version =
-        Array.from({ length }, (_, index) => segments[index] ?? 0).join('.') + (prerelease && `-${prerelease}`);
-      return operator === '=' ? version : `${operator} ${version}`;
-    });
-  return [...new Set(texts)].join(', ');
 }
 
 function moduleJson(module: Module, path: string, keys: ProviderKeys, walk: Walk): Json {
@@ -125,7 +94,7 @@ function dependsOnJson(traversals: readonly Traversal[]): Json | undefined {
 
 function resourceJson(resource: Resource, keys: ProviderKeys, { schemas }: Walk): Json {
   const schema = schemas.get(schemaKey(resource));
-  const provider = configName(resource.provider);
+  const provider = providerText(resource.provider);
   const provisioners = resource.provisioners.map(({ type, body }) =>
     definedFields({ type, expressions: bodyJson(body, undefined) }),
   );

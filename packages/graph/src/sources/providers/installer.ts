@@ -7,18 +7,10 @@ import type { ProviderRequirement } from '../../module.ts';
 import { parseProviderSource, sourceText } from '../../provider-address.ts';
 import type { Environment } from '../../provider/provider.ts';
 import { systemProblem } from '../../terraform/files.ts';
-import { allows, newestAllowed, parseConstraints, type VersionConstraint } from '../../versions.ts';
+import { allows, constraintsText, newestAllowed, parseConstraints, type VersionConstraint } from '../../versions.ts';
 import { readCliConfig, type InstallationMethod } from '../cli-config.ts';
 import { ServiceClient } from '../services.ts';
-import {
-  constraintsText,
-  LOCK_FILE,
-  lockFileText,
-  lockFor,
-  readLockFile,
-  type Lock,
-  type LockFile,
-} from './lock-file.ts';
+import { LOCK_FILE, lockFileText, lockFor, readLockFile, type Lock, type LockFile } from './lock-file.ts';
 import type { Origin, OriginContext } from './origins.ts';
 import { currentPlatform } from './package.ts';
 import { place, reuse, type Places } from './placement.ts';

@@ -6,13 +6,11 @@ import type { Block } from '@clusterkit/hcl/internal';
 import { parseProviderSource, publicRegistries, sourceText } from '../../provider-address.ts';
 import { constantString, listItems } from '../../terraform/arguments.ts';
 import { systemProblem } from '../../terraform/files.ts';
-import { compareVersions, parseVersion, type VersionConstraint } from '../../versions.ts';
+import { parseVersion } from '../../versions.ts';
 import type { Release } from './package.ts';
 
 export const LOCK_FILE = '.terraform.lock.hcl';
 const HEADER = '# Written by "clusterkit init". OpenTofu can use this file as it is.\n';
-/** The order of constraints on one version. OpenTofu refuses a file whose constraints are in another form. */
-const OPERATOR_ORDER = ['>', '>=', '=', '~>', '<=', '<', '!='];
 
 export interface Lock extends Release {
   readonly constraints: string;
@@ -75,17 +73,6 @@ export function readLockFile(directory: string): LockFile {
 /** The entry for a source, under either public registry: Terraform's lock files name the other one. */
 export function lockFor({ locks }: LockFile, source: string, registry: string | undefined): Lock | undefined {
   return [registry, ...publicRegistries].map((host) => locks.get(sourceText({ source, registry: host }))).find(Boolean);
-}
-
-export function constraintsText(constraints: readonly VersionConstraint[]): string {
-  const rank = ({ operator, version }: VersionConstraint): number =>
-    OPERATOR_ORDER.indexOf(operator) + (operator === '~>' && version.segments.length < 3 ? 0.5 : 0);
-  const sorted = constraints.toSorted((a, b) => compareVersions(a.version, b.version) || rank(a) - rank(b));
-  const clauses = sorted.map(({ operator, version: { segments, prerelease } }) => {
-    const numbers = [...segments, 0, 0].slice(0, operator === '~>' && segments.length < 3 ? 2 : 3).join('.');
-    return `${operator === '=' ? '' : `${operator} `}${numbers}${prerelease && `-${prerelease}`}`;
-  });
-  return [...new Set(clauses)].join(', ');
 }
 
 function lockText({ address, version, constraints, hashes }: Lock): string {
