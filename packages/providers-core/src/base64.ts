@@ -7,3 +7,8 @@ export function decodeBase64(text: string, encoding: 'base64' | 'base64url' = 'b
       : joined.length % 4 !== 1 && /^[\w-]*$/.test(joined);
   return valid ? Buffer.from(joined, encoding) : undefined;
 }
+
+/** The value of an Authorization header. */
+export function basicAuthorization(user: string, password: string = ''): string {
+  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+}

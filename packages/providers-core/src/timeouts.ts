@@ -1,8 +1,6 @@
 import { optional, shape } from '@clusterkit/graph/provider';
 import { parseDuration } from '@clusterkit/hcl/internal';
-
-// A timer fires at once when it is given more.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from './waiting.ts';
 
 /** One argument of a `timeouts` block. */
 export const timeoutField = optional(

@@ -58,7 +58,7 @@ export {
 export { hasKnownLength, isNotNull, lengthBounds, mayBecome, NOT_NULL, refine, stablePrefix } from './refinement.ts';
 export { repeatingLast } from './recent-results.ts';
 export { setValue } from './set.ts';
-export { compareKeys, compareStrings, goQuote } from './text.ts';
+export { compareKeys, compareStrings, goQuote, unicodeEscape } from './text.ts';
 export { impliedJsonType, typeFromJson, typeToJson } from './type-json.ts';
 export { conformsTo, describeType, hasDynamic, typesEqual, withoutOptional } from './type-relations.ts';
 export * from './type.ts';

@@ -7,6 +7,7 @@ import type {
   Inputs,
   Surroundings,
 } from '@clusterkit/graph/internal/provider';
+import { basicAuthorization } from '../base64.ts';
 import { httpUrl, sender, shownUrl, type Answer } from './sender.ts';
 
 const text = optional(shape.string);
@@ -47,7 +48,7 @@ function commonHeaders({ headers }: Settings, setting: Setting): Record<string, 
     if (name === 'content-type' || name === 'content-md5' || (name === 'authorization' && user))
       throw new Error(`The header "${name}" is set by the backend. Remove it from "headers".`);
   }
-  if (user) all.set('authorization', `Basic ${Buffer.from(`${user}:${setting('password') ?? ''}`).toString('base64')}`);
+  if (user) all.set('authorization', basicAuthorization(user, setting('password')));
   return Object.fromEntries(all);
 }
 

@@ -21,8 +21,9 @@ import type {
   Surroundings,
 } from '@clusterkit/graph/internal/provider';
 import { apiPath, type KubernetesClient, type KubernetesObject } from '../kubernetes/client.ts';
+import { Cluster } from '../kubernetes/cluster.ts';
 import { isKubernetesError } from '../kubernetes/error.ts';
-import { Cluster, connectionFields, execFields, type Connection } from '../kubernetes/provider-settings.ts';
+import { connectionFields, execFields, type Connection } from '../kubernetes/provider-settings.ts';
 
 const LOCK_INFO = 'app.terraform.io/lock-info';
 const ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';

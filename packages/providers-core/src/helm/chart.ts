@@ -89,9 +89,10 @@ async function addRepository(inputs: ReleaseInputs, session: Session): Promise<s
 
 /** `--name=value` for each that is set, so that no value can be taken for a flag. */
 export function flagsOf(flags: Readonly<Record<string, string | number | boolean | null | undefined>>): string[] {
-  return Object.entries(flags).flatMap(([name, value]) =>
-    value === true ? `--${name}` : value || value === 0 ? `--${name}=${value}` : [],
-  );
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (value === true) return `--${name}`;
+    return value || value === 0 ? `--${name}=${value}` : [];
+  });
 }
 
 export async function chartSource(

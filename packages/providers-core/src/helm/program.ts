@@ -1,8 +1,14 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { cacheDirectoryFor, download, extract, fetchText } from '@clusterkit/artifacts';
-import { probed, type Environment, type Finding, type Operation } from '@clusterkit/graph/internal/provider';
-import { runProcess, type Surroundings } from '../hosts/process.ts';
+import {
+  probed,
+  type Environment,
+  type Finding,
+  type Operation,
+  type Surroundings,
+} from '@clusterkit/graph/internal/provider';
+import { runProcess } from '../hosts/process.ts';
 
 export const PINNED_VERSION = 'v4.2.4';
 

@@ -89,8 +89,9 @@ async function within<Result>(
 function upgradeTo3(attributes: JsonObject): JsonObject {
   const upgraded = { ...attributes };
   for (const [name, value] of Object.entries(attributes)) {
-    if (Array.isArray(value))
-      upgraded[name] = (/^(metadata|postrender)$/.test(name) ? value[0] : value.length > 0 ? value : null) ?? null;
+    if (!Array.isArray(value)) continue;
+    if (name === 'metadata' || name === 'postrender') upgraded[name] = value[0] ?? null;
+    else if (value.length === 0) upgraded[name] = null;
   }
   return upgraded;
 }

@@ -9,12 +9,13 @@ import {
 } from '@clusterkit/graph/internal/provider';
 import { required, shape } from '@clusterkit/graph/internal/provider';
 import type { Attributes, Field, Fields, Inputs } from '@clusterkit/graph/internal/provider';
-import { connectionFields, execFields, unsupported } from '../kubernetes/provider-settings.ts';
+import { connectionFields, execFields } from '../kubernetes/provider-settings.ts';
 import { timeoutField } from '../timeouts.ts';
 
 const text = optional(shape.string);
 const off = optional(shape.bool, { default: false });
 const on = optional(shape.bool, { default: true });
+const alwaysOff = (remedy: string): typeof off => optional(shape.unimplemented(shape.bool, remedy), { default: false });
 const registry = {
   url: required(shape.string),
   username: required(shape.string),
@@ -32,9 +33,9 @@ export const providerFields = {
   repository_config_path: text,
   burst_limit: optional(shape.range(0)),
   qps: optional(shape.number),
-  debug: optional(unsupported(shape.bool, "Helm's debug output holds secrets")),
+  debug: optional(shape.unimplemented(shape.bool, "Helm's debug output holds secrets")),
   experiments: attributeOrBlock(
-    block({ manifest: optional(unsupported(shape.bool, 'Use "helm template" to see manifests')) }),
+    block({ manifest: optional(shape.unimplemented(shape.bool, 'Use "helm template" to see manifests')) }),
   ),
 };
 
@@ -117,10 +118,8 @@ const common = {
   upgrade_install: off,
   wait: on,
   wait_for_jobs: off,
-  disable_crd_hooks: optional(unsupported(shape.bool, 'Helm has no such hooks since version 3; see skip_crds'), {
-    default: false,
-  }),
-  recreate_pods: optional(unsupported(shape.bool, "Put a checksum in the pods' annotations"), { default: false }),
+  disable_crd_hooks: alwaysOff('Helm has no such hooks since version 3; see skip_crds'),
+  recreate_pods: alwaysOff("Put a checksum in the pods' annotations"),
   status: computed(shape.string),
   manifest: computed(shape.nullable(shape.string)),
   resources: computed(shape.nullable(shape.map(shape.string))),

@@ -1,10 +1,11 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Environment, Operation, ProviderContext } from '@clusterkit/graph/provider';
-import { runProcess, type Surroundings } from '../hosts/process.ts';
+import type { Environment, Operation, Surroundings } from '@clusterkit/graph/internal/provider';
+import { runProcess } from '../hosts/process.ts';
+import { Cluster } from '../kubernetes/cluster.ts';
 import { kubeconfigFor } from '../kubernetes/kubeconfig.ts';
-import { Cluster } from '../kubernetes/provider-settings.ts';
+import type { ClusterSurroundings } from '../kubernetes/provider-settings.ts';
 import { findHelm, type HelmProgram } from './program.ts';
 import type { Settings } from './schema.ts';
 import { withoutValues } from './values.ts';
@@ -56,7 +57,7 @@ export class Helm {
   readonly #surroundings: Surroundings;
   #program: Promise<HelmProgram> | undefined;
 
-  constructor(settings: Settings, surroundings: Surroundings & Pick<ProviderContext, 'tokenRenewals'>) {
+  constructor(settings: Settings, surroundings: ClusterSurroundings) {
     this.settings = settings;
     this.cluster = new Cluster(settings.kubernetes ?? {}, surroundings);
     this.#surroundings = { directory: surroundings.directory, env: environmentFor(settings, surroundings) };

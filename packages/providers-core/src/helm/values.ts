@@ -1,6 +1,6 @@
 import { ArgumentError } from '@clusterkit/graph/provider';
 import { Secrets, stringifyJson, type Json } from '@clusterkit/hcl/internal';
-import { parseYaml } from '../kubernetes/data.ts';
+import { jsonAsYaml, parseYaml } from '../kubernetes/data.ts';
 import { parseAssignment, valueAtPath, withSetting, type Setting } from './assignment.ts';
 import type { Assignment, ReleaseInputs } from './schema.ts';
 
@@ -73,12 +73,7 @@ export async function valuesFiles(inputs: ReleaseInputs): Promise<string[]> {
     }
     last = withSetting(last, setting);
   }
-  // JSON allows these characters raw, but helm reads the file as YAML, which refuses them or takes them for line ends.
-  const escaped = stringifyJson(last).replace(
-    /[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-  return [...texts, escaped];
+  return [...texts, jsonAsYaml(stringifyJson(last))];
 }
 
 /** A release's values as JSON, without those that `set_sensitive` names. */

@@ -3,10 +3,10 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandOptions, CommandResult, StreamedContent } from '@clusterkit/graph/provider';
 import type { ClientChannel, PseudoTtyOptions } from 'ssh2';
+import { Turns, unlessAborted } from '../waiting.ts';
 import { CommandOutput, signalStatus } from './content.ts';
 import type { Session } from './handshake.ts';
 import type { Endpoint } from './target.ts';
-import { Turns, unlessAborted } from './waiting.ts';
 
 /** OpenSSH's default for MaxSessions. */
 const CHANNELS = 10;

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from '../system-error.ts';
+import { LONGEST_TIMER_MS, unlessAborted } from '../waiting.ts';
 import type { Connection } from './connection.ts';
-import { errorCode } from './process.ts';
 import { LastingError } from './target.ts';
-import { unlessAborted } from './waiting.ts';
 
 const ATTEMPT_MS = 20_000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const SILENCE = 'it did not answer';
 
 const REASONS: ReadonlyMap<string | undefined, string> = new Map([

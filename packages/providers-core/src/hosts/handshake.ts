@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
 import type { Client, ParsedKey, ServerHostKeyAlgorithm } from 'ssh2';
+import { unlessAborted } from '../waiting.ts';
 import { describeMethods, loginMethods, openAgent } from './credentials.ts';
 import type { KnownHosts } from './known-hosts.ts';
 import { describeKey, keyInLine, keyType } from './public-key.ts';
 import { endpointText, LastingError } from './target.ts';
 import type { SshTarget } from './target.ts';
-import { unlessAborted } from './waiting.ts';
 
 /** A host that stays silent for two minutes is lost, as in OpenTofu. */
 const KEEPALIVE = { keepaliveInterval: 5000, keepaliveCountMax: 24 };

@@ -1,15 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Host } from '@clusterkit/graph/provider';
+import type { Host, Surroundings } from '@clusterkit/graph/internal/provider';
+import { absentAsUndefined } from '../system-error.ts';
 import { PRIVATE_MODE, streamed } from './content.ts';
-import { errorCode, runProcess } from './process.ts';
-import type { Surroundings } from './process.ts';
-
-export function absentAsUndefined(error: unknown): undefined {
-  if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
-  throw error;
-}
+import { runProcess } from './process.ts';
 
 /** This machine. Commands run in `directory`, and relative paths start there. */
 export function localHost(surroundings: Surroundings): Host {

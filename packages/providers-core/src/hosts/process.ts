@@ -3,22 +3,18 @@ import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_pr
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CommandOptions, CommandResult, Environment } from '@clusterkit/graph/provider';
-import { tethered } from '@clusterkit/graph/internal/provider';
+import {
+  tethered,
+  type CommandOptions,
+  type CommandResult,
+  type Surroundings,
+} from '@clusterkit/graph/internal/provider';
+import { errorCode } from '../system-error.ts';
+import { unlessAborted } from '../waiting.ts';
 import { CommandOutput, signalStatus, streamed } from './content.ts';
-import { unlessAborted } from './waiting.ts';
 
 const GRACE_MS = 2000;
 const POLL_MS = 20;
-
-export interface Surroundings {
-  readonly directory: string;
-  readonly env: Environment;
-}
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
 
 /** False when the group has no process left. */
 function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Duplex } from 'node:stream';
 import type { DeletedMachine } from '@clusterkit/graph/provider';
+import { unlessAborted } from '../waiting.ts';
 import { Connection } from './connection.ts';
 import { Dialer } from './dialer.ts';
 import { logIn } from './handshake.ts';
@@ -9,7 +10,6 @@ import { SshHost } from './ssh-host.ts';
 import { endpointText, LastingError } from './target.ts';
 import type { Login, SshTarget } from './target.ts';
 import { openSocket } from './transport.ts';
-import { unlessAborted } from './waiting.ts';
 
 function loginIdentity({ host, port, user, password, privateKey, hostKey }: Login): unknown[] {
   return [host, port, user, password, privateKey, hostKey];

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { basicAuthorization } from '../base64.ts';
 import { endpointText, LastingError } from './target.ts';
 import type { Endpoint, HttpProxy } from './target.ts';
 
@@ -8,9 +9,7 @@ async function throughProxy(endpoint: Endpoint, proxy: HttpProxy, signal: AbortS
   const { request } = await import('node:http');
   const path = endpointText(endpoint);
   const headers: Record<string, string> = { host: path };
-  if (proxy.user !== undefined) {
-    headers['proxy-authorization'] = `Basic ${Buffer.from(`${proxy.user}:${proxy.password ?? ''}`).toString('base64')}`;
-  }
+  if (proxy.user !== undefined) headers['proxy-authorization'] = basicAuthorization(proxy.user, proxy.password);
   const socket = await openSocket(proxy, undefined, signal);
   return new Promise((resolve, reject) => {
     request({ method: 'CONNECT', path, headers, signal, createConnection: () => socket })

@@ -15,10 +15,10 @@ import {
 } from '@clusterkit/graph/provider';
 import { newestMajor } from '../pins.ts';
 import { urlShape } from '../url.ts';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 import { send, type HttpRequest, type HttpResponse } from './request.ts';
 
 const text = computed(shape.string);
-const longestTimerMs = 2 ** 31 - 1;
 
 const headers = shape.checked(shape.map(shape.string), (entries) => {
   for (const [name, value] of entries) {
@@ -33,7 +33,7 @@ const schema = {
   method: optional(shape.oneOf(['GET', 'POST', 'HEAD'])),
   request_headers: optional(headers),
   request_body: optional(shape.string),
-  request_timeout_ms: optional(shape.range(1, longestTimerMs)),
+  request_timeout_ms: optional(shape.range(1, LONGEST_TIMER_MS)),
   ca_cert_pem: optional(shape.string, { conflictsWith: ['insecure'] }),
   client_cert_pem: optional(shape.string, { requires: ['client_key_pem'] }),
   client_key_pem: optional(shape.string, { requires: ['client_cert_pem'] }),

@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { ArgumentError, type Operation } from '@clusterkit/graph/provider';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 
 export interface HttpRequest {
   readonly url: string;
@@ -124,6 +125,6 @@ export async function send(request: HttpRequest, retry: RetryPolicy, operation: 
       const tries = attempt === 0 ? '' : ` after ${attempt + 1} attempts`;
       throw new ArgumentError('url', 'The HTTP request failed', `The ${target} failed${tries}: ${failure}.`);
     }
-    await sleep(Math.min(delay, 2 ** 31 - 1), undefined, { signal: operation.signal });
+    await sleep(Math.min(delay, LONGEST_TIMER_MS), undefined, { signal: operation.signal });
   }
 }

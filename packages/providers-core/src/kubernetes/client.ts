@@ -1,5 +1,5 @@
 import { jsonOf } from './data.ts';
-import { isKubernetesError, KubernetesError } from './error.ts';
+import { KubernetesError, unlessAbsent } from './error.ts';
 import type { KubernetesTarget } from './target.ts';
 import { Transport, type CallOptions, type ClientOptions, type Method, type RequestOptions } from './transport.ts';
 
@@ -52,15 +52,6 @@ export function apiPath(fixed: TemplateStringsArray, ...parts: string[]): string
 function groupPath(apiVersion: string): string {
   const [group = '', ...version] = apiVersion.split('/');
   return version.length === 0 ? apiPath`/api/${group}` : apiPath`/apis/${group}/${version.join('/')}`;
-}
-
-async function unlessAbsent<Result>(request: Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await request;
-  } catch (error) {
-    if (isKubernetesError(error, 404)) return undefined;
-    throw error;
-  }
 }
 
 /** A thin client of the Kubernetes API. The caller names the type of an answer, which is not checked. */

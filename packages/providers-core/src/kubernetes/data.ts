@@ -1,4 +1,12 @@
-import { callFunction, fromNative, loadFunctions, stringValue, toNative, type Value } from '@clusterkit/hcl/internal';
+import {
+  callFunction,
+  fromNative,
+  loadFunctions,
+  stringValue,
+  toNative,
+  unicodeEscape,
+  type Value,
+} from '@clusterkit/hcl/internal';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -34,4 +42,9 @@ export async function parseYaml(text: string): Promise<unknown> {
 
 export async function stringifyYaml(data: unknown): Promise<string> {
   return (await call('yamlencode', fromNative(data))) as string;
+}
+
+/** JSON is YAML, but for some characters that it allows raw, which YAML refuses or takes for line ends. */
+export function jsonAsYaml(json: string): string {
+  return json.replace(/[\x7f-\x9f\u2028\u2029\ufffe\uffff]/g, unicodeEscape);
 }

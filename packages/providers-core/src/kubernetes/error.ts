@@ -27,3 +27,13 @@ export function isKubernetesError(error: unknown, status?: number): error is Kub
   if (!(error instanceof Error) || error.name !== 'KubernetesError') return false;
   return status === undefined || (error as KubernetesError).status === status;
 }
+
+/** Undefined in place of a 404. */
+export async function unlessAbsent<Result>(request: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (isKubernetesError(error, 404)) return undefined;
+    throw error;
+  }
+}

@@ -5,20 +5,13 @@ import {
   optional,
   required,
   shape,
+  userPath,
   type Inputs,
   type ProviderContext,
-  type Shape,
 } from '@clusterkit/graph/internal/provider';
-import { probed, type Finding } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
-import { KubernetesClient } from './client.ts';
 import { mergeKubeconfig, parseKubeconfig, targetOf, type Kubeconfig } from './kubeconfig.ts';
 import { serverUrl, type KubernetesTarget } from './target.ts';
-
-/** For an argument of the real provider that has no effect here unless it is left at its default. */
-export function unsupported<T>(inner: Shape<T>, remedy: string): Shape<T> {
-  return shape.unimplemented(inner, remedy);
-}
 
 export const execFields = {
   api_version: required(shape.string),
@@ -42,30 +35,23 @@ export const connectionFields = {
   config_context: optional(shape.string),
   config_context_auth_info: optional(shape.string),
   config_context_cluster: optional(shape.string),
-  proxy_url: optional(unsupported(shape.string, 'Set HTTPS_PROXY instead')),
+  proxy_url: optional(shape.unimplemented(shape.string, 'Set HTTPS_PROXY instead')),
 };
 
 export type Connection = Partial<Inputs<typeof connectionFields>> & {
   readonly exec?: Inputs<typeof execFields> | null;
 };
 
-type Surroundings = Pick<ProviderContext, 'directory' | 'env' | 'tokenRenewals'>;
+export type ClusterSurroundings = Pick<ProviderContext, 'directory' | 'env' | 'tokenRenewals'>;
 
-function kubeconfigPaths({ host, config_path, config_paths }: Connection, { directory, env }: Surroundings): string[] {
+function kubeconfigPaths({ host, config_path, config_paths }: Connection, surroundings: ClusterSurroundings): string[] {
+  const { env } = surroundings;
   // An address that came out empty must not turn into whatever cluster the environment names.
   const named = (host ?? config_path ?? config_paths ?? null) !== null;
   const paths = named
     ? [config_path, ...(config_paths ?? [])]
     : [env['KUBE_CONFIG_PATH'], ...(env['KUBE_CONFIG_PATHS']?.split(delimiter) ?? [])];
-  const home = env['HOME'] ?? env['USERPROFILE'];
-  return paths.flatMap((path) =>
-    path
-      ? resolve(
-          directory,
-          path.replace(/^~(?=\/|$)/, () => home ?? '~'),
-        )
-      : [],
-  );
+  return paths.flatMap((path) => (path ? userPath(path, surroundings) : []));
 }
 
 async function readKubeconfig(path: string): Promise<Kubeconfig> {
@@ -85,7 +71,10 @@ function withAbsolutePaths(config: Kubeconfig, folder: string): Kubeconfig {
   ) as Kubeconfig;
 }
 
-async function storedTarget(given: Connection, surroundings: Surroundings): Promise<KubernetesTarget | undefined> {
+async function storedTarget(
+  given: Connection,
+  surroundings: ClusterSurroundings,
+): Promise<KubernetesTarget | undefined> {
   const { directory, env } = surroundings;
   const files = await Promise.all(kubeconfigPaths(given, surroundings).map(readKubeconfig));
   if (files.length === 0) return undefined;
@@ -99,7 +88,7 @@ async function storedTarget(given: Connection, surroundings: Surroundings): Prom
   });
 }
 
-async function resolveTarget(given: Connection, surroundings: Surroundings): Promise<KubernetesTarget> {
+export async function resolveTarget(given: Connection, surroundings: ClusterSurroundings): Promise<KubernetesTarget> {
   const stored = await storedTarget(given, surroundings);
   const { exec } = given;
   // The KUBE_* variables fill in for arguments, but do not redirect a kubeconfig that the configuration names.
@@ -130,46 +119,4 @@ async function resolveTarget(given: Connection, surroundings: Surroundings): Pro
       : stored?.exec,
   };
   return { ...target, server: serverUrl(target).href.replace(/\/$/, '') };
-}
-
-export interface OpenCluster {
-  readonly target: KubernetesTarget;
-  readonly api: KubernetesClient;
-}
-
-/** Nothing is read before the first use, because the same apply may still have to write the kubeconfig. */
-export class Cluster {
-  readonly #connection: Connection;
-  readonly #surroundings: Surroundings;
-  #opened: Promise<OpenCluster> | undefined;
-
-  constructor(connection: Connection, { directory, env, tokenRenewals }: Surroundings) {
-    this.#connection = connection;
-    this.#surroundings = { directory, env, tokenRenewals };
-  }
-
-  open(): Promise<OpenCluster> {
-    return (this.#opened ??= resolveTarget(this.#connection, this.#surroundings).then((target) => ({
-      target,
-      api: new KubernetesClient(target, this.#surroundings),
-    })));
-  }
-
-  examine(provider: string, signal: AbortSignal): Promise<Finding> {
-    return probed(`Cluster of the ${provider} provider`, async () => {
-      try {
-        const { target, api } = await this.open();
-        // Unlike /version, this is closed to strangers.
-        await api.text('GET', '/api', { signal });
-        return `${new URL(target.server).host} accepts the login.`;
-      } catch (error) {
-        const remedy = "Check the provider block's address and login, unless this apply is to make them.";
-        throw new Error(`${(error as Error).message}\n${remedy}`);
-      }
-    });
-  }
-
-  async close(): Promise<void> {
-    (await this.#opened?.catch(() => undefined))?.api.close();
-  }
 }

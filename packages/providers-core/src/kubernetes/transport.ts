@@ -2,6 +2,7 @@ import type { Agent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createHttpClient } from '@clusterkit/artifacts/internal';
 import { withoutSecrets } from '@clusterkit/hcl/internal';
+import { basicAuthorization } from '../base64.ts';
 import { createAgent, type Connector } from './agent.ts';
 import { isFields, jsonOf, textField } from './data.ts';
 import { KubernetesError, type StatusCause } from './error.ts';
@@ -109,9 +110,9 @@ export class Transport {
   }
 
   private authorization({ token }: Credential): string | undefined {
-    const { username, password = '' } = this.target;
+    const { username, password } = this.target;
     if (token) return `Bearer ${token.trim()}`;
-    return username ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : undefined;
+    return username ? basicAuthorization(username, password) : undefined;
   }
 
   private async send(method: Method, path: string, options: RequestOptions): Promise<Answer> {

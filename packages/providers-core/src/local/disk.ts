@@ -1,6 +1,7 @@
 import { mkdir, readFile, realpath, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ArgumentError } from '@clusterkit/graph/provider';
+import { absentAsUndefined } from '../system-error.ts';
 
 export interface Modes {
   readonly file: number;
@@ -8,11 +9,6 @@ export interface Modes {
 }
 
 const readableByAll = 0o044;
-
-export function isMissing(error: unknown): boolean {
-  const { code } = error as NodeJS.ErrnoException;
-  return code === 'ENOENT' || code === 'ENOTDIR';
-}
 
 export function fileError(argument: string, summary: string, error: unknown): ArgumentError {
   return new ArgumentError(argument, summary, `${(error as Error).message}. Check the path and its permissions.`);
@@ -30,9 +26,7 @@ export async function readNamed(argument: string, path: string): Promise<Buffer>
 /** Both modes are subject to the umask. No draft is made beside the file, where a kill would leave it unrecorded. */
 export async function write(path: string, content: Buffer, modes: Modes): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: modes.directory });
-  const existing = await stat(path).catch((error: unknown) => {
-    if (!isMissing(error)) throw error;
-  });
+  const existing = await stat(path).catch(absentAsUndefined);
   // The old file may have a wider mode, or be open in another program, so a private one takes its place.
   const renews = existing?.isFile() && (modes.file & readableByAll) !== readableByAll;
   const target = renews ? await realpath(path) : path;

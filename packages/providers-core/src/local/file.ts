@@ -15,7 +15,8 @@ import {
   type Operation,
 } from '@clusterkit/graph/provider';
 import { decodeBase64 } from '../base64.ts';
-import { fileError, isMissing, readNamed, write } from './disk.ts';
+import { isMissing } from '../system-error.ts';
+import { fileError, readNamed, write } from './disk.ts';
 
 const text = computed(shape.string);
 const checksumFields = {

@@ -10,6 +10,7 @@ import {
   type StringValue,
 } from '@clusterkit/hcl/internal';
 import { newestMajor } from '../pins.ts';
+import { errorCode } from '../system-error.ts';
 import { commandDataSource, ephemeralCommand } from './command.ts';
 import { fileDataSource, localFile, localSensitiveFile } from './file.ts';
 
@@ -21,7 +22,7 @@ function directoryExists(directory: string): HclFunction {
       try {
         if (statSync(resolve(directory, (path as StringValue).value)).isDirectory()) return boolValue(true);
       } catch (error) {
-        const { code } = error as NodeJS.ErrnoException;
+        const code = errorCode(error);
         if (code === 'ENOENT') return boolValue(false);
         throw new FunctionError(`cannot look at the path (${code})`, 0);
       }

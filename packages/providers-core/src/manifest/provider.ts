@@ -6,11 +6,12 @@ import {
   type Provider,
   type ProviderContext,
 } from '@clusterkit/graph/provider';
-import { Cluster, connectionFields, execFields, unsupported } from '../kubernetes/provider-settings.ts';
+import { Cluster } from '../kubernetes/cluster.ts';
+import { connectionFields, execFields } from '../kubernetes/provider-settings.ts';
 import { newestMajor } from '../pins.ts';
 import { kubernetesManifest } from './resource.ts';
 
-const ignored = optional(unsupported(shape.list(shape.string), 'A manifest owns only the keys that it sets'));
+const ignored = optional(shape.unimplemented(shape.list(shape.string), 'A manifest owns only the keys that it sets'));
 const alwaysOn = shape.checked(shape.bool, (on) =>
   on ? undefined : 'cannot be false, as the built-in provider has only kubernetes_manifest',
 );

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ArgumentError } from '@clusterkit/graph/provider';
 import type { Value } from '@clusterkit/hcl';
 import type { KubernetesClient } from '../kubernetes/client.ts';
-import { isKubernetesError } from '../kubernetes/error.ts';
+import { isKubernetesError, unlessAbsent } from '../kubernetes/error.ts';
 import { withServerTypes } from './coercion.ts';
 import { jsonText, parseDocument, textAt, withoutNulls } from './document.ts';
 
@@ -27,20 +26,6 @@ export function identityOf(document: Value): Identity {
 /** As `import` takes it. */
 export function importId({ apiVersion, kind, metadata: { name, namespace } }: Identity): string {
   return `apiVersion=${apiVersion},kind=${kind},${namespace ? `namespace=${namespace},` : ''}name=${name}`;
-}
-
-/** Asks until `pending` has nothing left to name, and otherwise resolves to its last answer once the time is up. */
-export async function poll(
-  limitMs: number,
-  signal: AbortSignal,
-  pending: () => Promise<string | undefined>,
-): Promise<string | undefined> {
-  const deadline = Date.now() + limitMs;
-  for (let pause = 50; ; pause = Math.min(pause * 2, 2000)) {
-    const answer = await pending();
-    if (answer === undefined || Date.now() >= deadline) return answer;
-    await sleep(Math.min(pause, Math.max(deadline - Date.now(), 0)), undefined, { signal });
-  }
 }
 
 /** The place of one object in a cluster. */
@@ -77,12 +62,8 @@ export class RemoteObject {
   }
 
   async get(): Promise<Value | undefined> {
-    try {
-      return parseDocument(await this.#api.text('GET', this.#path, { signal: this.#signal }));
-    } catch (error) {
-      if (isKubernetesError(error, 404)) return undefined;
-      throw error;
-    }
+    const text = await unlessAbsent(this.#api.text('GET', this.#path, { signal: this.#signal }));
+    return text === undefined ? undefined : parseDocument(text);
   }
 
   /** Server-side apply. The large OpenAPI document is fetched only when the server objects to a type. */

@@ -1,13 +1,14 @@
 import { ArgumentError, blocks, computed, defineResource, optional, required, shape } from '@clusterkit/graph/provider';
 import type { Attributes, Draft, Inputs, Operation } from '@clusterkit/graph/provider';
 import { fromNative, isMapping, type Value } from '@clusterkit/hcl';
+import type { Cluster } from '../kubernetes/cluster.ts';
 import { isKubernetesError } from '../kubernetes/error.ts';
-import type { Cluster } from '../kubernetes/provider-settings.ts';
 import { milliseconds, timeoutField } from '../timeouts.ts';
+import { poll } from '../waiting.ts';
 import { fieldAt, jsonText, parseFieldPath, settledPart, textAt } from './document.ts';
 import { observedManifest } from './drift.ts';
 import { matches, rollingKinds, unmet, type Wait } from './readiness.ts';
-import { identityOf, importId, poll, RemoteObject, type Applying, type Identity } from './remote-object.ts';
+import { identityOf, importId, RemoteObject, type Applying, type Identity } from './remote-object.ts';
 
 const DEFAULT_TIMEOUT = '10m';
 /** How long a CRD that was just applied gets to take effect. A misspelt kind should not cost the whole timeout. */

@@ -1,9 +1,8 @@
 import type { Call, Problem } from '@clusterkit/graph/provider';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 import type { Reply } from './messages.ts';
 import type { Protocol } from './protocol.ts';
 
-/** A timer set for longer would fire at once. */
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
 /** Keeps a plugin that always names a past time from being asked without pause. */
 const SHORTEST_WAIT_MS = 50;
 
@@ -34,7 +33,7 @@ export class Lease {
     this.bytes = bytes;
     if (!renewAt) return;
     const due = (renewAt.seconds ?? 0) * 1000 + (renewAt.nanos ?? 0) / 1e6;
-    const wait = Math.min(Math.max(due - Date.now(), SHORTEST_WAIT_MS), LONGEST_WAIT_MS);
+    const wait = Math.min(Math.max(due - Date.now(), SHORTEST_WAIT_MS), LONGEST_TIMER_MS);
     this.timer = setTimeout(() => (this.renewal = this.renew()), wait).unref();
   }
 

@@ -5,9 +5,8 @@ import { createConnection } from 'node:net';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProviderLostError } from '@clusterkit/graph/internal/provider';
+import { ProviderLostError, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { GrpcChannel, type GrpcError } from '../grpc/index.ts';
-import type { Surroundings } from '../hosts/process.ts';
 import type { ProtocolVersion } from './messages.ts';
 
 const HANDSHAKE_MS = 60_000;

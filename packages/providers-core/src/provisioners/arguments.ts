@@ -1,9 +1,6 @@
-import { homedir } from 'node:os';
-import { resolve } from 'node:path';
 import type { AttributeSchema, BlockSchema, Call, Problem } from '@clusterkit/graph/provider';
 import { isMapping, isSequence } from '@clusterkit/hcl';
 import type { Type, Value } from '@clusterkit/hcl';
-import type { Surroundings } from '../hosts/process.ts';
 
 export function flatSchema(types: Readonly<Record<string, Type>>, required?: string): BlockSchema {
   const attributes = Object.entries(types).map(([name, type]): [string, AttributeSchema] => [
@@ -11,14 +8,6 @@ export function flatSchema(types: Readonly<Record<string, Type>>, required?: str
     name === required ? { type, required: true } : { type, optional: true },
   ]);
   return { attributes: new Map(attributes), blocks: new Map() };
-}
-
-/** A path on this machine, where `~/` is the home folder. */
-export function localPath(path: string, { directory, env }: Surroundings): string {
-  return resolve(
-    directory,
-    path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()),
-  );
 }
 
 /** Reads the arguments of one block. Null is the same as absent, and so is unknown to all but `has`. */

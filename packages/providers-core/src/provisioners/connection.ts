@@ -1,10 +1,15 @@
 import { readFile } from 'node:fs/promises';
-import type { BlockSchema, Call, ProvisionRequest } from '@clusterkit/graph/provider';
+import {
+  userPath,
+  type BlockSchema,
+  type Call,
+  type ProvisionRequest,
+  type Surroundings,
+} from '@clusterkit/graph/internal/provider';
 import { boolType, numberType, parseDuration, stringType } from '@clusterkit/hcl/internal';
-import type { Surroundings } from '../hosts/process.ts';
 import type { SshHost } from '../hosts/ssh-host.ts';
 import type { Agent, HttpProxy, Login, SshTarget } from '../hosts/target.ts';
-import { Arguments, flatSchema, localPath } from './arguments.ts';
+import { Arguments, flatSchema } from './arguments.ts';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
@@ -104,7 +109,7 @@ async function readAgent(args: Arguments, surroundings: Surroundings): Promise<A
   const identity = args.nonEmpty('agent_identity');
   if (identity === undefined) return { socket, forward: wanted };
   // The identity is a key's comment, or the path of either half of the key.
-  const path = localPath(identity, surroundings);
+  const path = userPath(identity, surroundings);
   const publicKey = await readFile(path.endsWith('.pub') ? path : `${path}.pub`, 'utf8').catch(() => identity);
   return { socket, forward: wanted, preferred: [identity, path, publicKey] };
 }

@@ -1,13 +1,19 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, posix } from 'node:path';
-import type { Call, Content, Host, Provisioner } from '@clusterkit/graph/provider';
+import {
+  userPath,
+  type Call,
+  type Content,
+  type Host,
+  type Provisioner,
+  type Surroundings,
+} from '@clusterkit/graph/internal/provider';
 import { stringType } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
-import { errorCode } from '../hosts/process.ts';
-import type { Surroundings } from '../hosts/process.ts';
 import { quotePath } from '../hosts/shell.ts';
-import { Arguments, flatSchema, localPath } from './arguments.ts';
+import { errorCode } from '../system-error.ts';
+import { Arguments, flatSchema } from './arguments.ts';
 import type { Connector } from './connection.ts';
 import { relayingLines } from './lines.ts';
 
@@ -49,7 +55,7 @@ async function readSource(args: Arguments, surroundings: Surroundings): Promise<
   const source = args.string('source');
   if (source === undefined) return { folders: [], files: [{ path: '', content: args.string('content') ?? '' }] };
   try {
-    return await gather(localPath(source, surroundings), '', [], { folders: [], files: [] });
+    return await gather(userPath(source, surroundings), '', [], { folders: [], files: [] });
   } catch (error) {
     const reason =
       errorCode(error) === 'ENOENT' ? 'it, or a link inside it, leads to nothing' : (error as Error).message;

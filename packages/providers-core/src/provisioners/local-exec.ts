@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Call, Provisioner } from '@clusterkit/graph/provider';
+import type { Call, Provisioner, Surroundings } from '@clusterkit/graph/internal/provider';
 import { boolType, isMapping, listType, mapType, stringType } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
-import { absentAsUndefined } from '../hosts/local-host.ts';
 import { runProcess } from '../hosts/process.ts';
-import type { Surroundings } from '../hosts/process.ts';
+import { absentAsUndefined } from '../system-error.ts';
 import { Arguments, flatSchema } from './arguments.ts';
 import { relayingLines } from './lines.ts';
 

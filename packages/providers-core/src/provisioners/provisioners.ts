@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { outputOf, probed, type ProvisionersFactory } from '@clusterkit/graph/internal/provider';
 import { KnownHosts } from '../hosts/known-hosts.ts';
 import { SshPool } from '../hosts/ssh-pool.ts';
+import { endpointText } from '../hosts/target.ts';
 import { connectionSchema, readConnection } from './connection.ts';
 import type { Connector } from './connection.ts';
 import { fileProvisioner } from './file.ts';
@@ -24,8 +25,7 @@ export function coreProvisioners({ knownHostsFile }: CoreProvisionerOptions): Pr
     const connect: Connector = async (request, call) => {
       const target = await readConnection(request, surroundings, call);
       if (!target) return undefined;
-      const host = pool.host(target, (reason) => request.output(`Waiting for ${host.name}: ${reason}.`));
-      return host;
+      return pool.host(target, (reason) => request.output(`Waiting for ${endpointText(target)}: ${reason}.`));
     };
     return {
       types: new Map([

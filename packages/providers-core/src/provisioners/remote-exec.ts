@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Call, Provisioner, ProvisionRequest } from '@clusterkit/graph/provider';
+import type { Call, Provisioner, ProvisionRequest, Surroundings } from '@clusterkit/graph/internal/provider';
 import { listType, stringType } from '@clusterkit/hcl';
 import type { Value } from '@clusterkit/hcl';
-import { errorCode } from '../hosts/process.ts';
-import type { Surroundings } from '../hosts/process.ts';
 import { quotePath, receivePrivately, removingAfterwards } from '../hosts/shell.ts';
 import type { SshHost } from '../hosts/ssh-host.ts';
-import { Turns } from '../hosts/waiting.ts';
+import { errorCode } from '../system-error.ts';
+import { Turns } from '../waiting.ts';
 import { Arguments, flatSchema } from './arguments.ts';
 import type { Connector } from './connection.ts';
 import { relayingLines } from './lines.ts';

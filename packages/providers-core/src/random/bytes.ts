@@ -10,7 +10,7 @@ import {
 } from '@clusterkit/graph/provider';
 import { decodeBase64 } from '../base64.ts';
 import { keepers, triggers } from '../triggers.ts';
-import { sizeLimit } from './size-limit.ts';
+import { sizeLimit } from './generator.ts';
 
 const text = computed(shape.string);
 

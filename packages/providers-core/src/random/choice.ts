@@ -1,8 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { ArgumentError, computed, defineResource, optional, required, shape } from '@clusterkit/graph/provider';
-import { below, createGenerator, shuffled } from './generator.ts';
+import { below, createGenerator, shuffled, sizeLimit } from './generator.ts';
 import { keepers } from '../triggers.ts';
-import { sizeLimit } from './size-limit.ts';
 import { adjectives, adverbs, animals } from './words.ts';
 
 const seed = optional(shape.string, { replace: true });

@@ -4,6 +4,9 @@ import { warmState } from './warm-state.ts';
 /** Gives 63 random bits at each call. */
 export type Generator = () => bigint;
 
+/** The most characters, bytes or items of one random value. */
+export const sizeLimit = 1 << 20;
+
 const stateLength = 607;
 const tapDistance = 273;
 const modulus = 2 ** 31 - 1;

@@ -13,9 +13,8 @@ import {
   type Inputs,
 } from '@clusterkit/graph/provider';
 import { boolValue, type JsonObject, type Value } from '@clusterkit/hcl';
-import { createGenerator, shuffled } from './generator.ts';
+import { createGenerator, shuffled, sizeLimit } from './generator.ts';
 import { keepers } from '../triggers.ts';
-import { sizeLimit } from './size-limit.ts';
 
 const flag = optional(shape.bool, { default: true, replace: true });
 const minimum = optional(shape.range(0, sizeLimit), { default: 0, replace: true });

@@ -11,6 +11,7 @@ import {
 } from '@clusterkit/graph/provider';
 import { formatTimestamp, parseDuration } from '@clusterkit/hcl/internal';
 import { newestMajor } from '../pins.ts';
+import { LONGEST_TIMER_MS } from '../waiting.ts';
 import { imported, triggers } from './triggers.ts';
 import { nowText, partFields, partsOf, rfc3339, timestampOf, type Parts } from './calendar.ts';
 import { functions } from './functions.ts';
@@ -43,9 +44,8 @@ const duration = optional(
 );
 
 async function sleep(length: string | null, signal: AbortSignal): Promise<void> {
-  const longestTimerMs = 2 ** 31 - 1;
-  for (let left = Number(parseDuration(length ?? '0') ?? 0n) / 1e6; left > 0; left -= longestTimerMs) {
-    await setTimeout(Math.min(left, longestTimerMs), undefined, { signal });
+  for (let left = Number(parseDuration(length ?? '0') ?? 0n) / 1e6; left > 0; left -= LONGEST_TIMER_MS) {
+    await setTimeout(Math.min(left, LONGEST_TIMER_MS), undefined, { signal });
   }
 }
 

@@ -58,9 +58,10 @@ export const bitString = (bytes: Buffer, unusedBits: number = 0): Der =>
 export const trueValue = (): Der => primitive(tags.boolean, Buffer.of(0xff));
 
 /** Big-endian, with a leading zero where the top bit would read as a sign. */
-export function signedBytes(nonNegative: bigint): Buffer {
+function signedBytes(nonNegative: bigint): Buffer {
   const hex = nonNegative.toString(16);
-  return Buffer.from(hex.length % 2 === 1 ? `0${hex}` : hex[0]! >= '8' ? `00${hex}` : hex, 'hex');
+  const bytes = Buffer.from(hex.length % 2 === 1 ? `0${hex}` : hex, 'hex');
+  return bytes[0]! >= 0x80 ? Buffer.concat([Buffer.of(0), bytes]) : bytes;
 }
 
 export const integer = (nonNegative: bigint | number): Der => primitive(tags.integer, signedBytes(BigInt(nonNegative)));

@@ -23,7 +23,7 @@ export interface AlternativeNames {
   readonly uris?: readonly string[];
 }
 
-export const extensionOids = {
+const extensionOids = {
   subjectKeyId: '2.5.29.14',
   keyUsage: '2.5.29.15',
   alternativeNames: '2.5.29.17',

@@ -11,7 +11,7 @@ test('a failure of helm shows no secret, in any spelling, and no part of a longe
   chmodSync(join(directory, 'helm'), 0o755);
   const helm = new Helm({ kubernetes: { host: 'cluster.invalid' } }, { directory, env: { PATH: directory } });
   const secrets = ['pass', 'pass-marker', 'pass-marker!', 'a\\,marker', '"marker', null];
-  const failing = helm.session({}, new AbortController().signal, secrets, ({ run }) => run(['install']));
+  const failing = helm.session({}, new AbortController().signal, secrets, (session) => session.run(['install']));
   await expect(failing).rejects.toThrow('helm install failed:\nX X X X {"a":"X"}'.replaceAll('X', '(sensitive value)'));
 });
 

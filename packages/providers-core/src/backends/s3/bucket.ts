@@ -3,11 +3,11 @@ import { createHash, createHmac, hash, type Hash, type Hmac } from 'node:crypto'
 import { readFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { rootCertificates } from 'node:tls';
-import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
+import { needed, userPath, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { withoutSecrets } from '@clusterkit/hcl/internal';
 import { httpUrl, sender, shownUrl, type Answer } from '../sender.ts';
-import { credentialSource, pathFrom } from './credentials.ts';
+import { credentialSource } from './credentials.ts';
 import type { Settings } from './settings.ts';
 
 export interface BucketRequest {
@@ -98,7 +98,7 @@ export async function openBucket(settings: Settings, surroundings: Surroundings)
     tls: {
       rejectUnauthorized: !settings.insecure,
       certificateAuthority: bundle
-        ? [...rootCertificates, await readFile(pathFrom(surroundings, bundle), 'utf8')]
+        ? [...rootCertificates, await readFile(userPath(bundle, surroundings), 'utf8')]
         : undefined,
     },
     retries: settings.max_retries ?? 5,

@@ -1,6 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { needed, type Surroundings } from '@clusterkit/graph/internal/provider';
+import { needed, userPath, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { decodeText, parseDuration } from '@clusterkit/hcl/internal';
 import type { Settings } from './settings.ts';
 
@@ -16,13 +15,6 @@ type Role = NonNullable<Settings['assume_role'] | Settings['assume_role_with_web
 type Library = typeof import('@aws-sdk/credential-providers');
 
 const EARLY_RENEWAL_MS = 5 * 60_000;
-
-export function pathFrom({ directory, env }: Surroundings, path: string): string {
-  return resolve(
-    directory,
-    path.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
-  );
-}
 
 function givenKeys(settings: Settings, { env }: Surroundings): Credentials | undefined {
   const { access_key: id, secret_key: secret, token, profile } = settings;
@@ -66,7 +58,7 @@ function ambientSource(aws: Library, settings: Settings, surroundings: Surroundi
   const file = (name: string, given: readonly (string | null)[], fallback: string): string => {
     const [first, second] = given.filter(Boolean);
     if (second) throw new Error(`"${name}" may name only one file.`);
-    return pathFrom(surroundings, first ?? fallback);
+    return userPath(first ?? fallback, surroundings);
   };
   const keyFiles = [settings.shared_credentials_file, ...(settings.shared_credentials_files ?? [])];
   const profile = settings.profile || env['AWS_PROFILE'];
@@ -112,7 +104,7 @@ async function obtain(settings: Settings, region: string, surroundings: Surround
       identity.web_identity_token ||
       decodeText(
         'The web identity token file',
-        await readFile(pathFrom(surroundings, needed('web_identity_token_file', file))),
+        await readFile(userPath(needed('web_identity_token_file', file), surroundings)),
       ).trim();
     source = aws.fromWebToken({
       roleArn: arn,
