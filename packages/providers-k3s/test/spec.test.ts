@@ -160,7 +160,7 @@ test.each([
   ['cluster-cidr: 10.9.0.0/16\ntoken: [marker', 'cannot be read as YAML'],
 ])('a node whose config.yaml is %j is not adopted', async (config, reason) => {
   const cluster = withDefaults({ servers });
-  const session = { cluster, members: [{ serving: true }], objects: new Map([['s1', {}]]) };
+  const session = { cluster, isServing: true, objects: new Map([['s1', {}]]) };
   const machine = { facts: { services: ['server'], foreign: { configs: ['---\n# None.\n', config], env: '' } } };
   const fault = await checkAdoption(session, { machine, spec: nodesOf(cluster)[0] });
   expect(fault).toContain(reason);

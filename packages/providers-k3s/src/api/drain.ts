@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { poll } from '@clusterkit/providers-core/internal';
 import {
   apiPath,
   isKubernetesError,
@@ -15,9 +15,6 @@ export interface DrainOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
 }
-
-const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 3000;
 
 /** These would come straight back. */
 function belongsToNode({ metadata }: Pod): boolean {
@@ -51,22 +48,19 @@ export async function drainNode(
   name: string,
   { timeoutMs, signal }: DrainOptions,
 ): Promise<void> {
-  const deadline = Date.now() + timeoutMs;
   await cordon(client, name);
   // As with kubectl, only these count: the successor of a pod that tolerates the cordon may land here again.
   let first: Set<string | undefined> | undefined;
-  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+  const remaining = await poll(timeoutMs, signal, async () => {
     const pods = await client.list<Pod>('/api/v1/pods', { query: { fieldSelector: `spec.nodeName=${name}` } });
     const due = (first ??= new Set(pods.filter((pod) => !belongsToNode(pod)).map(({ metadata }) => metadata.uid)));
     const left = pods.filter(({ metadata }) => due.has(metadata.uid));
     const reasons = await Promise.all(left.map((pod) => evict(client, pod)));
-    if (reasons.length === 0) return;
-    if (Date.now() >= deadline) {
-      throw new Error(
-        `${name} was not drained within ${timeoutMs / 1000}s, and stays cordoned:\n  ${reasons.join('\n  ')}\n` +
-          'Deal with these pods or raise drain_timeout, and apply again.',
-      );
-    }
-    await sleep(Math.max(0, Math.min(pauseMs, deadline - Date.now())), undefined, { signal });
-  }
+    return reasons.length > 0 ? reasons.join('\n  ') : undefined;
+  });
+  if (remaining === undefined) return;
+  throw new Error(
+    `${name} was not drained within ${timeoutMs / 1000}s, and stays cordoned:\n  ${remaining}\n` +
+      'Deal with these pods or raise drain_timeout, and apply again.',
+  );
 }

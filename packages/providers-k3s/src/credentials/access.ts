@@ -2,7 +2,7 @@ import { placeOf } from '../host/layout.ts';
 import { Logins, type Surroundings } from '../host/login.ts';
 import { DAY_MS } from '../spec/duration.ts';
 import { serverUrl } from '../spec/network.ts';
-import { given, nodesOf, withDefaults, type ClusterSpec } from '../spec/spec.ts';
+import { nodesOf, sshOf, withDefaults, type ClusterSpec } from '../spec/spec.ts';
 import type { AuthorityFiles } from './authorities.ts';
 import { administrator, isFresh, issueClientCertificate, type ClientCredential } from './kubeconfig.ts';
 
@@ -13,7 +13,7 @@ export function apiEndpoint(spec: ClusterSpec, surroundings: Surroundings, earli
   const cluster = withDefaults(spec);
   const logins = new Logins(surroundings);
   const urls = nodesOf({ servers: cluster.servers }).map((node) => {
-    const host = cluster.apiHost ?? logins.address(node.host, { ...given(cluster.ssh), ...given(node.ssh) });
+    const host = cluster.apiHost ?? logins.address(node.host, sshOf(cluster, node));
     return serverUrl(host, placeOf(cluster, node).apiPort);
   });
   return urls.find((url) => url === earlier) ?? urls[0]!;

@@ -2,6 +2,7 @@ import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Shell } from '@clusterkit/graph/provider';
 import { quoteShell, type SshHost } from '@clusterkit/providers-core/hosts';
+import { LONGEST_TIMER_MS } from '@clusterkit/providers-core/internal';
 import { ServerApi } from '../api/server-api.ts';
 import type { Credentials } from '../credentials/credentials.ts';
 import { serverUrl } from '../spec/network.ts';
@@ -23,7 +24,6 @@ export interface MachineOptions {
 
 /** A transfer gets this much longer than a command: enough for 100 kB a second. */
 const TRANSFER_MS_PER_BYTE = 0.01;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One node's host, and what the run knows of it. */
 export class Machine {

@@ -49,7 +49,7 @@ export async function checkAdoption(session: Session, { machine, spec }: Node): 
   const { facts, place } = machine;
   const other = facts.services.find((role) => role !== spec.role);
   if (other) return `It runs k3s as ${other}, not as ${spec.role}. Change the block, or uninstall k3s there.`;
-  if (!session.members.some(({ serving }) => serving)) {
+  if (!session.isServing) {
     const fault = session.members[0]?.fault ?? `No server has data in ${place.dataDirectory}.`;
     return `Only a running cluster can be adopted. ${fault}`;
   }

@@ -37,7 +37,7 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
     const rotation = await settleCredentials(session, first, rotate);
     const founder = founderOf(session);
     // A running cluster is not touched until every host has the release.
-    await (founder ? installer.stage(founder.machine) : installer.stageAll());
+    await (founder ? installer.staging.stage(founder.machine) : installer.staging.stageAll());
     await session.remember({});
 
     if (founder) await foundCluster(session, installer, founder);
@@ -47,7 +47,7 @@ export async function applyCluster(spec: ClusterSpec, options: ClusterOptions & 
     await snapshotBeforeUpgrade(session);
     await mendServers(rollout);
     if (rotation?.stored) await rollServers(rollout);
-    await makeRoom(session, installer);
+    await makeRoom(session, installer.staging);
     await joinServers(session, installer);
     for (const [index, round] of (rotation?.stored === false ? roundsOf(session, rotation) : []).entries()) {
       if (index > 0) await rollServers(rollout);

@@ -63,7 +63,7 @@ export async function probeServers(session: Session): Promise<boolean> {
     }
   };
   await Promise.all(session.members.map(probe));
-  return session.members.some(({ serving }) => serving);
+  return session.isServing;
 }
 
 export async function readNodes(session: Session): Promise<void> {

@@ -32,7 +32,7 @@ export async function foundCluster(session: Session, installer: Installer, node:
   const tls = `${machine.place.dataDirectory}/server/tls`;
   const files = Array.from(session.credentials.files, ([name, text]) => putFile(`${tls}/${name}`, text));
   await installer.install(node, { whileStopped: [`mkdir -p ${tls}; chmod 700 ${tls}`, ...files].join('\n') });
-  await installer.stageAll();
+  await installer.staging.stageAll();
   if (!isComplete(session.credentials)) await learnCredentials(session, installer, node);
   await awaitHealthy(session, machine);
 }
@@ -40,7 +40,7 @@ export async function foundCluster(session: Session, installer: Installer, node:
 /** When no server is ready, those that are down start together, because none can be ready without a majority. */
 export async function reviveServers(session: Session, installer: Installer): Promise<void> {
   const { members } = session;
-  if (members.some(({ serving }) => serving)) return;
+  if (session.isServing) return;
   const nodes = new Map(session.servers.map((node) => [node.machine, node]));
   await inParallel(members, async (machine) => {
     const node = nodes.get(machine);
@@ -76,8 +76,7 @@ export async function identifyCluster(session: Session, restored: boolean): Prom
 
 async function join(session: Session, installer: Installer, node: Node): Promise<void> {
   // A new node would otherwise found a cluster of its own.
-  if (!session.members.some(({ serving }) => serving))
-    throw new Error(`${node.spec.name} has no ready server to join.`);
+  if (!session.isServing) throw new Error(`${node.spec.name} has no ready server to join.`);
   await installer.install(node);
   await awaitHealthy(session, node.machine);
 }

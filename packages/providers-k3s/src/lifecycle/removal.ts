@@ -4,10 +4,10 @@ import { isMemberOf, PROBE } from '../api/server-api.ts';
 import type { Machine } from '../host/machine.ts';
 import { uninstall } from '../host/uninstall.ts';
 import { requireQuorum, waitUntil } from './health.ts';
-import type { Installer } from './installer.ts';
 import { tenantOf } from './preflight.ts';
 import { drain } from './rollout.ts';
 import { inParallel, type Session } from './session.ts';
+import type { Staging } from './staging.ts';
 
 /** Asks k3s to drop the etcd member, and waits until it has. */
 async function leaveEtcd(session: Session, { name }: Machine): Promise<void> {
@@ -91,7 +91,7 @@ async function removeAll(session: Session, machines: readonly Machine[]): Promis
 }
 
 /** Removes what would block a join: dead members, nodes whose name or host is wanted, and traces of rebuilt hosts. */
-export async function makeRoom(session: Session, installer: Installer): Promise<void> {
+export async function makeRoom(session: Session, staging: Staging): Promise<void> {
   const names = new Set(session.nodes.map(({ spec }) => spec.name));
   const tenants = new Map(session.nodes.map((node) => [tenantOf(session, node), node.machine]));
   tenants.delete(undefined);
@@ -105,7 +105,7 @@ export async function makeRoom(session: Session, installer: Installer): Promise<
     names.has(machine.name) || tenants.has(machine) || (machine.place.role === 'server' && !machine.serving);
   await removeAll(session, [...session.leaving].filter(blocks));
   for (const machine of tenants.values()) {
-    installer.unstage(machine);
+    staging.unstage(machine);
     await machine.survey();
   }
   const client = await session.kubernetes();

@@ -105,7 +105,7 @@ export async function restoreSnapshot(session: Session, installer: Installer, or
   if (!node) throw new Error('Every server would change its name. Keep the name of one, or give a new host.');
   const { machine: first } = node;
   const path = `${workDirectory(first.place)}/restore.db`;
-  await installer.stageAll();
+  await installer.staging.stageAll();
   session.announce(`Restoring the snapshot on ${first.name}`);
   await upload(first, snapshot, path);
 
@@ -150,7 +150,7 @@ export async function restoreSnapshot(session: Session, installer: Installer, or
   const reused = session.nodes.filter((each) => tenantOf(session, each));
   await inParallel([...session.leaving], (machine) => vacate(session, machine));
   session.leaving.clear();
-  for (const { machine } of reused) installer.unstage(machine);
+  for (const { machine } of reused) installer.staging.unstage(machine);
   await inParallel(reused, ({ machine }) => machine.survey());
   await readNodes(session);
   const names = new Set(session.nodes.map(({ spec }) => spec.name));

@@ -12,7 +12,7 @@ import { Logins, type Surroundings } from '../host/login.ts';
 import { Machine } from '../host/machine.ts';
 import { milliseconds } from '../spec/duration.ts';
 import { flannelBackendOf } from '../spec/settings.ts';
-import { given, nodesOf, withDefaults, type Cluster, type ClusterNode, type ClusterSpec } from '../spec/spec.ts';
+import { nodesOf, sshOf, withDefaults, type Cluster, type ClusterNode, type ClusterSpec } from '../spec/spec.ts';
 import { newRecord, type ClusterRecord } from './record.ts';
 
 export interface ClusterOptions extends Surroundings {
@@ -39,6 +39,9 @@ export interface Node {
   readonly configuration: Configuration;
 }
 
+/** Whether a host gets its whole `ssh.timeout` to answer. */
+type Patience = 'patient' | 'brief';
+
 /** How long to wait for a host that may well be gone. */
 const BRIEF_WAIT_MS = 10_000;
 const SHORTEST_COMMAND_LIMIT_MS = 120_000;
@@ -62,8 +65,7 @@ export class Session {
   private readonly ending = new AbortController();
   private readonly machines: Machine[] = [];
 
-  /** Unless `patient`, no host is waited for long. */
-  constructor(spec: ClusterSpec, options: ClusterOptions, patient: boolean) {
+  constructor(spec: ClusterSpec, options: ClusterOptions, patience: Patience) {
     const cluster = withDefaults(spec);
     this.cluster = cluster;
     this.options = options;
@@ -74,14 +76,14 @@ export class Session {
     this.pool = new SshPool(new KnownHosts(keysPath, options.remembersHosts));
     const logins = new Logins(options);
     this.nodes = nodesOf(cluster).map((node) => {
-      const machine = this.open(placeOf(cluster, node), logins, patient);
+      const machine = this.open(placeOf(cluster, node), logins, patience);
       return { spec: node, machine, configuration: configurationOf(cluster, node, machine.address) };
     });
     this.servers = this.nodes.filter((node) => node.spec.role === 'server');
     this.agents = this.nodes.filter((node) => node.spec.role === 'agent');
     const staying = new Set(this.nodes.map(({ machine }) => placeKey(machine.place)));
     const gone = this.record.places.filter((place) => !staying.has(placeKey(place)));
-    this.leaving = new Set(gone.map((place) => this.open(place, logins, false)));
+    this.leaving = new Set(gone.map((place) => this.open(place, logins, 'brief')));
   }
 
   get credentials(): Credentials {
@@ -110,6 +112,10 @@ export class Session {
     const leader = this.members.find(({ serving }) => serving);
     if (!leader) throw new Error('No server of the cluster is ready. Run clusterkit k3s status.');
     return leader;
+  }
+
+  get isServing(): boolean {
+    return this.members.some(({ serving }) => serving);
   }
 
   /** Whether the servers are taking up new credentials. */
@@ -175,10 +181,10 @@ export class Session {
     await this.pool.close();
   }
 
-  private open(place: Place, logins: Logins, patient: boolean): Machine {
-    const ssh = { ...given(this.cluster.ssh), ...given(place.ssh) };
+  private open(place: Place, logins: Logins, patience: Patience): Machine {
+    const ssh = sshOf(this.cluster, place);
     const target = logins.target(place.host, ssh);
-    const timeoutMs = patient ? target.timeoutMs : Math.min(target.timeoutMs, BRIEF_WAIT_MS);
+    const timeoutMs = patience === 'patient' ? target.timeoutMs : Math.min(target.timeoutMs, BRIEF_WAIT_MS);
     const machine = new Machine(place, {
       ssh: this.pool.host({ ...target, timeoutMs }),
       address: target.host,
@@ -195,10 +201,10 @@ export class Session {
 export async function withSession<T>(
   spec: ClusterSpec,
   options: ClusterOptions,
-  patience: 'patient' | 'brief',
+  patience: Patience,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const session = new Session(spec, options, patience === 'patient');
+  const session = new Session(spec, options, patience);
   try {
     return await work(session);
   } catch (error) {

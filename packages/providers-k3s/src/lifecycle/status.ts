@@ -4,7 +4,7 @@ import { passwordOf } from '../credentials/tokens.ts';
 import { configurationOf, imagesFile, joinSetting } from '../host/layout.ts';
 import { Logins, type Surroundings } from '../host/login.ts';
 import type { Machine } from '../host/machine.ts';
-import { given, nodesOf, withDefaults, type ClusterSpec, type Role } from '../spec/spec.ts';
+import { nodesOf, sshOf, withDefaults, type ClusterSpec, type Role } from '../spec/spec.ts';
 import { probeServers, readNodes } from './health.ts';
 import { lacksPlugins } from './plugins.ts';
 import type { ClusterRecord } from './record.ts';
@@ -87,6 +87,13 @@ function unfinishedWork(session: Session, machine: Machine): string | undefined 
   return lacksPlugins(session, machine) ? 'plugins changed' : undefined;
 }
 
+/** Of a node that has joined. */
+function conditionOf(session: Session, node: Node): string {
+  if (!session.owns(node.machine)) return 'not adopted';
+  if (node.machine.facts.rotation) return 'rotating';
+  return ailmentOf(session, node) ?? unfinishedWork(session, node.machine) ?? READY;
+}
+
 function statusOf(session: Session, node: Node): NodeStatus {
   const { machine, spec } = node;
   const object = session.objects.get(spec.name);
@@ -94,10 +101,9 @@ function statusOf(session: Session, node: Node): NodeStatus {
   if (!machine.reachable)
     return { ...base, status: 'unreachable', version: versionOf(object) ?? null, configDigest: null };
   if (!session.hasJoined(machine)) return { ...base, status: 'not installed', version: null, configDigest: null };
-  const ailment = (): string | undefined => ailmentOf(session, node) ?? unfinishedWork(session, machine);
   return {
     ...base,
-    status: session.owns(machine) ? (machine.facts.rotation ? 'rotating' : (ailment() ?? READY)) : 'not adopted',
+    status: conditionOf(session, node),
     version: runningVersion(session, machine) ?? null,
     configDigest: machine.facts.configDigest,
   };
@@ -135,7 +141,7 @@ export function expectedNodes(spec: ClusterSpec, version: string, surroundings: 
   const logins = new Logins(surroundings);
   return new Map(
     nodesOf(cluster).map((node) => {
-      const address = logins.address(node.host, { ...given(cluster.ssh), ...given(node.ssh) });
+      const address = logins.address(node.host, sshOf(cluster, node));
       const { digest } = configurationOf(cluster, node, address);
       return [
         node.name,

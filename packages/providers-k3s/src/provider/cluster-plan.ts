@@ -54,6 +54,9 @@ const FROM_CREDENTIALS: readonly Name[] = [
 const areKnown = (draft: ClusterDraft, names: readonly Name[]): boolean =>
   names.every((name) => draft.configured(name).whollyKnown);
 
+const isRotating = ({ nodes }: ClusterAttributes): boolean =>
+  [...nodes.values()].some(({ status }) => status === 'rotating');
+
 export function ordersFor({ orders }: K3sClient, prior: ClusterAttributes | undefined): Orders {
   return orders && orders.id === prior?.id ? orders : {};
 }
@@ -111,7 +114,7 @@ function editProblems(
   );
   if (running.size === 0 && prior.version) running.set('The cluster', prior.version);
   const allowed = { newToken: orders.rotate?.what === 'token', newRoot: orders.rotate?.force };
-  const rotating = [...prior.nodes.values()].some(({ status }) => status === 'rotating');
+  const rotating = isRotating(prior);
   const sharesToken =
     !credentials?.agentPassword &&
     draft.configured('agent_token').kind === 'null' &&
@@ -149,7 +152,7 @@ function keepsCredentials(
     prior.cluster_ca_certificate === files.get('server-ca.crt') &&
     prior.client_certificate !== null &&
     isFresh(prior.client_certificate, files, ADMIN_RENEWAL_MS) &&
-    ![...prior.nodes.values()].some(({ status }) => status === 'rotating')
+    !isRotating(prior)
   );
 }
 

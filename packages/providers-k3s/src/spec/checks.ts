@@ -20,6 +20,7 @@ const WORD_RULE = 'at most 63 letters, digits, "-", "_" and ".", starting and en
 const PLAIN_PATH = /^(\/[\w-][\w.-]*){2,}$/;
 
 const isDnsName = (text: string): boolean => text.length <= 253 && DNS_NAME.test(text);
+const isPlainUrl = (text: string): boolean => /^https?:\/\/[^\s"\\]+$/.test(text) && URL.canParse(text);
 const isScalar = (value: unknown): boolean => value === null || typeof value !== 'object';
 
 function checkKeys(
@@ -191,23 +192,20 @@ function checkSecrets({ certificates, token, agentToken }: Cluster, report: Repo
 }
 
 function checkArguments(cluster: Cluster, report: Report): void {
-  const require = (sound: boolean, path: SpecPath, detail: string): void => {
-    if (!sound) report(path, 'Invalid argument value', detail);
-  };
+  const refuse = (path: SpecPath, detail: string): void => report(path, 'Invalid argument value', detail);
   const { version, apiHost, releaseDirectory, download } = cluster;
-  require(!version || parseVersion(version) !== undefined, [
-    'version',
-  ], 'Give a release, such as "v1.31.2+k3s1". A name such as "stable" goes in channel.');
-  require(!apiHost || isHostName(apiHost), ['apiHost'], 'Give a name or an address, without a scheme or a port.');
-  require(isDnsName(cluster.clusterDomain), ['clusterDomain'], 'Give a lower-case DNS name, such as "cluster.local".');
-  require(PLAIN_PATH.test(cluster.binDirectory), ['binDirectory'], 'Give a plain absolute path, such as "/opt/bin".');
-  require(!releaseDirectory || download === 'push', ['download'], 'Hosts cannot fetch from release_directory.');
-  require(cluster.maxUnavailable >= 1, ['maxUnavailable'], 'It must be at least 1.');
-  require(/^\w[\w.@-]*$/.test(cluster.name), ['name'], 'Use letters, digits, "-", "_", "." and "@".');
+  if (version && !parseVersion(version))
+    refuse(['version'], 'Give a release, such as "v1.31.2+k3s1". A name such as "stable" goes in channel.');
+  if (apiHost && !isHostName(apiHost)) refuse(['apiHost'], 'Give a name or an address, without a scheme or a port.');
+  if (!isDnsName(cluster.clusterDomain))
+    refuse(['clusterDomain'], 'Give a lower-case DNS name, such as "cluster.local".');
+  if (!PLAIN_PATH.test(cluster.binDirectory))
+    refuse(['binDirectory'], 'Give a plain absolute path, such as "/opt/bin".');
+  if (releaseDirectory && download !== 'push') refuse(['download'], 'Hosts cannot fetch from release_directory.');
+  if (!(cluster.maxUnavailable >= 1)) refuse(['maxUnavailable'], 'It must be at least 1.');
+  if (!/^\w[\w.@-]*$/.test(cluster.name)) refuse(['name'], 'Use letters, digits, "-", "_", "." and "@".');
   for (const name of ['channelUrl', 'releaseUrl'] as const) {
-    require(/^https?:\/\/[^\s"\\]+$/.test(cluster[name]) && URL.canParse(cluster[name]), [
-      name,
-    ], 'Give an http:// or https:// URL.');
+    if (!isPlainUrl(cluster[name])) refuse([name], 'Give an http:// or https:// URL.');
   }
   try {
     if (cluster.cniPlugins) checkChoice(cluster.cniPlugins);
@@ -216,21 +214,21 @@ function checkArguments(cluster: Cluster, report: Report): void {
   }
   for (const name of ['timeout', 'drainTimeout'] as const) {
     const fault = durationFault(cluster[name]);
-    require(!fault, [name], `Every wait has a limit, so it ${fault}.`);
+    if (fault) refuse([name], `Every wait has a limit, so it ${fault}.`);
   }
   for (const [key, value] of cluster.env ?? []) {
-    require(/^[a-z_]\w*$/i.test(key) && !/[\0\r\n]/.test(value), [
-      'env',
-      { key },
-    ], 'Give a variable name and one line of text.');
-    const flag = key.replace(/^K3S_/, '').toLowerCase().replaceAll('_', '-');
-    const reserved =
-      key.startsWith('K3S_') && (reservedKeys.has(flag) || ['url', 'data-dir', 'config-file'].includes(flag));
-    require(!reserved && !key.startsWith('INSTALL_K3S_'), [
-      'env',
-      { key },
-    ], 'No install script runs, and clusterkit configures k3s by file. Use the argument or config key for this.');
+    const fault = variableFault(key, value);
+    if (fault) refuse(['env', { key }], fault);
   }
+}
+
+function variableFault(name: string, value: string): string | undefined {
+  if (!/^[a-z_]\w*$/i.test(name) || /[\0\r\n]/.test(value)) return 'Give a variable name and one line of text.';
+  const flag = name.replace(/^K3S_/, '').toLowerCase().replaceAll('_', '-');
+  const reserved =
+    name.startsWith('K3S_') && (reservedKeys.has(flag) || ['url', 'data-dir', 'config-file'].includes(flag));
+  if (!reserved && !name.startsWith('INSTALL_K3S_')) return undefined;
+  return 'No install script runs, and clusterkit configures k3s by file. Use the argument or config key for this.';
 }
 
 export function checkCluster(spec: ClusterSpec): SpecProblem[] {

@@ -1,3 +1,4 @@
+import { jsonAsYaml } from '@clusterkit/providers-core/internal';
 import { isRepeatable, lastingKeys, serverKeys } from './keys.ts';
 import type { Cluster, ClusterNode, K3sConfig, Scalar } from './spec.ts';
 
@@ -17,11 +18,12 @@ export const datastoreFiles = [
 export function parseFlag(flag: string): readonly [key: string, value: Scalar] | undefined {
   const [, key, value] = /^\s*--?([a-z][\w-]*)(?:(?:=|\s+)(.*))?$/is.exec(flag) ?? [];
   if (key === undefined) return undefined;
-  return [key, value === undefined || value === 'true' ? true : value === 'false' ? false : value];
+  if (value === undefined || value === 'true') return [key, true];
+  return [key, value === 'false' ? false : value];
 }
 
 export function listOf(setting: Setting | undefined): readonly Scalar[] {
-  return setting === undefined ? [] : typeof setting === 'object' ? setting : [setting];
+  return [setting ?? []].flat();
 }
 
 export function addSetting(settings: Settings, key: string, value: Setting): void {
@@ -70,14 +72,9 @@ export function nodeSettings(cluster: Cluster, node: ClusterNode): Settings {
 
 /** One `key: JSON` line for each key. JSON is YAML, and keeps text such as `0644` or `no` as text. */
 export function settingsText(settings: ReadonlyMap<string, Setting>): string {
-  // YAML, unlike JSON, takes these characters for line breaks or refuses them.
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return [...settings.keys()]
     .sort()
-    .map(
-      (key) =>
-        `${key}: ${JSON.stringify(settings.get(key)).replace(/[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g, escaped)}\n`,
-    )
+    .map((key) => `${key}: ${jsonAsYaml(JSON.stringify(settings.get(key)))}\n`)
     .join('');
 }
 
