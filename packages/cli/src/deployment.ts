@@ -25,6 +25,9 @@ export const deploymentFlags: FlagTable = {
   'project-number': { value: 'NUMBER', help: 'What templates see as env["project_number"].' },
   username: { value: 'EMAIL', help: 'What templates see as env["username"].' },
   'allow-python': { help: 'Run Python templates in python3. They are programs, and get all of your rights.' },
+  config: { refused: 'Name the configuration as an argument, with no flag before it.' },
+  template: { refused: 'Name the template as an argument, with no flag before it.' },
+  preview: { refused: 'Use the plan command.' },
 };
 
 function deploymentNamed({ flags }: Invocation): Pick<ExpandOptions, 'deployment' | 'project'> {

@@ -32,6 +32,10 @@ test.each([
 
 test.each([
   ['-emulate plan', {}, 'flags go after its name'],
+  ['apply main.tf', { 'main.tf': '' }, 'use -chdir=DIR for a folder of .tf files'],
+  ['apply prod', { 'prod/main.tf': '' }, 'use -chdir=DIR for a folder of .tf files'],
+  ['apply --local site.hcl', {}, 'runs on this machine'],
+  ['apply --config stack.yaml', {}, 'as an argument'],
   ['plan', {}, 'Start a project with "clusterkit new"'],
   ['plan -input=false', { 'main.tf': 'variable "servers" {}' }, 'Set it in terraform.tfvars'],
 ])('%s says what to do', async (line, files, remedy) => {

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { applyAndReport, applyFlags, planAndApply } from '../applying.ts';
 import type { Command, Invocation } from '../command.ts';
@@ -8,6 +9,12 @@ import { loadSavedPlan } from '../saved-plan.ts';
 import { openState, withLock } from '../state-access.ts';
 import { withRunView } from '../views/run-view.ts';
 import type { RunView } from '../views/run-view.ts';
+
+/** A folder or a .tf file is no saved plan, so it gets the advice that `plan` gives. */
+function namesConfiguration({ context }: Invocation, file: string): boolean {
+  if (frontEndOf(file) || /\.(tf|tofu)$/.test(file)) return true;
+  return statSync(resolve(context.directory, file), { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
 
 async function applySaved(invocation: Invocation, view: RunView, file: string): Promise<number> {
   const { context, flags } = invocation;
@@ -40,7 +47,9 @@ export const command: Command = {
   run(invocation) {
     const [file] = invocation.args;
     return withRunView(invocation, (view) =>
-      file === undefined || frontEndOf(file) ? planAndApply(invocation, view) : applySaved(invocation, view, file),
+      file === undefined || namesConfiguration(invocation, file)
+        ? planAndApply(invocation, view)
+        : applySaved(invocation, view, file),
     );
   },
 };

@@ -27,6 +27,7 @@ const frontEnds: readonly FrontEnd[] = [
     flags: {
       p: { value: 'KEY=VALUE', help: 'Set a param of a Converge file. May be repeated.' },
       paramsJSON: { value: 'JSON', help: 'Set params of a Converge file from a JSON object.' },
+      local: { refused: 'Leave it out. A Converge file runs on this machine, unless -ssh names another.' },
       ...sshFlags,
     },
     refusedFlags:
