@@ -2,6 +2,9 @@
 #
 #   GOOGLE_PROJECT=my-project clusterkit apply -var=kubeconfig=k3s.yaml -var=admin=you@example.com
 #
+# The project needs these APIs: gkemulticloud, gkeconnect, connectgateway, cloudresourcemanager, anthos, logging,
+# monitoring, opsconfigmonitoring and kubernetesmetadata.
+#
 # With -emulate the fleet is emulated, but the cluster is real: it gets a release with a ServiceAccount and a ConfigMap.
 
 variable "kubeconfig" {
@@ -25,7 +28,7 @@ variable "location" {
 }
 
 variable "platform_version" {
-  description = "Its minor version must be the cluster's, or one less. The first that Google lists by default."
+  description = "Its minor version should be the cluster's. The first that Google lists by default."
   type        = string
   default     = null
 }

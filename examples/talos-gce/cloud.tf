@@ -18,6 +18,14 @@ resource "google_storage_bucket_object" "image" {
   source = var.image_file
 }
 
+# Only a warning, since the file may be deleted once it is uploaded.
+check "image_file" {
+  assert {
+    condition     = fileexists(var.image_file)
+    error_message = "There is no file ${var.image_file}. The first apply needs it: download it from https://factory.talos.dev."
+  }
+}
+
 resource "google_compute_image" "talos" {
   name = var.name
 

@@ -41,6 +41,13 @@ test.each([
   expect(await ok('plan -emulate', filled)).toMatch(planned);
 });
 
+test('a plan of the Talos project warns that the image is missing', async () => {
+  const cwd = project({ 'values.auto.tfvars': 'image_file = "absent"\nadmin_ranges = []' });
+  await runInProcess(['new', 'talos'], { cwd });
+  const { code, stderr } = await runInProcess(['plan', '-emulate'], { cwd, env: decoy.env(cwd) });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('There is no file absent')]);
+});
+
 test.each(['main.tf', 'other.tofu', 'terraform.tfvars', 'terraform.tfstate'])(
   'nothing is written beside %s',
   async (name) => {
