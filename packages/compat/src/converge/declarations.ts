@@ -1,9 +1,9 @@
 // What one Converge file declares, checked for form. It is read once, however often it is called as a module.
 import { checkShape, didYouMean, position, type Diagnostics, type Range } from '@clusterkit/hcl/internal';
-import { membersOf, type Member } from './expression.ts';
 import type { Hcl1Item, Hcl1Key } from './hcl1.ts';
 import type { Kind } from './kinds/kind.ts';
 import { kinds, REFUSED_KINDS } from './kinds/table.ts';
+import { membersOf, type Member } from './members.ts';
 
 interface Declared {
   /** As `depends` spells it, such as `task.download`. */

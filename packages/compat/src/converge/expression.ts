@@ -3,7 +3,8 @@ import { isSecretName, SENSITIVE, withMarks, withoutMarks, boolValue, unknownVal
 import type { Diagnostics, Expression, Range, Scope, Traversal, Type, Value } from '@clusterkit/hcl/internal';
 import { datumOf, meansTrue, valueOf } from './conversion.ts';
 import type { Facts } from './facts.ts';
-import type { Hcl1Item, Hcl1Value } from './hcl1.ts';
+import type { Hcl1Value } from './hcl1.ts';
+import { membersOf } from './members.ts';
 import { isList, isMap, kindOf, TemplateError, textOf, type Datum } from './template/datum.ts';
 import { asText, pureFunctions, taking } from './template/functions.ts';
 import { parseTemplate, type FunctionCall } from './template/parser.ts';
@@ -29,40 +30,6 @@ type Render<T> = (functions: Functions) => T;
 
 const NAMING = ['param', 'paramList', 'paramMap', 'lookup'];
 const NAMING_CALL = /\b(param|paramList|paramMap|lookup)\s+(?:`([^`{]*)`|"([^"{]*)")/g;
-
-/** `a "b" { ... }` means `a { b { ... } }`. */
-export function innerValue({ keys: [, label, ...labels], value }: Hcl1Item): Hcl1Value {
-  return label ? { kind: 'object', items: [{ keys: [label, ...labels], value }], range: value.range } : value;
-}
-
-/** Repeated blocks make a list, and repeated lists one list. Otherwise the last value counts. */
-export function mergeRepeated(values: readonly [Hcl1Value, ...Hcl1Value[]]): Hcl1Value {
-  const { range } = values[0];
-  if (values.length === 1 || values.some(({ kind }) => kind === 'scalar')) return values.at(-1)!;
-  return {
-    kind: 'list',
-    elements: values.flatMap((value) => (value.kind === 'list' ? value.elements : [value])),
-    range,
-  };
-}
-
-export interface Member {
-  readonly nameRange: Range;
-  readonly value: Hcl1Value;
-}
-
-export function membersOf(items: readonly Hcl1Item[]): Map<string, Member> {
-  const groups = new Map<string, { nameRange: Range; values: [Hcl1Value, ...Hcl1Value[]] }>();
-  for (const item of items) {
-    const { text, range } = item.keys[0];
-    const group = groups.get(text);
-    if (group) group.values.push(innerValue(item));
-    else groups.set(text, { nameRange: range, values: [innerValue(item)] });
-  }
-  return new Map(
-    Array.from(groups, ([name, { nameRange, values }]) => [name, { nameRange, value: mergeRepeated(values) }]),
-  );
-}
 
 /** Gathers the references of one expression while its templates are parsed. */
 class Compilation {
@@ -144,9 +111,10 @@ class Compilation {
     const unnamed = (): never => {
       throw new TemplateError('It can be used only where the condition itself spells it out.');
     };
-    const param = (name: Datum, kind?: 'list' | 'map'): Datum => {
-      const datum = datumOf(values.get(this.#params.get(asText(name)) ?? unnamed())!);
-      if (kind === undefined || (kind === 'list' ? isList(datum) : isMap(datum))) return datum;
+    const param = (name: Datum): Datum => datumOf(values.get(this.#params.get(asText(name)) ?? unnamed())!);
+    const paramOf = <T extends Datum>(kind: string, fits: (datum: Datum) => datum is T, name: Datum): T => {
+      const datum = param(name);
+      if (fits(datum)) return datum;
       throw new TemplateError(`The param "${asText(name)}" is not a ${kind}, but of type ${kindOf(datum)}.`);
     };
     const lookup = (path: Datum): string => {
@@ -156,8 +124,8 @@ class Compilation {
     return new Map([
       ...this.#language.pure,
       ['param', taking(1, 1, (name) => textOf(param(name)))],
-      ['paramList', taking(1, 1, (name) => (param(name, 'list') as readonly Datum[]).map(textOf))],
-      ['paramMap', taking(1, 1, (name) => param(name, 'map'))],
+      ['paramList', taking(1, 1, (name) => paramOf('list', isList, name).map(textOf))],
+      ['paramMap', taking(1, 1, (name) => paramOf('map', isMap, name))],
       ['lookup', taking(1, 1, lookup)],
       ['env', taking(1, 1, (name) => (facts ?? unnamed()).env.get(asText(name)) ?? '')],
       ['platform', taking(0, 0, () => (facts ?? unnamed()).platform)],

@@ -25,7 +25,7 @@ export function unescapeGo(text: string, quote: string): string | undefined {
 }
 
 /** A whole number as Go writes one, where a leading 0 means octal. Undefined for other text. */
-export function parseGoInteger(text: string): bigint | undefined {
+function parseGoInteger(text: string): bigint | undefined {
   const [, sign, digits] = /^([+-]?)(0[xX][\da-fA-F]{1,16}|0[0-7]{0,22}|[1-9]\d{0,18})$/.exec(text) ?? [];
   if (digits === undefined) return undefined;
   const value = BigInt(digits.replace(/^0(?=\d)/, '0o')) * (sign === '-' ? -1n : 1n);

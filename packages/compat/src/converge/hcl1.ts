@@ -125,11 +125,12 @@ class Parser {
       }
       return { kind: 'list', elements, range: this.#range(start) };
     }
-    const value = first === '"' ? this.#string() : first === '<' ? this.#heredoc() : this.#word();
-    return { kind: 'scalar', value, range: this.#range(start) };
+    return { kind: 'scalar', value: this.#scalar(first), range: this.#range(start) };
   }
 
-  #word(): bigint | number | boolean {
+  #scalar(first: string): string | bigint | number | boolean {
+    if (first === '"') return this.#string();
+    if (first === '<') return this.#heredoc();
     const start = this.#offset;
     const number = this.#match(NUMBER)?.[0];
     if (number !== undefined) return parseGoNumber(number) ?? this.#fail('This is not a 64-bit number.', start);
@@ -160,7 +161,8 @@ class Parser {
         index++;
       } else if (braces > 0) {
         if (character === '}' && braces === 1) flush(index + 1);
-        braces += character === '{' ? 1 : character === '}' ? -1 : 0;
+        if (character === '{') braces++;
+        else if (character === '}') braces--;
       } else if (text.startsWith('${', index)) {
         flush(index++);
         braces = 1;

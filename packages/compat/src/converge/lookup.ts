@@ -1,14 +1,10 @@
-import { didYouMean, isMapping, type Value } from '@clusterkit/hcl/internal';
+import { attributeStep, didYouMean, valueAt, type Value } from '@clusterkit/hcl/internal';
 import { datumOf } from './conversion.ts';
 import { fieldKey, type Kind } from './kinds/kind.ts';
 import { TemplateError, textOf } from './template/datum.ts';
 
 /** What Go prints for an argument that was left out. */
 const ZERO_TEXTS: Readonly<Record<string, string>> = { bool: 'false', list: '[]', map: 'map[]' };
-
-function memberOf(value: Value | undefined, name: string): Value | undefined {
-  return value && isMapping(value) ? value.entries.get(name) : undefined;
-}
 
 /** How `lookup` reads one field of a resource. Throws a `TemplateError` if the kind has no such field. */
 export function fieldReader(type: string, kind: Kind, field: string): (object: Value) => string {
@@ -23,8 +19,9 @@ export function fieldReader(type: string, kind: Kind, field: string): (object: V
     const hint = didYouMean(field, names).trim() || `It has ${names.join(', ')}.`;
     throw new TemplateError(`A ${type} has no field "${field}" to look up. ${hint}`);
   }
+  const path = (argument === undefined ? ['exports', key] : [argument]).map(attributeStep);
   return (object) => {
-    const value = argument === undefined ? memberOf(memberOf(object, 'exports'), key) : memberOf(object, argument);
+    const value = valueAt(object, path);
     return value && value.kind !== 'null' ? textOf(datumOf(value)) : (ZERO_TEXTS[value?.type.kind ?? ''] ?? '');
   };
 }

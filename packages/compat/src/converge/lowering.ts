@@ -15,11 +15,12 @@ import {
 } from '@clusterkit/hcl/internal';
 import type { Attribute, Diagnostics, Expression, Range, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Case, Declaration, Declarations } from './declarations.ts';
-import { membersOf, type Language, type Lookup, type Member, type Names } from './expression.ts';
+import type { Language, Lookup, Names } from './expression.ts';
 import type { Facts } from './facts.ts';
 import type { ConvergeFile } from './files.ts';
 import type { Hcl1Key, Hcl1Value } from './hcl1.ts';
 import { fieldReader } from './lookup.ts';
+import { membersOf, type Member } from './members.ts';
 import {
   bodyOf,
   moduleOf,
@@ -64,7 +65,7 @@ interface Caller {
   inheritOrder(id: Hcl1Key): boolean;
 }
 
-export const MOST_DECLARATIONS = 100_000;
+const MOST_DECLARATIONS = 100_000;
 
 function caseLevel(
   outer: Level,
@@ -209,21 +210,17 @@ class ModuleLowering {
 
   #findOrder(level: Level, id: Hcl1Key): Traversal[] | undefined {
     const found = find(level, id.text);
-    return found ? this.#endsOf(...found, id.range) : this.#caller?.inheritOrder(id) ? [] : undefined;
+    if (found) return this.#endsOf(...found, id.range);
+    return this.#caller?.inheritOrder(id) ? [] : undefined;
   }
 
   #dependsOn(level: Level, depends: readonly Hcl1Key[]): Traversal[] {
     return depends.flatMap((id) => {
       const ends = this.#findOrder(level, id);
-      const detail = `Nothing here is named ${id.text}. `;
-      if (!ends)
-        this.#lowering.diagnostics.error(
-          'undeclared-reference',
-          'Dependency does not exist',
-          detail + hintFor(level, id.text),
-          id.range,
-        );
-      return ends ?? [];
+      if (ends) return ends;
+      const detail = `Nothing here is named ${id.text}. ${hintFor(level, id.text)}`;
+      this.#lowering.diagnostics.error('undeclared-reference', 'Dependency does not exist', detail, id.range);
+      return [];
     });
   }
 
@@ -313,7 +310,8 @@ class ModuleLowering {
   #givenParams({ members, id }: Of<'module'>): Map<string, Member> {
     const { diagnostics } = this.#lowering;
     const written = members.get('params')?.value;
-    const items = (written?.kind === 'list' ? written.elements : written ? [written] : []).flatMap((block) => {
+    if (!written) return new Map();
+    const items = (written.kind === 'list' ? written.elements : [written]).flatMap((block) => {
       if (block.kind === 'object') return block.items;
       diagnostics.error('invalid-block', 'Invalid block', 'Write params { NAME = VALUE }.', block.range);
       return [];

@@ -13,14 +13,22 @@ const RESULTS = {
   exports: computed(shape.map(shape.string)),
 };
 
-function unmet({ differences = {} }: Finding): (readonly [name: string, found?: string, wanted?: string])[] {
+interface Difference {
+  readonly name: string;
+  readonly found: string | undefined;
+  readonly wanted: string;
+}
+
+function unmet({ differences = {} }: Finding): Difference[] {
   return Object.entries(differences).flatMap(([name, pair]) =>
-    pair && pair[0] !== pair[1] ? [[name, ...pair] as const] : [],
+    pair && pair[0] !== pair[1] ? [{ name, found: pair[0], wanted: pair[1] }] : [],
   );
 }
 
-function observed(finding: Finding, side: 1 | 2): Map<string, string> {
-  return new Map(unmet(finding).flatMap((row) => (row[side] === undefined ? [] : [[row[0], row[side]] as const])));
+function observed(finding: Finding, side: 'found' | 'wanted'): Map<string, string> {
+  return new Map(
+    unmet(finding).flatMap(({ name, [side]: text }) => (text === undefined ? [] : [[name, text] as const])),
+  );
 }
 
 function exported(exports: Exports = {}): Map<string, string> {
@@ -39,19 +47,20 @@ function resourceOf(kind: Kind, host: Shell | undefined): Defined<'managed', unk
       const finding = await kind.check(inputs, machineOf(operation));
       const common = { id: kind.identity && inputs[kind.identity], exports: exported(finding.exports) };
       return {
-        found: { ...common, observed: observed(finding, 1) },
-        wanted: { ...common, observed: observed(finding, 2) },
+        found: { ...common, observed: observed(finding, 'found') },
+        wanted: { ...common, observed: observed(finding, 'wanted') },
       };
     },
     async update(inputs: Inputs<Fields>, prior, operation) {
       const machine = machineOf(operation);
       const fromMending = await kind.mend?.(inputs, machine, prior.observed as ReadonlyMap<string, string>);
       const finding = await kind.check(inputs, machine);
-      const left = unmet(finding).filter(([name]) => name !== ACTION);
+      const left = unmet(finding).filter(({ name }) => name !== ACTION);
       if (left.length > 0) {
-        const lines = left.map(([name, found, wanted]) => `${name}: ${found}\nwanted: ${wanted}`);
+        const lines = left.map(({ name, found, wanted }) => `${name}: ${found}\nwanted: ${wanted}`);
         throw new Error(`It still has changes after apply.\n\n${lines.join('\n')}`);
       }
+      // As in Converge, these tell of the check before the mending.
       const first = [...(prior.exports as ReadonlyMap<string, string>)].filter(([name]) =>
         name.startsWith('checkstatus.'),
       );

@@ -50,17 +50,12 @@ export const group: Kind = defineKind({
   async mend({ name, new_name: newName, gid, state }, machine, found) {
     const [current] = (await accountOf(machine, 'group', name, newName)) ?? [];
     if (current === undefined && newName !== null) throw new Error(`There is no group ${name} to rename.`);
-    const changes = [
-      option('-g', found.has('gid') ? gid : null),
-      option('-n', found.has('name') ? newName : null),
-    ].flat();
-    const words =
-      current === undefined
-        ? ['groupadd', option('-g', gid), name]
-        : state === 'absent'
-          ? ['groupdel', current]
-          : ['groupmod', changes, current];
-    await machine.must(`change the group ${name}`, commandOf(...words));
+    const run = async (...words: (string | string[])[]): Promise<void> => {
+      await machine.must(`change the group ${name}`, commandOf(...words));
+    };
+    if (current === undefined) return run('groupadd', option('-g', gid), name);
+    if (state === 'absent') return run('groupdel', current);
+    return run('groupmod', option('-g', found.has('gid') && gid), option('-n', found.has('name') && newName), current);
   },
 });
 

@@ -9,9 +9,11 @@ const SHOWN_BYTES = 64 * 1024;
 
 const destination = required(nonEmpty);
 
+const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+
 function describeContent(text: string): string {
   const fits = Buffer.byteLength(text) <= SHOWN_BYTES;
-  return fits ? text : `SHA-256 ${createHash('sha256').update(text).digest('hex')}`;
+  return fits ? text : `SHA-256 ${sha256(text)}`;
 }
 
 export const content: Kind = defineKind({
@@ -25,7 +27,7 @@ export const content: Kind = defineKind({
     const wanted = describeContent(inputs.content);
     if (answer === '') return { differences: { content: [undefined, wanted] } };
     const sum = answer.slice(0, 64);
-    if (sum === createHash('sha256').update(inputs.content).digest('hex')) return {};
+    if (sum === sha256(inputs.content)) return {};
     const text = answer.slice(answer.indexOf('\n') + 1);
     const isShown = Buffer.byteLength(text) <= SHOWN_BYTES && !/[\0\ufffd]/.test(text) && text === text.normalize();
     return { differences: { content: [isShown ? text : `SHA-256 ${sum}`, wanted] } };
@@ -120,7 +122,8 @@ export const owner: Kind = defineKind({
     const wrong = stdout.split('\n').slice(0, -1);
     if (status === 0 && wrong.length === 0) return { exports };
     const others = wrong.length > 1 ? `, and ${wrong.length - 1} more` : '';
-    const found = status !== 0 ? stderr.trim() : inputs.verbose ? wrong.join('\n') : wrong[0] + others;
+    const listed = inputs.verbose ? wrong.join('\n') : wrong[0] + others;
+    const found = status === 0 ? listed : stderr.trim();
     return { exports, differences: { owner: [found, `${user}:${group}`] } };
   },
   async mend(inputs, machine) {

@@ -6,7 +6,7 @@ export interface Outcome {
   readonly stderr: string;
 }
 
-export interface RunOptions {
+interface RunOptions {
   readonly input?: Content;
   readonly timeoutMs?: number;
   /** Starts the time limit again whenever the command prints something. */

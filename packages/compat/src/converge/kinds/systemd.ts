@@ -30,6 +30,12 @@ function actionsOf({ state, reload, signal_name: name, signal_number: number }: 
   ].filter(({ length }) => length > 0);
 }
 
+/** Says `stopped` only when that is wanted, since `failed` tells more. */
+function stateFound(activeState: string, wanted: string | null): string {
+  if (activeState === 'active') return 'running';
+  return wanted === 'stopped' && STOPPED.includes(activeState) ? 'stopped' : activeState;
+}
+
 function exportsOf(properties: ReadonlyMap<string, string>): Exports {
   const get = (name: string): string => properties.get(name) ?? '';
   const type = get('Id').split('.').at(-1)!;
@@ -66,9 +72,7 @@ export const unitState: Kind = defineKind({
     const properties = new Map(
       Array.from(outcome.stdout.matchAll(/^(\w+)=(.*)$/gm), ([, name, text]) => [name!, text!]),
     );
-    const active = properties.get('ActiveState') ?? 'unknown';
-    const found =
-      active === 'active' ? 'running' : inputs.state === 'stopped' && STOPPED.includes(active) ? 'stopped' : active;
+    const found = stateFound(properties.get('ActiveState') ?? 'unknown', inputs.state);
     const actions = actionsOf(inputs).map((words) => words.join(' '));
     const differences = {
       state: inputs.state === 'running' || inputs.state === 'stopped' ? ([found, inputs.state] as const) : undefined,

@@ -1,15 +1,8 @@
 import { ArgumentError, quotePath, quoteShell } from '@clusterkit/graph/internal/provider';
-import {
-  sourceFields,
-  sourcePath,
-  STOP_SIGNALS,
-  validateSource,
-  verifying,
-  withCleanUp,
-  type SourceArguments,
-} from './fetch.ts';
 import { defineKind, type Finding, type Kind } from './kind.ts';
 import { describeOutcome } from './machine.ts';
+import { sourceFields, sourcePath, STOP_SIGNALS, validateSource, verifying, withCleanUp } from './source.ts';
+import type { SourceArguments } from './source.ts';
 
 const UNPACKERS: readonly (readonly [name: RegExp, command: string])[] = [
   [/\.zip$/, 'unzip -qo "$archive"'],

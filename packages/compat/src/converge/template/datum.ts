@@ -1,5 +1,5 @@
 // The values of a Go template, and how Go prints them.
-import { compareStrings } from '@clusterkit/hcl/internal';
+import { compareStrings, htmlSafeJson } from '@clusterkit/hcl/internal';
 
 /** Unlike a map, it refuses a field that it does not have. */
 export interface Struct {
@@ -11,7 +11,7 @@ export type Datum = string | bigint | number | boolean | null | readonly Datum[]
 
 export class TemplateError extends Error {}
 
-export const MOST_CHARACTERS = 16 * 1024 * 1024;
+const MOST_CHARACTERS = 16 * 1024 * 1024;
 
 export function requireRoom(characters: number): void {
   if (characters > MOST_CHARACTERS) throw new TemplateError(`It makes more than ${MOST_CHARACTERS} characters.`);
@@ -24,18 +24,17 @@ export const isStruct = (datum: Datum): datum is Struct =>
 
 export function kindOf(datum: Datum): string {
   if (datum === null) return 'nil';
-  if (typeof datum === 'object') return isList(datum) ? 'list' : isMap(datum) ? 'map' : 'struct';
-  return typeof datum === 'bigint'
-    ? 'int'
-    : typeof datum === 'number'
-      ? 'float64'
-      : typeof datum === 'string'
-        ? 'string'
-        : 'bool';
+  if (typeof datum === 'string') return 'string';
+  if (typeof datum === 'bigint') return 'int';
+  if (typeof datum === 'number') return 'float64';
+  if (typeof datum === 'boolean') return 'bool';
+  if (isList(datum)) return 'list';
+  return isMap(datum) ? 'map' : 'struct';
 }
 
 export function isTrue(datum: Datum): boolean {
-  return isList(datum) ? datum.length > 0 : isMap(datum) ? datum.size > 0 : Boolean(datum);
+  if (isList(datum)) return datum.length > 0;
+  return isMap(datum) ? datum.size > 0 : Boolean(datum);
 }
 
 export function sortedEntries(map: ReadonlyMap<string, Datum>): [string, Datum][] {
@@ -62,24 +61,16 @@ export function textOf(datum: Datum): string {
   if (typeof datum !== 'object') return String(datum);
   if (isList(datum)) return `[${joinTexts(datum.map(textOf), ' ')}]`;
   if (isStruct(datum)) return `{${Array.from(datum.fields.values(), textOf).join(' ')}}`;
-  return `map[${joinTexts(
-    sortedEntries(datum).map(([key, value]) => `${key}:${textOf(value)}`),
-    ' ',
-  )}]`;
-}
-
-export function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const members = sortedEntries(datum).map(([key, value]) => `${key}:${textOf(value)}`);
+  return `map[${joinTexts(members, ' ')}]`;
 }
 
 /** As `json.Marshal` does: keys in order, and safe inside HTML. */
 export function jsonOf(datum: Datum): string {
-  if (typeof datum === 'string') return JSON.stringify(datum).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+  if (typeof datum === 'string') return htmlSafeJson(JSON.stringify(datum));
   if (datum === null || typeof datum !== 'object') return String(datum);
   if (isList(datum)) return `[${joinTexts(datum.map(jsonOf), ',')}]`;
   const entries = isStruct(datum) ? [...datum.fields] : sortedEntries(datum);
-  return `{${joinTexts(
-    entries.map(([key, value]) => `${jsonOf(key)}:${jsonOf(value)}`),
-    ',',
-  )}}`;
+  const members = entries.map(([key, value]) => `${jsonOf(key)}:${jsonOf(value)}`);
+  return `{${joinTexts(members, ',')}}`;
 }

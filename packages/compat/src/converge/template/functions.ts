@@ -1,6 +1,6 @@
 // Go's own template functions, and those of Converge that need nothing from outside.
 import { compareStrings } from '@clusterkit/hcl/internal';
-import { isList, isMap, isTrue, joinTexts, jsonOf, kindOf, TemplateError, textOf, unicodeEscape } from './datum.ts';
+import { isList, isMap, isTrue, joinTexts, jsonOf, kindOf, TemplateError, textOf } from './datum.ts';
 import type { Datum } from './datum.ts';
 import { printf } from './printf.ts';
 import type { TemplateFunction } from './render.ts';
@@ -48,14 +48,15 @@ function ordering(accepts: (order: number) => boolean): TemplateFunction {
   return taking(2, 2, (left, [right = null]) => {
     requireComparable(left, right);
     if (typeof left === 'boolean') throw new TemplateError('A bool has no order.');
-    return accepts(
-      typeof left === 'string' ? compareStrings(left, asText(right)) : Number((left as bigint) - (right as bigint)),
-    );
+    if (typeof left === 'string') return accepts(compareStrings(left, asText(right)));
+    const [ours, theirs] = [left, right] as [bigint | number, bigint | number];
+    return accepts(Number(ours > theirs) - Number(ours < theirs));
   });
 }
 
 function lengthOf(datum: Datum): bigint {
-  return BigInt(isList(datum) ? datum.length : isMap(datum) ? datum.size : Buffer.byteLength(asText(datum)));
+  if (isList(datum)) return BigInt(datum.length);
+  return BigInt(isMap(datum) ? datum.size : Buffer.byteLength(asText(datum)));
 }
 
 function elementOf(datum: Datum, key: Datum): Datum {
@@ -89,9 +90,9 @@ function queryEscape(text: string): string {
 }
 
 function scriptEscape(text: string): string {
-  return text
-    .replace(/[\\'"]/g, '\\$&')
-    .replace(/[<>\p{Cc}\u2028\u2029]/gu, (character) => `\\u${unicodeEscape(character).slice(2).toUpperCase()}`);
+  const escaped = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
+  return text.replace(/[\\'"]/g, '\\$&').replace(/[<>\p{Cc}\u2028\u2029]/gu, escaped);
 }
 
 export function pureFunctions(): Map<string, TemplateFunction> {

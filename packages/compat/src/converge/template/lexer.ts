@@ -10,7 +10,7 @@ export type Token = { readonly spaced: boolean } & (
 export type Piece = string | readonly Token[];
 
 const SPACE = /[ \t\r\n]*/y;
-const CLOSER = /[ \t\r\n]-\}\}|\}\}/y;
+const CLOSER = /[ \t\r\n]+-\}\}|[ \t\r\n]*\}\}/y;
 const WORDS: ReadonlyMap<string, Datum> = new Map([
   ['true', true],
   ['false', false],
@@ -66,28 +66,35 @@ function tokenAt(source: string, offset: number, spaced: boolean): Token {
   );
 }
 
-/** Reads the inside of one action. A comment has no tokens. */
-function actionAt(source: string, start: number): { tokens?: Token[]; end: number; trims: boolean } {
-  const commentEnd = source.startsWith('/*', start) ? source.indexOf('*/', start + 2) : undefined;
+interface Action {
+  /** A comment has none. */
+  readonly tokens?: Token[];
+  readonly end: number;
+  /** Whether the space after it is dropped. */
+  readonly trims: boolean;
+}
+
+/** The end of an action, if only space lies before it. */
+function closingAt(source: string, offset: number): Action | undefined {
+  const closer = matchAt(CLOSER, source, offset);
+  return closer === undefined ? undefined : { end: offset + closer.length, trims: closer.endsWith('-}}') };
+}
+
+function actionAt(source: string, start: number): Action {
+  if (source.startsWith('/*', start)) {
+    const commentEnd = source.indexOf('*/', start + 2);
+    const closing = commentEnd < 0 ? undefined : closingAt(source, commentEnd + 2);
+    if (closing) return closing;
+    throw new TemplateError('A comment must end with */}}.');
+  }
   const tokens: Token[] = [];
-  for (let offset = commentEnd === undefined ? start : commentEnd + 2; ;) {
+  for (let offset = start; ;) {
+    const closing = closingAt(source, offset);
+    if (closing) return { tokens, ...closing };
     const space = matchAt(SPACE, source, offset)!.length;
-    offset += space;
-    const closer =
-      commentEnd === -1
-        ? undefined
-        : (matchAt(CLOSER, source, offset) ?? (space > 0 ? matchAt(CLOSER, source, offset - 1)?.slice(1) : undefined));
-    if (closer !== undefined) {
-      return {
-        tokens: commentEnd === undefined ? tokens : undefined,
-        end: offset + closer.length,
-        trims: closer !== '}}',
-      };
-    }
-    if (commentEnd !== undefined) throw new TemplateError('A comment must end with */}}.');
-    const token = tokenAt(source, offset, space > 0);
+    const token = tokenAt(source, offset + space, space > 0);
     tokens.push(token);
-    offset += token.text.length;
+    offset += space + token.text.length;
   }
 }
 

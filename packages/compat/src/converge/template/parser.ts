@@ -3,7 +3,7 @@ import { didYouMean } from '@clusterkit/hcl/internal';
 import { TemplateError, type Datum } from './datum.ts';
 import { splitTemplate, type Piece, type Token } from './lexer.ts';
 
-export type Term =
+type Term =
   | { readonly kind: 'literal'; readonly value: Datum }
   | { readonly kind: 'dot' }
   | { readonly kind: 'variable' | 'function'; readonly name: string }
@@ -14,7 +14,7 @@ export interface Operand {
   readonly fields: readonly string[];
 }
 
-export type Command = readonly [Operand, ...Operand[]];
+type Command = readonly [Operand, ...Operand[]];
 
 export interface Pipeline {
   readonly declares: readonly string[];
@@ -167,13 +167,10 @@ class Parser {
   }
 
   #declarations(allowsTwo: boolean): string[] {
-    const length =
-      this.#peek(1)?.text === ':='
-        ? 2
-        : allowsTwo && this.#peek(1)?.text === ',' && this.#peek(3)?.text === ':='
-          ? 4
-          : 0;
-    const names = this.#tokens.slice(this.#index, (this.#index += length)).filter((_, index) => index % 2 === 0);
+    const declaresTwo = allowsTwo && this.#peek(1)?.text === ',' && this.#peek(3)?.text === ':=';
+    if (!declaresTwo && this.#peek(1)?.text !== ':=') return [];
+    const names = declaresTwo ? [this.#peek()!, this.#peek(2)!] : [this.#peek()!];
+    this.#index += 2 * names.length;
     return names.map(({ kind, text }) =>
       kind === 'variable' ? text : fail('Only a variable, such as $x, can go before :=.'),
     );
@@ -195,11 +192,10 @@ class Parser {
     if (operands[0].term.kind !== 'function' && (operands.length > 1 || before.length > 0)) {
       fail('Only a function can be given arguments.');
     }
-    operands.forEach(({ term }, index) => {
-      if (term.kind !== 'function') return;
-      const subject = index > 0 ? undefined : operands.length > 1 ? constantText(operands[1]) : constantResult(before);
-      this.#calls.push({ name: term.name, subject });
-    });
+    const subject = operands.length > 1 ? constantText(operands[1]) : constantResult(before);
+    for (const [index, { term }] of operands.entries()) {
+      if (term.kind === 'function') this.#calls.push({ name: term.name, subject: index === 0 ? subject : undefined });
+    }
     return operands;
   }
 

@@ -16,7 +16,8 @@ function convert({ verb, precision }: Directive, datum: Datum): string | undefin
   if (typeof datum === 'string') {
     const text = precision === undefined ? datum : Array.from(datum).slice(0, precision).join('');
     if (verb === 'x' || verb === 'X') return Buffer.from(text).toString('hex');
-    return verb === 'q' ? goQuote(text) : verb === 's' || verb === 'v' ? text : undefined;
+    if (verb === 'q') return goQuote(text);
+    return verb === 's' || verb === 'v' ? text : undefined;
   }
   if (verb === 'v' || (verb === 't' && typeof datum === 'boolean')) return textOf(datum);
   if (typeof datum === 'bigint' && verb in RADIXES) {
@@ -27,17 +28,20 @@ function convert({ verb, precision }: Directive, datum: Datum): string | undefin
   return verb === 'f' ? datum.toFixed(precision ?? 6) : undefined;
 }
 
+function signOf(datum: Datum, flags: string): string {
+  if (typeof datum !== 'bigint' && typeof datum !== 'number') return '';
+  return datum < 0 ? '-' : (['+', ' '].find((flag) => flags.includes(flag)) ?? '');
+}
+
 function format(directive: Directive, datum: Datum): string {
   const { flags, width, verb } = directive;
-  if (isList(datum))
-    return `[${joinTexts(
-      datum.map((item) => format(directive, item)),
-      ' ',
-    )}]`;
+  if (isList(datum)) {
+    const items = datum.map((item) => format(directive, item));
+    return `[${joinTexts(items, ' ')}]`;
+  }
   const converted = convert(directive, datum);
   if (converted === undefined) return `%!${verb}(${kindOf(datum)}=${textOf(datum)})`;
-  const numeric = typeof datum === 'bigint' || typeof datum === 'number';
-  const sign = !numeric ? '' : datum < 0 ? '-' : flags.includes('+') ? '+' : flags.includes(' ') ? ' ' : '';
+  const sign = signOf(datum, flags);
   const digits = sign === '-' ? converted.slice(1) : converted;
   const body = verb === 'X' ? digits.toUpperCase() : digits;
   const room = width === 0 ? 0 : Math.max(0, width - sign.length - Array.from(body).length);

@@ -111,8 +111,12 @@ class Rendering {
         return this.#pipeline(term.pipeline, dot, frame);
       case 'function': {
         const result = this.#call(term.name, args);
-        if (typeof result === 'string') requireRoom(result.length);
-        this.#spend(typeof result === 'string' ? result.length >> 6 : isList(result) ? result.length >> 3 : 0);
+        if (typeof result === 'string') {
+          requireRoom(result.length);
+          this.#spend(result.length >> 6);
+        } else if (isList(result)) {
+          this.#spend(result.length >> 3);
+        }
         return result;
       }
       case 'variable':
