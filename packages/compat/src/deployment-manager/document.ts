@@ -107,7 +107,8 @@ export function rangeAt(document: Document, start: Dict, path: readonly (string 
   let value: Py | undefined = start;
   for (const step of path) {
     if (isDict(value) && value.has(step)) nearest = [value, step];
-    value = isDict(value) ? value.get(step) : Array.isArray(value) ? value[Number(step)] : undefined;
+    if (Array.isArray(value)) value = value[Number(step)];
+    else value = isDict(value) ? value.get(step) : undefined;
   }
   return document.rangeOf(...nearest);
 }

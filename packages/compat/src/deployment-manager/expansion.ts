@@ -70,7 +70,9 @@ class Expansion {
     for (const key of mapping.keys()) {
       if (typeof key !== 'string' || known.includes(key)) continue;
       const range = document.rangeOf(mapping, key);
-      if (this.#warned.size === this.#warned.add(`${range.source.name}:${range.start}:${key}`).size) continue;
+      const place = `${range.source.name}:${range.start}:${key}`;
+      if (this.#warned.has(place)) continue;
+      this.#warned.add(place);
       const detail = didYouMean(key, known).trim() || `Only these have a meaning here: ${known.join(', ')}.`;
       this.#options.onWarning?.({
         severity: 'warning',

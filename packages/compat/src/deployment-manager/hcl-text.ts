@@ -15,9 +15,9 @@ import { selectPath } from './json-path.ts';
 import { holdsSecret, isSecretMember, isSecretPath } from './live-values.ts';
 import { labelOf, PROVIDER_SOURCE, RESOURCE_TYPE, runtimePolicyOf, typeProviderOf } from './lowering.ts';
 import type { LoweringOptions } from './lowering.ts';
-import { findReferences } from './references.ts';
+import { findReferences, referencesIn, wholeReference } from './references.ts';
 
-export interface TypedBody {
+interface TypedBody {
   readonly attributes: ReadonlyMap<string, unknown>;
   readonly blocks: readonly (readonly [type: string, body: TypedBody])[];
 }
@@ -43,6 +43,9 @@ const SHORT_LIST = 80;
 const keyText = (key: string): string => (isName(key) && !/^(for|null|true|false)$/.test(key) ? key : quote(key));
 const block = (header: string, lines: readonly string[]): string =>
   lines.length === 0 ? `${header} {}` : `${header} {\n${lines.join('\n').trimStart()}\n}`;
+const stepText = (key: string): string => (isName(key) ? `.${key}` : `[${quote(key)}]`);
+/** Nothing may follow the end of a heredoc on its line. */
+const beforeMore = (text: string): string => text.replace(/\nEOT$/, '$&\n');
 const snakeCase = (name: string): string => name.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
 
 /** A script reads better as it was written. */
@@ -54,7 +57,7 @@ function stringText(text: string): string {
 function dataText(data: unknown, leaf: (text: string) => string): string {
   if (typeof data === 'string') return leaf(data);
   if (Array.isArray(data)) {
-    const items = data.map((item) => dataText(item, leaf).replace(/\nEOT$/, '$&\n'));
+    const items = data.map((item) => beforeMore(dataText(item, leaf)));
     const line = items.join(', ');
     return line.length < SHORT_LIST && !line.includes('\n') ? `[${line}]` : `[\n${items.join(',\n')},\n]`;
   }
@@ -62,7 +65,7 @@ function dataText(data: unknown, leaf: (text: string) => string): string {
   if (!isJsonObject(json)) return typeof data === 'bigint' ? `${data}` : stringifyJson(json);
   const members = Object.entries(json).map(([key, item]) => {
     const text = dataText(item, leaf);
-    return `${keyText(key)} = ${isSecretMember(json, key) ? `sensitive(${text.replace(/\nEOT$/, '$&\n')})` : text}`;
+    return `${keyText(key)} = ${isSecretMember(json, key) ? `sensitive(${beforeMore(text)})` : text}`;
   });
   return members.length === 0 ? '{}' : `{\n${members.join('\n')}\n}`;
 }
@@ -71,7 +74,7 @@ function dataText(data: unknown, leaf: (text: string) => string): string {
 function placesOf(data: unknown, wanted: string, place: string = ''): string[] {
   if (typeof data !== 'object' || data === null) return data === wanted ? [place] : [];
   return Object.entries(data).flatMap(([key, item]) =>
-    placesOf(item, wanted, place + (Array.isArray(data) ? `[${key}]` : isName(key) ? `.${key}` : `[${quote(key)}]`)),
+    placesOf(item, wanted, place + (Array.isArray(data) ? `[${key}]` : stepText(key))),
   );
 }
 
@@ -103,10 +106,7 @@ class Writer {
     const { name, path } = reference;
     const object = this.#objects.get(name);
     const value = this.#value(reference);
-    if (!object?.typed)
-      return object?.identifiers.includes(path)
-        ? `.identifiers${isName(path) ? `.${path}` : `[${quote(path)}]`}`
-        : undefined;
+    if (!object?.typed) return object?.identifiers.includes(path) ? `.identifiers${stepText(path)}` : undefined;
     const places = typeof value === 'string' ? placesOf(object.typed.attributes, value) : [];
     return places.find((place) => place.endsWith(`.${snakeCase(path.replace(/.*\./, ''))}`)) ?? places[0];
   }
@@ -135,9 +135,10 @@ class Writer {
   }
 
   template(text: string, range: Range): string {
+    const whole = wholeReference(text);
+    if (whole) return this.#reference(whole, range);
     const references = findReferences(text);
     if (references.length === 0) return stringText(text);
-    if (references[0]!.end - references[0]!.start === text.length) return this.#reference(references[0]!, range);
     const literal = (start: number, end?: number): string => quote(text.slice(start, end)).slice(1, -1);
     const parts = references.map((reference, at) => {
       const expression = this.#reference(reference, range);
@@ -158,11 +159,7 @@ class Writer {
 
   /** A value that came from a reference becomes one again. */
   #typedLeaf({ properties, range }: DeploymentResource): (text: string) => string {
-    const references = new Map<Json | undefined, Reference>();
-    dataText(properties, (text) => {
-      for (const reference of findReferences(text)) references.set(this.#value(reference), reference);
-      return '';
-    });
+    const references = new Map(Array.from(referencesIn(properties), ([each]) => [this.#value(each), each]));
     return (text) => (references.has(text) ? this.#reference(references.get(text)!, range) : stringText(text));
   }
 

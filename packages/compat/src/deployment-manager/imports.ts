@@ -7,6 +7,14 @@ import { MAX_FILE_BYTES } from './limits.ts';
 
 export const isTemplate = (path: string): boolean => /\.(?:jinja|py)$/.test(path);
 
+const isUrl = (path: string): boolean => /^https?:/.test(path);
+
+/** A URL stays as it is, to be refused by that name. */
+function pathFrom(importer: string, written: string): string {
+  if (isUrl(written)) return written;
+  return isAbsolute(written) ? normalize(written) : join(dirname(importer), written);
+}
+
 /** The files of one deployment. As with gcloud, their names are shared by all templates. */
 export class Imports {
   readonly sources: Map<string, Source> = new Map();
@@ -22,7 +30,7 @@ export class Imports {
   read(path: string, range?: Range): Source {
     const absolute = resolve(this.#directory, path);
     const refuse = (detail: string): never => invalid(`Cannot read ${path}`, detail, range);
-    if (/^https?:/.test(path)) refuse('Files are not fetched. Download it, and give its path.');
+    if (isUrl(path)) refuse('Files are not fetched. Download it, and give its path.');
     let bytes: Uint8Array | undefined;
     try {
       const stats = statSync(absolute);
@@ -54,11 +62,7 @@ export class Imports {
       for (const entry of entriesOf(document, 'imports')) {
         const written = textAt(document, entry, 'path');
         const name = entry.has('name') ? textAt(document, entry, 'name') : written;
-        const file = /^https?:/.test(written)
-          ? written
-          : isAbsolute(written)
-            ? normalize(written)
-            : join(dirname(importer), written);
+        const file = pathFrom(importer, written);
         const schema = this.#add(name, file, document.rangeOf(entry, 'path'));
         if (schema) pending.push({ document: schema, path: file });
       }

@@ -16,7 +16,10 @@ const STEP =
 const FILTER =
   /^\?\(\s*@(?<path>[^\s=!<>]*)\s*(?:(?<operator>[=!]=|[<>]=?)\s*(?<operand>'[^']*'|"[^"]*"|-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)\s*)?\)$/;
 
-const children = (json: Json): Json[] => (Array.isArray(json) ? json : isJsonObject(json) ? Object.values(json) : []);
+function children(json: Json): Json[] {
+  if (Array.isArray(json)) return json;
+  return isJsonObject(json) ? Object.values(json) : [];
+}
 
 const descendants: Step = (json) => {
   const found = [json];
@@ -43,7 +46,9 @@ function filter(text: string): Step {
     if (operator === '==' || operator === '!=')
       return (stringifyJson(value) === stringifyJson(wanted)) === (operator === '==');
     if (typeof value !== typeof wanted) return false;
-    return value === wanted ? operator.endsWith('=') : (value as typeof wanted) < wanted === operator.startsWith('<');
+    if (value === wanted) return operator.endsWith('=');
+    const isLess = (value as typeof wanted) < wanted;
+    return isLess === operator.startsWith('<');
   };
   return (json, allowance) => children(json).filter((child) => follow(child, steps, allowance).some(holds));
 }
@@ -70,9 +75,9 @@ export function parsePath(path: string): Step[] {
     if (!groups) throw new InvalidReference(`"${path}" is not a JSONPath.`);
     offset = STEP.lastIndex;
     const { deep, name, inside } = groups;
-    steps.push(
-      deep ? descendants : name === '*' ? children : name === undefined ? bracketed(inside!.trim()) : member(name),
-    );
+    if (deep) steps.push(descendants);
+    else if (name === undefined) steps.push(bracketed(inside!.trim()));
+    else steps.push(name === '*' ? children : member(name));
   }
   return steps;
 }

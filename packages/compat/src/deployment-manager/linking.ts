@@ -7,7 +7,7 @@ import type { Dict } from './jinja/values.ts';
 import { InvalidReference, selectPath } from './json-path.ts';
 import type { Entry, Level } from './level.ts';
 import { MAX_LENGTH, MAX_OUTPUT_CHAIN } from './limits.ts';
-import { findReferences, holdsReference, resolveReferences } from './references.ts';
+import { holdsReference, referencesIn, resolveReferences, wholeReference } from './references.ts';
 
 interface Settled {
   readonly value: Json;
@@ -110,7 +110,7 @@ class Linker {
     const value = this.#select(output.value, path.slice(outputName.length), range);
     if ((this.#substituted += stringifyJson(value).length) > MAX_LENGTH)
       invalid('Outputs too large', `Together they pass the limit of ${MAX_LENGTH} characters.`, range);
-    resolveReferences(value, (reference) => names.add(reference.name).size);
+    for (const [reference] of referencesIn(value)) names.add(reference.name);
     return value;
   }
 
@@ -138,9 +138,8 @@ class Linker {
 
   #select(value: Json, rest: string, range: Range): Json {
     if (rest === '') return value;
-    const [whole] = typeof value === 'string' ? findReferences(value) : [];
-    if (whole?.start === 0 && whole.end === (value as string).length)
-      return `$(ref.${whole.name}.${whole.path}${rest})`;
+    const whole = wholeReference(value);
+    if (whole) return `$(ref.${whole.name}.${whole.path}${rest})`;
     const found = selectPath(value, rest);
     return found === undefined ? invalid('Invalid reference', `The output has nothing at ${rest}.`, range) : found;
   }
@@ -166,33 +165,33 @@ class Linker {
   }
 }
 
-function checkOrder(resources: readonly DeploymentResource[]): void {
+/** A walk in depth, with a stack of its own, since chains are long. */
+function refuseCycles(resources: readonly DeploymentResource[]): void {
   const byName = new Map(resources.map((resource) => [resource.name, resource]));
+  const entered = new Set<string>();
   const finished = new Set<string>();
-  for (const { name: first } of resources) {
-    // The path that is being walked, with what each of its resources still needs.
-    const open = new Map<string, string[]>();
-    const path: string[] = [];
-    for (
-      let next: string | undefined = first;
-      next !== undefined || path.length > 0;
-      next = open.get(path.at(-1)!)?.pop()
-    ) {
-      if (next === undefined) {
-        open.delete(path.at(-1)!);
-        finished.add(path.pop()!);
-      } else if (open.has(next)) {
-        const cycle = [...path.slice(path.indexOf(next)), next].join(' -> ');
-        invalid(
-          'Cycle among resources',
-          `Each of these needs the next: ${cycle}. Remove a reference or a dependsOn.`,
-          byName.get(next)!.range,
-        );
-      } else if (!finished.has(next)) {
-        const { dependsOn, references } = byName.get(next)!;
-        open.set(next, [...dependsOn, ...references]);
-        path.push(next);
-      }
+  const path: { readonly name: string; readonly needs: string[] }[] = [];
+  const enter = (name: string): void => {
+    if (finished.has(name)) return;
+    const { dependsOn, references, range } = byName.get(name)!;
+    if (entered.has(name)) {
+      const names = path.map((step) => step.name);
+      const cycle = [...names.slice(names.indexOf(name)), name].join(' -> ');
+      invalid(
+        'Cycle among resources',
+        `Each of these needs the next: ${cycle}. Remove a reference or a dependsOn.`,
+        range,
+      );
+    }
+    entered.add(name);
+    path.push({ name, needs: [...dependsOn, ...references] });
+  };
+  for (const { name } of resources) {
+    enter(name);
+    while (path.length > 0) {
+      const next = path.at(-1)!.needs.pop();
+      if (next === undefined) finished.add(path.pop()!.name);
+      else enter(next);
     }
   }
 }
@@ -201,9 +200,8 @@ export function link(top: Level, entries: readonly Entry[]): Pick<Deployment, 'r
   const linker = new Linker(entries);
   const resources = Array.from(linker.resources.values(), (entry): DeploymentResource => {
     const { name, type, fields, level, range } = entry;
-    const [properties, metadata, accessControl] = ['properties', 'metadata', 'accessControl'].map((key) =>
-      linker.settle(fields, key, level, range),
-    ) as [Settled, Settled, Settled];
+    const settle = (key: string): Settled => linker.settle(fields, key, level, range);
+    const [properties, metadata, accessControl] = [settle('properties'), settle('metadata'), settle('accessControl')];
     return {
       name,
       type,
@@ -217,7 +215,7 @@ export function link(top: Level, entries: readonly Entry[]): Pick<Deployment, 'r
       rangeOf: (path) => rangeAt(level.document, fields, ['properties', ...path]),
     };
   });
-  checkOrder(resources);
+  refuseCycles(resources);
   const outputs = Array.from(linker.outputsOf(top), ([name, fields]): DeploymentOutput => {
     const range = top.document.rangeOf(fields, 'name');
     const { value, names } = linker.settle(fields, 'value', top, range);

@@ -1,15 +1,7 @@
 // Properties as expressions, whose references read the live objects.
-import {
-  type Secrets,
-  fromNative,
-  isJsonObject,
-  objectValue,
-  parseJson,
-  SENSITIVE,
-  tupleValue,
-} from '@clusterkit/hcl/internal';
-import { unknownValue, withMarks } from '@clusterkit/hcl/internal';
-import type { Diagnostics, Expression, Json, Range, Scope, Traversal, Value } from '@clusterkit/hcl/internal';
+import { attributeStep, fromNative, isJsonObject, objectValue, parseJson, SENSITIVE } from '@clusterkit/hcl/internal';
+import { tupleValue, unknownValue, valueAt, withMarks } from '@clusterkit/hcl/internal';
+import type { Diagnostics, Expression, Json, Range, Scope, Secrets, Traversal, Value } from '@clusterkit/hcl/internal';
 import type { Reference } from './deployment.ts';
 import { InvalidReference, selectPath } from './json-path.ts';
 import { findReferences, resolveReferences, type Place } from './references.ts';
@@ -36,9 +28,7 @@ export function holdsSecret(json: Json): boolean {
   );
 }
 
-function attribute(object: Value | undefined, name: string): Value | undefined {
-  return object?.kind === 'object' || object?.kind === 'map' ? object.entries.get(name) : undefined;
-}
+const attribute = (object: Value, ...names: string[]): Value | undefined => valueAt(object, names.map(attributeStep));
 
 type Lookup = (reference: Reference, place: Place) => Json | undefined;
 
@@ -81,7 +71,7 @@ export class LiveObjects {
   /** Undefined while it is not known. */
   #read({ name, path }: Reference, range: Range, scope: Scope, diagnostics: Diagnostics): Json | undefined {
     const resource = scope.resolve(this.#traversal(name, range), diagnostics);
-    const identifier = attribute(attribute(resource, 'identifiers'), path);
+    const identifier = attribute(resource, 'identifiers', path);
     if (identifier?.kind === 'string') return identifier.value;
     const live = attribute(resource, 'live_json');
     if (live?.kind !== 'string') return undefined;

@@ -15,7 +15,8 @@ function splitAtCommas(text: string): string[] {
   const items = [''];
   let depth = 0;
   for (const [piece] of text.matchAll(/(?<=[:,[{] *)(?:'[^']*'|"(?:[^"\\]|\\.)*")|./gs)) {
-    depth += piece === '[' || piece === '{' ? 1 : piece === ']' || piece === '}' ? -1 : 0;
+    if (piece === '[' || piece === '{') depth++;
+    else if (piece === ']' || piece === '}') depth--;
     if (piece === ',' && depth <= 0) items.push('');
     else items[items.length - 1] += piece;
   }

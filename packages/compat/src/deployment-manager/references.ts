@@ -27,6 +27,12 @@ export function findReferences(text: string): Reference[] {
   return references;
 }
 
+/** The reference that is all of this value, if it is one. */
+export function wholeReference(json: Json): Reference | undefined {
+  if (typeof json !== 'string') return undefined;
+  return findReferences(json).find(({ start, end }) => end - start === json.length);
+}
+
 export function holdsReference(json: Json): boolean {
   if (typeof json === 'string') return json.includes(OPENING);
   return typeof json === 'object' && json !== null && Object.values(json).some(holdsReference);
@@ -34,6 +40,14 @@ export function holdsReference(json: Json): boolean {
 
 /** Where a string lies in the data that is walked. */
 export type Place = readonly (string | number)[];
+
+export function* referencesIn(json: Json, place: Place = []): Generator<[Reference, Place]> {
+  if (typeof json === 'string') for (const reference of findReferences(json)) yield [reference, place];
+  else if (Array.isArray(json))
+    for (const [index, item] of json.entries()) yield* referencesIn(item, [...place, index]);
+  else if (isJsonObject(json))
+    for (const [key, item] of Object.entries(json)) yield* referencesIn(item, [...place, key]);
+}
 
 /** A string that is exactly one reference becomes its value. Inside a longer one, a list or a mapping becomes JSON. */
 export function resolveReferences(

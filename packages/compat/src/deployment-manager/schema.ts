@@ -5,8 +5,9 @@ import { equal } from './jinja/operators.ts';
 import { repr, str } from './jinja/printing.ts';
 import { characters, isDict, typeName, type Dict, type Py } from './jinja/values.ts';
 import { MAX_DEPTH } from './limits.ts';
+import { holdsReference } from './references.ts';
 
-export interface Violation {
+interface Violation {
   readonly path: readonly (string | number)[];
   /** The end of a sentence. It never quotes the value, which may be a secret. */
   readonly problem: string;
@@ -22,9 +23,17 @@ const TYPES = new Map([
   ['string', ['str']],
 ]);
 
-const listOf = (value: Py | undefined): Py[] =>
-  Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
-const dictAt = (schema: Dict, key: string): Dict => (isDict(schema.get(key)) ? (schema.get(key) as Dict) : new Map());
+function listOf(value: Py | undefined): Py[] {
+  if (value === undefined || value === null) return [];
+  return Array.isArray(value) ? value : [value];
+}
+
+function dictAt(schema: Dict, key: string): Dict {
+  const value = schema.get(key);
+  return isDict(value) ? value : new Map();
+}
+
+/** To Python, but not to a schema, true is 1. */
 const same = (left: Py, right: Py): boolean =>
   equal(left, right) && (typeof left === 'boolean') === (typeof right === 'boolean');
 
@@ -40,11 +49,8 @@ function* boundProblems(schema: Dict, size: number, suffix: string, unit: string
 }
 
 function* numberProblems(schema: Dict, value: number): Generator<string> {
-  const [least, most, factor] = ['minimum', 'maximum', 'multipleOf'].map((key) => Number(schema.get(key) ?? NaN)) as [
-    number,
-    number,
-    number,
-  ];
+  const limit = (key: string): number => Number(schema.get(key) ?? NaN);
+  const [least, most, factor] = [limit('minimum'), limit('maximum'), limit('multipleOf')];
   if (value < least) yield `must be at least ${least}`;
   if (value > most) yield `must be at most ${most}`;
   if (value === least && schema.get('exclusiveMinimum') === true) yield `must be more than ${least}`;
@@ -130,9 +136,11 @@ export class Schema {
 
   #fill(node: Py, value: Py, depth: number): void {
     const schema = this.#resolve(node, depth);
-    for (const [name, inner] of isDict(value) ? dictAt(schema, 'properties') : []) {
-      const fallback = (isDict(inner) && inner.has('default') ? inner : this.#resolve(inner, depth)).get('default');
-      if (fallback !== undefined && !(value as Dict).has(name)) (value as Dict).set(name, copyOf(fallback));
+    if (isDict(value)) {
+      for (const [name, inner] of dictAt(schema, 'properties')) {
+        const fallback = (isDict(inner) && inner.has('default') ? inner : this.#resolve(inner, depth)).get('default');
+        if (fallback !== undefined && !value.has(name)) value.set(name, copyOf(fallback));
+      }
     }
     for (const part of listOf(schema.get('allOf'))) this.#fill(part, value, depth + 1);
     for (const [, item, inner] of this.#members(schema, value)) this.#fill(inner, item, depth + 1);
@@ -140,7 +148,7 @@ export class Schema {
 
   *#check(node: Py, value: Py, path: Violation['path'], depth: number): Generator<Violation> {
     // What a reference stands for is not known yet.
-    if (typeof value === 'string' && value.includes('$(ref.')) return;
+    if (typeof value === 'string' && holdsReference(value)) return;
     if (node === false) return yield { path, problem: 'is not allowed' };
     const schema = this.#resolve(node, depth);
     const passes = (part: Py): boolean => this.#check(part, value, path, depth + 1).next().done === true;

@@ -1,7 +1,9 @@
 import { position } from '@clusterkit/hcl';
 import { expect, test } from 'vitest';
 import { project, runInProcess } from '../../../../test/cli.ts';
-import { expandDeployment, resolveReferences, selectPath } from '../../src/deployment-manager/index.ts';
+import { expandDeployment } from '../../src/deployment-manager/index.ts';
+import { selectPath } from '../../src/deployment-manager/json-path.ts';
+import { resolveReferences } from '../../src/deployment-manager/references.ts';
 
 type Files = Record<string, string | Uint8Array>;
 

@@ -80,8 +80,8 @@ export function argumentsOf(args: readonly Argument[], scope: Scope): { position
   const named = new Map<string, Py>();
   for (const { name, spread, value: expression } of args) {
     const value = evaluate(expression, scope);
-    if (spread === 1) for (const item of itemsOf(value)) positional.push(item);
-    else if (spread === 2) for (const [key, item] of asDict(value)) named.set(asString(key), item);
+    if (spread === '*') for (const item of itemsOf(value)) positional.push(item);
+    else if (spread === '**') for (const [key, item] of asDict(value)) named.set(asString(key), item);
     else if (name === undefined) positional.push(value);
     else named.set(name, value);
   }
@@ -141,7 +141,12 @@ export function evaluate(node: Expression, scope: Scope): Py {
     }
     case 'comparison': {
       let left = evaluate(node.first, scope);
-      return node.rest.every(([operator, right]) => compare(operator, left, (left = evaluate(right, scope))));
+      for (const [operator, operand] of node.rest) {
+        const right = evaluate(operand, scope);
+        if (!compare(operator, left, right)) return false;
+        left = right;
+      }
+      return true;
     }
     case 'choice':
       if (isTrue(evaluate(node.condition, scope))) return evaluate(node.yes, scope);

@@ -126,8 +126,9 @@ export class ExpressionParser {
   }
 
   #oneOf<T extends string>(operators: readonly T[]): T | undefined {
-    const { text } = this.next;
-    return operators.includes(text as T) && this.take(text) ? (text as T) : undefined;
+    const operator = operators.find((each) => this.at(each));
+    if (operator) this.position++;
+    return operator;
   }
 
   #arithmetic(level: number): Expression {
@@ -182,8 +183,8 @@ export class ExpressionParser {
 
   #arguments(): Argument[] {
     return this.separated(')', (): Argument => {
-      if (this.take('*')) return { spread: 1, value: this.expression() };
-      if (this.take('**')) return { spread: 2, value: this.expression() };
+      const spread = this.#oneOf(['*', '**']);
+      if (spread) return { spread, value: this.expression() };
       const name = this.at('=', 1) ? this.name() : undefined;
       if (name !== undefined) this.expect('=');
       return { name, value: this.expression() };

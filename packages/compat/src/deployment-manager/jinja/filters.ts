@@ -68,10 +68,10 @@ function rounded(value: Py, precision: Py = 0n, method: Py = 'common'): Py {
 function indented(value: Py, width: Py = 4n, first: Py = false, blank: Py = false): string {
   const margin = spaces(width);
   const lines = splitLines(`${asString(value)}\n`);
-  return joined(
-    lines.map((line, index) => ((index === 0 ? isTrue(first) : line !== '' || isTrue(blank)) ? margin + line : line)),
-    '\n',
-  );
+  const getsMargin = (line: string, index: number): boolean =>
+    index === 0 ? isTrue(first) : line !== '' || isTrue(blank);
+  const indentedLines = lines.map((line, index) => (getsMargin(line, index) ? margin + line : line));
+  return joined(indentedLines, '\n');
 }
 
 function truncated(value: Py, length: Py = 255n, killsWords: Py = false, end: Py = '...', leeway: Py = 5n): Py {
@@ -120,6 +120,18 @@ function extreme(isGreatest: boolean): Builtin {
       0n,
     ),
   );
+}
+
+function withoutRepeats(value: Py, isCaseSensitive: Py = false, path: Py = null): Py {
+  const firsts = new Map<string, Py>();
+  for (const item of itemsOf(value)) {
+    const key = sortKey(item, isCaseSensitive, path);
+    if (Array.isArray(key) || isDict(key)) wrongType(key, 'a string, number or tuple');
+    // 1, 1.0 and True are one key.
+    const identity = repr(isNumeric(key) && equal(key, Math.trunc(Number(key))) ? wholePart(key) : key);
+    if (!firsts.has(identity)) firsts.set(identity, item);
+  }
+  return generator([...firsts.values()]);
 }
 
 function selecting(keeps: boolean, byAttribute: boolean): Builtin {
@@ -219,16 +231,7 @@ const filters: Readonly<Record<string, Builtin>> = {
   ),
   trim: taking('chars', (value, chars = null) => stripped(str(value), chars, 'both')),
   truncate: taking('length killwords end leeway', truncated),
-  unique: taking('case_sensitive attribute', (value, isCaseSensitive = false, path = null) => {
-    const seen = new Set<string>();
-    const identity = (key: Py): string => {
-      if (Array.isArray(key) || isDict(key)) wrongType(key, 'a string, number or tuple');
-      return repr(isNumeric(key) && equal(key, Math.trunc(Number(key))) ? wholePart(key) : key);
-    };
-    return generator(
-      itemsOf(value).filter((item) => seen.size < seen.add(identity(sortKey(item, isCaseSensitive, path))).size),
-    );
-  }),
+  unique: taking('case_sensitive attribute', withoutRepeats),
   upper: onText((text) => text.toUpperCase()),
   urlencode: taking('', urlEncoded),
   wordcount: onText((text) => BigInt(text.match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),

@@ -36,7 +36,8 @@ export function padded(text: string, width: number, align: string, fill: string,
   checkLength(width, 'characters');
   const room = Math.max(0, width - characters(text).length - sign.length);
   if (align === '=') return sign + fill.repeat(room) + text;
-  const before = align === '>' ? room : align === '^' ? room >> 1 : 0;
+  if (align === '>') return fill.repeat(room) + sign + text;
+  const before = align === '^' ? room >> 1 : 0;
   return fill.repeat(before) + sign + text + fill.repeat(room - before);
 }
 
@@ -47,9 +48,10 @@ const precisionOf = (digits: string | undefined): number | undefined =>
 
 export function percentFormat(template: string, values: Py): string {
   const queue = typeName(values) === 'tuple' ? itemsOf(values) : [values];
+  const byKey = isDict(values) ? values : undefined;
   let used = 0;
   const next = (key: string | undefined): Py => {
-    const value = key === undefined ? queue[used++] : isDict(values) ? values.get(key) : undefined;
+    const value = key === undefined ? queue[used++] : byKey?.get(key);
     return value === undefined ? fault('the format has a place for which there is no value') : value;
   };
   const pattern = /%(?:\(([^)]*)\))?([-+ 0]*)(\d*)(?:\.(\d*))?(.?)/gs;
@@ -63,7 +65,7 @@ export function percentFormat(template: string, values: Py): string {
         return padded(clipped(type === 's' ? str(value) : repr(value), precision), Number(width), align, ' ');
       }
       const [isNegative, body] = numberParts(value, type, precision);
-      const sign = isNegative ? '-' : flags.includes('+') ? '+' : flags.includes(' ') ? ' ' : '';
+      const sign = isNegative ? '-' : (['+', ' '].find((flag) => flags.includes(flag)) ?? '');
       const hasZeros = flags.includes('0') && align === '>';
       return padded(body, Number(width), hasZeros ? '=' : align, hasZeros ? '0' : ' ', sign);
     },
@@ -98,6 +100,7 @@ export function braceFormat(template: string, { positional, named }: Arguments):
       return whole.length === 2 ? whole[0]! : fault('the format has a field that is not supported, or a lone brace');
     const value = /^\d*$/.test(name) ? positional[name === '' ? used++ : Number(name)] : named.get(name);
     if (value === undefined) fault(`the format has no value for ${whole}`);
-    return withSpecification(conversion === 'r' ? repr(value) : conversion ? str(value) : value, specification);
+    const convert = conversion === 'r' ? repr : str;
+    return withSpecification(conversion ? convert(value) : value, specification);
   });
 }

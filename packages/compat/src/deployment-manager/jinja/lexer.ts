@@ -109,7 +109,8 @@ class Lexer {
         );
       }
       const text = this.#text.slice(start, this.#offset);
-      if (wordKind === 'operator') depth += '([{'.includes(text) ? 1 : ')]}'.includes(text) ? -1 : 0;
+      if ('([{'.includes(text)) depth++;
+      else if (')]}'.includes(text)) depth--;
       this.tokens.push({ kind: wordKind, text, start });
     }
   }

@@ -47,7 +47,11 @@ export class LoopState implements Instance {
           positional.length > 0 ? positional[index % positional.length]! : fault('there is nothing to cycle through'),
         );
       case 'changed':
-        return callable(({ positional }) => !equal(this.#lastSeen, (this.#lastSeen = tuple(positional))));
+        return callable(({ positional }) => {
+          const before = this.#lastSeen;
+          this.#lastSeen = tuple(positional);
+          return !equal(before, this.#lastSeen);
+        });
       default:
         return undefined;
     }

@@ -48,7 +48,11 @@ export function equal(left: Py, right: Py): boolean {
 }
 
 export function order(left: Py, right: Py): number {
-  if (isNumeric(left) && isNumeric(right)) return left < right ? -1 : left > right ? 1 : equal(left, right) ? 0 : NaN;
+  if (isNumeric(left) && isNumeric(right)) {
+    if (left < right) return -1;
+    if (left > right) return 1;
+    return equal(left, right) ? 0 : NaN;
+  }
   if (typeof left === 'string' && typeof right === 'string') return compareStrings(left, right);
   if (!isOrdered(left) || typeName(left) !== typeName(right)) return unsupported('a comparison', left, right);
   const [ours, theirs] = [itemsOf(left), itemsOf(right)];

@@ -1,6 +1,6 @@
 import { compareStrings } from '@clusterkit/hcl/internal';
 import { spend } from './steps.ts';
-import { asString, checkLength, fault, isDict, isSeries, isUndefined, typeName, wrongType, type Py } from './values.ts';
+import { asString, checkLength, fault, isDict, isSeries, isUndefined, wrongType, type Py } from './values.ts';
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\' };
 
@@ -13,8 +13,9 @@ export function joined(parts: readonly string[], separator: string): string {
   return parts.join(separator);
 }
 
-export function floatText(value: number): string {
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
+function floatText(value: number): string {
+  if (Number.isNaN(value)) return 'nan';
+  if (!Number.isFinite(value)) return value > 0 ? 'inf' : '-inf';
   if (value === 0) return Object.is(value, -0) ? '-0.0' : '0.0';
   const size = Math.abs(value);
   if (size >= 1e16 || size < 1e-4)
@@ -45,11 +46,10 @@ export function repr(value: Py): string {
   if (typeof value === 'boolean') return value ? 'True' : 'False';
   if (value === null) return 'None';
   if (Array.isArray(value)) return `[${joined(value.map(repr), ', ')}]`;
-  if (isDict(value))
-    return `{${joined(
-      Array.from(value, ([key, item]) => `${repr(key)}: ${repr(item)}`),
-      ', ',
-    )}}`;
+  if (isDict(value)) {
+    const members = Array.from(value, ([key, item]) => `${repr(key)}: ${repr(item)}`);
+    return `{${joined(members, ', ')}}`;
+  }
   if (isUndefined(value)) return value.isStrict ? fault(value.reason) : 'Undefined';
   if (value.kind === 'generator') fault('this sequence cannot be printed; pass it through |list or |join first');
   if (!isSeries(value)) fault(`a ${value.kind} cannot be printed; for a key such as items, write ["items"]`);
@@ -80,7 +80,7 @@ export function dumps(value: Py, sortsKeys: boolean, indent?: string, margin: st
       ? open + joined(parts, ', ') + close
       : open + inner + joined(parts, `,${inner}`) + margin + close;
   if (Array.isArray(value)) return wrap('[', value.map(write), ']');
-  if (isSeries(value) && typeName(value) === 'tuple') return wrap('[', value.items.map(write), ']');
+  if (isSeries(value) && value.kind === 'tuple') return wrap('[', value.items.map(write), ']');
   if (!isDict(value)) return wrongType(value, 'a value that JSON can hold');
   const keyText = (key: Py): string => (typeof key === 'string' ? key : write(key));
   const order = (left: Py, right: Py): number =>

@@ -1,5 +1,5 @@
 import { didYouMean, failure, type Source } from '@clusterkit/hcl/internal';
-import { MAX_DEPTH, MAX_LENGTH } from '../limits.ts';
+import { MAX_DEPTH } from '../limits.ts';
 import { applyFilter, argumentsOf, assign, evaluate, innerScope, invoke, type Scope } from './evaluation.ts';
 import { LoopState } from './loop.ts';
 import { parseTemplate } from './parser.ts';
@@ -103,7 +103,7 @@ export class Renderer {
     output.offsets.push(output.text.length);
     output.writers.push(writer);
     output.text += text;
-    if (this.#written + output.text.length > MAX_LENGTH) checkLength(Infinity, 'characters');
+    checkLength(this.#written + output.text.length, 'characters');
   }
 
   /** Gives the variables that the template set. */

@@ -2,10 +2,9 @@ import type { Source } from '@clusterkit/hcl';
 import type { Arithmetic, Comparison } from './operators.ts';
 import type { Py } from './values.ts';
 
-/** `spread` is 1 for `*items` and 2 for `**dict`. */
 export interface Argument {
   readonly name?: string;
-  readonly spread?: 1 | 2;
+  readonly spread?: '*' | '**';
   readonly value: Expression;
 }
 
@@ -15,7 +14,7 @@ export interface Application {
   readonly args: readonly Argument[];
 }
 
-export interface Call {
+interface Call {
   readonly kind: 'call';
   readonly callee: Expression;
   readonly args: readonly Argument[];
