@@ -10,18 +10,18 @@ export const clientFields = { ca_certificate: publicText, client_certificate: pu
 export const clientShape = objectOf(clientFields);
 export type ClientConfiguration = Inputs<typeof clientFields>;
 
-export const encodeText = (text: string): string => Buffer.from(text).toString('base64');
-export const decodeText = (encoded: string): string => Buffer.from(encoded, 'base64').toString();
+export const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
+export const fromBase64 = (encoded: string): string => Buffer.from(encoded, 'base64').toString();
 
 /** Talos labels an Ed25519 key in a way of its own, which OpenSSL refuses. */
 export function encodeKey(key: KeyObject): string {
-  return encodeText(privateKeyPem(key).replace(/(BEGIN|END) PRIVATE KEY/g, '$1 ED25519 PRIVATE KEY'));
+  return toBase64(privateKeyPem(key).replace(/(BEGIN|END) PRIVATE KEY/g, '$1 ED25519 PRIVATE KEY'));
 }
 
 export function decodeKey(encoded: string): KeyObject {
-  return parsePrivateKey(decodeText(encoded).replaceAll('ED25519 PRIVATE KEY', 'PRIVATE KEY'));
+  return parsePrivateKey(fromBase64(encoded).replaceAll('ED25519 PRIVATE KEY', 'PRIVATE KEY'));
 }
 
 export function expiresWithin(encodedCertificate: string, milliseconds: number): boolean {
-  return parseCertificate(decodeText(encodedCertificate)).notAfter.getTime() < Date.now() + milliseconds;
+  return parseCertificate(fromBase64(encodedCertificate)).notAfter.getTime() < Date.now() + milliseconds;
 }

@@ -10,7 +10,7 @@ import {
   type Attributes,
   type Inputs,
 } from '@clusterkit/graph/internal/provider';
-import { clientFields, encodeText, expiresWithin, publicText } from './credentials.ts';
+import { clientFields, toBase64, expiresWithin, publicText } from './credentials.ts';
 import { durationShape, millisecondsOf, nodeFields, openNode, planEndpoint, timeoutField } from './node-arguments.ts';
 
 const MAX_ARCHIVE_BYTES = 1 << 22;
@@ -42,9 +42,9 @@ async function download(
     kubeconfig_raw: raw,
     kubernetes_client_configuration: {
       host: server,
-      ca_certificate: encodeText(certificateAuthority),
-      client_certificate: encodeText(clientCertificate),
-      client_key: encodeText(clientKey),
+      ca_certificate: toBase64(certificateAuthority),
+      client_certificate: toBase64(clientCertificate),
+      client_key: toBase64(clientKey),
     },
   };
 }

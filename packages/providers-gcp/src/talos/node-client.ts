@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { GrpcChannel, GrpcError } from '@clusterkit/providers-core/internal/grpc';
 import { privateKeyPem } from '@clusterkit/providers-core/x509';
-import { decodeKey, decodeText, expiresWithin, type ClientConfiguration } from './credentials.ts';
+import { decodeKey, fromBase64, expiresWithin, type ClientConfiguration } from './credentials.ts';
 import { Messages, type Procedure, type Result } from './messages.ts';
 import { API_PORT } from './versions.ts';
 
-export interface NodeTarget {
+interface NodeTarget {
   readonly node: string;
   /** The host that is dialled, with a port if it is not 50000. It passes calls on to `node`. */
   readonly endpoint: string;
@@ -47,6 +47,7 @@ export class NodeClient {
   readonly #deadline: number;
 
   constructor({ node, endpoint, client }: NodeTarget, timeout: number, signal: AbortSignal) {
+    // It is not dialled, but goes in a header.
     addressOf(node);
     if (expiresWithin(client.client_certificate, 0)) {
       throw new Error('The certificate in client_configuration has expired. Apply talos_machine_secrets to renew it.');
@@ -54,8 +55,8 @@ export class NodeClient {
     this.#node = node;
     this.#address = addressOf(endpoint);
     this.#identity = {
-      ca: decodeText(client.ca_certificate),
-      cert: decodeText(client.client_certificate),
+      ca: fromBase64(client.ca_certificate),
+      cert: fromBase64(client.client_certificate),
       key: privateKeyPem(decodeKey(client.client_key)),
     };
     this.#interruption = signal;

@@ -12,14 +12,14 @@ import {
   type Defined,
   type Inputs,
 } from '@clusterkit/graph/internal/provider';
-import { decodeText as decodeFile } from '@clusterkit/hcl/internal';
+import { decodeText } from '@clusterkit/hcl/internal';
 import { createCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
 import {
   clientShape,
   decodeKey,
-  decodeText,
+  fromBase64,
   encodeKey,
-  encodeText,
+  toBase64,
   expiresWithin,
   publicText,
   secretText,
@@ -67,7 +67,7 @@ async function authority(spec: KeySpec, organization?: string): Promise<KeyPair>
   const key = await generateKey(spec);
   const usages = ['digital_signature', 'cert_signing', 'server_auth', 'client_auth'] as const;
   const { pem } = await createCertificate({ ...validFor(3650), subject: { organization }, key, usages, isCa: true });
-  return { cert: encodeText(pem), key: encodeKey(key) };
+  return { cert: toBase64(pem), key: encodeKey(key) };
 }
 
 /** In the form of a Kubernetes bootstrap token. */
@@ -95,13 +95,13 @@ export async function generateSecrets(talosVersion: string): Promise<MachineSecr
 }
 
 /** An administrator's certificate for the Talos API, good for a year. */
-export async function issueClient({ certs: { os } }: MachineSecrets): Promise<ClientConfiguration> {
+async function issueClient({ certs: { os } }: MachineSecrets): Promise<ClientConfiguration> {
   const key = await generateKey({ algorithm: 'ED25519' });
   const { pem } = await createCertificate(
     { ...validFor(365), subject: { organization: 'os:admin' }, key, usages: ['digital_signature', 'client_auth'] },
-    { certificate: parseCertificate(decodeText(os.cert)), key: decodeKey(os.key) },
+    { certificate: parseCertificate(fromBase64(os.cert)), key: decodeKey(os.key) },
   );
-  return { ca_certificate: os.cert, client_certificate: encodeText(pem), client_key: encodeKey(key) };
+  return { ca_certificate: os.cert, client_certificate: toBase64(pem), client_key: encodeKey(key) };
 }
 
 /** Reads what `talosctl gen secrets` writes. */
@@ -160,7 +160,7 @@ export function machineSecrets(defaultVersion: string): Defined<'managed', unkno
         : {};
     },
     async import(path, { directory }) {
-      const secrets = parseSecrets(decodeFile(path, await readFile(resolve(directory, path))));
+      const secrets = parseSecrets(decodeText(path, await readFile(resolve(directory, path))));
       // The oldest version, so that whichever the configuration names is an update and not a replacement.
       return {
         id: ID,

@@ -11,7 +11,7 @@ import { createCertificate, generateKey, parseCertificate, privateKeyPem } from 
 import protobuf from 'protobufjs';
 import tar from 'tar-stream';
 import { onTestFinished } from 'vitest';
-import { decodeKey, decodeText } from '../../src/talos/credentials.ts';
+import { decodeKey, fromBase64 } from '../../src/talos/credentials.ts';
 import { parseDocuments, textOf, treeAt } from '../../src/talos/tree.ts';
 
 const types = protobuf.parse(`syntax = "proto3";
@@ -38,7 +38,7 @@ async function issue(spec: object, days: number, config?: string, path?: string)
   const key = await generateKey({ algorithm: 'ECDSA', curve: 'P256' });
   const issuer = config
     ? {
-        certificate: parseCertificate(decodeText(setting(config, `${path}.crt`))),
+        certificate: parseCertificate(fromBase64(setting(config, `${path}.crt`))),
         key: decodeKey(setting(config, `${path}.key`)),
       }
     : undefined;
@@ -61,6 +61,7 @@ export async function fakeNode(host = '127.0.0.1', port = 0, cluster: Cluster = 
     isBootstrapped: false,
     /** How many calls of Bootstrap find the clock not yet set. */
     unreadyCalls: 0,
+    onConnection: () => {},
     needsReboot: false,
     kubeconfigDays: 365,
     calls: [] as { name: string; node: unknown; verified: boolean; request?: object }[],
@@ -123,7 +124,10 @@ export async function fakeNode(host = '127.0.0.1', port = 0, cluster: Cluster = 
 
   const sockets = new Set<Socket>();
   const server = createSecureServer({ ...(await identity()), requestCert: true, rejectUnauthorized: false });
-  server.on('connection', (socket: Socket) => sockets.add(socket));
+  server.on('connection', (socket: Socket) => {
+    sockets.add(socket);
+    node.onConnection();
+  });
   server.on('stream', async (stream: ServerHttp2Stream, headers) => {
     const name = headers[':path']!.replace('/machine.MachineService/', '');
     const verified = (stream.on('error', () => {}).session!.socket as TLSSocket).authorized;

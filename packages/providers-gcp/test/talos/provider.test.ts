@@ -105,20 +105,32 @@ test('a node that has been bootstrapped counts as done, and a worker is refused 
 
 test("secrets go neither to another cluster's node nor, in an update, to one that cannot be verified", async () => {
   const [node, cwd] = [await fakeNode(), project()];
-  const source = (value: string) =>
-    stack(applyTo('controlplane', node.endpoint, `timeouts = { create = "1s", update = "1s" }\n${label(value)}`));
+  const source = (value: string) => stack(applyTo('controlplane', node.endpoint, label(value)));
+  // One try makes at most two connections, so the time is up only once a whole try has failed.
+  const refusal = async (value: string) => {
+    let connections = 0;
+    node.onConnection = () => void (++connections === 3 && vi.setSystemTime(Date.now() + 3_600_000));
+    const { text } = await run(cwd, 'apply', source(value)).finally(() => vi.useRealTimers());
+    node.onConnection = () => {};
+    return text;
+  };
   await node.boot(configText(await generateSecrets('v1.6')));
-  expect((await run(cwd, 'apply', source('one'))).text).toContain("not from this cluster's CA");
+  expect(await refusal('one')).toContain("not from this cluster's CA");
   expect(node.calls).toEqual([]);
   await node.boot(undefined);
   expect(await run(cwd, 'apply')).toMatchObject(clean);
   await node.boot(undefined);
-  expect((await run(cwd, 'apply', source('two'))).text).toContain('apply with -replace');
+  expect(await refusal('two')).toContain('apply with -replace');
   expect(node.config).toBeUndefined();
 });
 
 test('a node that accepts connections and stays silent is not ready, by address and port', async () => {
-  const server = createServer((socket) => socket.on('error', () => {}).resume());
+  // The clock stands still until a try that has connected is given up.
+  vi.setSystemTime(Date.now());
+  onTestFinished(() => void vi.useRealTimers());
+  const server = createServer((socket) => {
+    socket.on('error', () => {}).once('data', () => socket.on('close', () => vi.setSystemTime(Date.now() + 500)));
+  });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void server.close());
   const endpoint = `127.0.0.1:${(server.address() as AddressInfo).port}`;
