@@ -2,10 +2,10 @@
 import { textAt, type ApiObject } from '../client/request.ts';
 import { expandPath, methodOf, pathParameters } from '../discovery/index.ts';
 import { escapePath, escapeSegment } from '../model/place.ts';
-import { holdsUnknown } from '../model/data.ts';
+import { holdsUnknown, without } from '../model/data.ts';
 import { VERSION_PREFIX } from './catalogue.ts';
 import { conform, fieldNames, queryFrom, queryNames, type Collection } from './collection.ts';
-import { changedNames, member, objectOr, without } from './comparison.ts';
+import { changedNames, member, objectOr } from './comparison.ts';
 import type { Driver, Found, Spec } from './driver.ts';
 
 export const RUNTIME_POLICIES: readonly string[] = ['CREATE', 'UPDATE_ON_CHANGE', 'UPDATE_ALWAYS', 'DELETE'];

@@ -3,10 +3,11 @@ import { GoogleApiError } from '../client/error.ts';
 import type { Operation } from '../client/operation.ts';
 import { isApiObject, textAt, type ApiObject } from '../client/request.ts';
 import { fieldOf, type Method } from '../discovery/index.ts';
+import { without } from '../model/data.ts';
 import { lastSegment, relativeLink } from '../model/place.ts';
 import { conform, echoed, fieldNames, PLACEHOLDER, queryFrom, segmentsIn, templateOf } from './collection.ts';
 import { queryNames, unlessMissing, type Collection } from './collection.ts';
-import { changedNames, member, objectOr, without } from './comparison.ts';
+import { changedNames, member, objectOr } from './comparison.ts';
 import type { Driver, Found, Policies, Spec, UpdatePlan } from './driver.ts';
 import { planGkeUpdate } from './gke-updates.ts';
 import { firstGiven, pathOf, PLACE_PROPERTIES, propertiesFor } from './placement.ts';
@@ -124,9 +125,9 @@ export class ApiObjectDriver implements Driver {
     for (let attempt = 0; ; attempt++) {
       const live = await client.find(collection.request(collection.required('get'), id));
       if (!live || live['deleted'] === true || live['lifecycleState'] === 'DELETE_REQUESTED') return undefined;
+      const isUnfinished = collection.api.name === 'container' && live['status'] === 'PROVISIONING';
       // Only the answer to its create holds a private key.
-      if (live['status'] !== 'PROVISIONING' || collection.api.name !== 'container')
-        return last?.['privateKeyData'] ? { ...live, privateKeyData: last['privateKeyData'] } : live;
+      if (!isUnfinished) return last?.['privateKeyData'] ? { ...live, privateKeyData: last['privateKeyData'] } : live;
       if (client.clock.now() >= limits.deadline!)
         throw new GoogleApiError('timeout', `${id} is still being created. Run the command again to go on waiting.`);
       await client.pause(attempt, limits.signal);

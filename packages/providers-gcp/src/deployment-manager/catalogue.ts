@@ -1,8 +1,9 @@
 // From the name of a type to the API that serves it: a table that we ship, or else its discovery document.
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { cacheDirectoryFor, createHttpClient, redactUrls, type Environment } from '@clusterkit/artifacts/internal';
+import { createHash } from 'node:crypto';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { cacheDirectoryFor, createHttpClient, readNote, redactUrls, writeNote } from '@clusterkit/artifacts/internal';
+import type { Environment } from '@clusterkit/artifacts/internal';
 import { didYouMean } from '@clusterkit/hcl/internal';
 import { endpointOf, type Service } from '../client/endpoints.ts';
 import { parseObject, textAt } from '../client/request.ts';
@@ -37,6 +38,9 @@ const SERVICES: ReadonlyMap<string, Service> = new Map([
   ['storage', 'storage'],
 ]);
 const CACHE_LIFETIME = 7 * 86_400_000;
+
+/** What the paths of newer APIs start with, which a base URL holds already. */
+export const VERSION_PREFIX: RegExp = /^(?:[a-z]+\/)?v\d\w*\//;
 
 /** Undefined for the type of a type provider, and for what is no type at all. */
 export function parseTypeName(type: string): TypeName | undefined {
@@ -84,14 +88,7 @@ export async function declaredFields(types: Iterable<string>): Promise<Map<strin
 async function readCached(path: string): Promise<Api | undefined> {
   const file = await stat(path).catch(() => undefined);
   if (!file || Date.now() - file.mtimeMs > CACHE_LIFETIME) return undefined;
-  return parseObject(await readFile(path, 'utf8')) as Api | undefined;
-}
-
-async function writeCached(path: string, api: Api): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(draft, JSON.stringify(api));
-  await rename(draft, path);
+  return parseObject((await readNote(path))?.toString() ?? '') as Api | undefined;
 }
 
 /** Loads each API once. */
@@ -156,8 +153,7 @@ export class Catalogue {
         if ([401, 403, 404].includes(statusCode)) continue;
         if (statusCode !== 200) throw new Error(`the answer was ${statusCode}`);
         const found = readDiscovery(parseObject(body));
-        // A cache that cannot be written costs only time.
-        await writeCached(path, found).catch(() => {});
+        await writeNote(path, JSON.stringify(found));
         return found;
       } catch (error) {
         signal?.throwIfAborted();
@@ -179,6 +175,3 @@ export class Catalogue {
     return rootUrl + servicePath + prefix;
   }
 }
-
-/** What the paths of newer APIs start with, which a base URL holds already. */
-export const VERSION_PREFIX: RegExp = /^(?:[a-z]+\/)?v\d\w*\//;

@@ -1,21 +1,14 @@
-// Properties against properties, which is exact, and against what an API answers, which respells things.
-import { isApiObject, textAt, type ApiObject } from '../client/request.ts';
-import { isZero, UNKNOWN } from '../model/data.ts';
+// Properties as plain data: how two sets of them differ, and patches between them.
+import { isApiObject, type ApiObject } from '../client/request.ts';
+import { UNKNOWN } from '../model/data.ts';
 
 export type FieldPath = readonly string[];
-
-/** Autoscalers and automatic upgrades change these, so a difference is no drift. */
-const MANAGED_BY_GOOGLE = new Set(['targetSize', 'initialNodeCount', 'version', 'currentMasterVersion']);
 
 export function member(parent: unknown, name: string): unknown {
   return isApiObject(parent) && Object.hasOwn(parent, name) ? parent[name] : undefined;
 }
 
 export const objectOr = (value: unknown): ApiObject => (isApiObject(value) ? value : {});
-
-export function without(object: ApiObject, names: readonly string[]): ApiObject {
-  return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
-}
 
 export function mapMembers(object: ApiObject, change: (value: unknown, name: string) => unknown): ApiObject {
   const entries = Object.entries(object).map(([name, value]) => [name, change(value, name)] as const);
@@ -39,6 +32,8 @@ export function changedPaths(from: ApiObject, to: ApiObject): FieldPath[] {
     return isApiObject(old) && isApiObject(next) ? changedPaths(old, next).map((path) => [name, ...path]) : [[name]];
   });
 }
+
+export const valueIn = (root: unknown, path: FieldPath): unknown => path.reduce(member, root);
 
 /** A copy with `value` at `path`. Undefined takes the member out. */
 export function withValue(root: unknown, [name, ...rest]: FieldPath, value: unknown): ApiObject {
@@ -67,56 +62,4 @@ export function assumeUnchanged(from: unknown, to: unknown): unknown {
   if (to === UNKNOWN) return from;
   if (Array.isArray(to)) return to.map((item, at) => assumeUnchanged(Array.isArray(from) ? from[at] : undefined, item));
   return isApiObject(to) ? mapMembers(to, (value, name) => assumeUnchanged(member(from, name), value)) : to;
-}
-
-function isSpelling(wanted: string, found: string): boolean {
-  const tail = wanted.replace(/^https:\/\/[^/]+\/(?:.*?\/)?(?=projects\/)|^\/+/, '');
-  if (found === tail || found.endsWith(`/${tail}`) || tail.endsWith(`/${found}`)) return true;
-  if (wanted === 'default' && found.endsWith('-compute@developer.gserviceaccount.com')) return true;
-  // Enums come back in capitals, and one port as a range.
-  return found === wanted || found === wanted.toUpperCase() || found === `${wanted}-${wanted}`;
-}
-
-/** Whether the API's value says all that the wanted one says. */
-export function satisfies(wanted: unknown, found: unknown): boolean {
-  if (wanted === UNKNOWN || wanted === null || wanted === undefined) return true;
-  if (isApiObject(wanted)) return Object.entries(wanted).every(([name, item]) => satisfies(item, member(found, name)));
-  if (found === undefined || found === null) return isZero(wanted);
-  if (Array.isArray(found)) {
-    const items: unknown[] = Array.isArray(wanted) ? wanted : [wanted];
-    const isAt = (item: unknown, at: number): boolean => satisfies(item, found[at]);
-    const isAnywhere = (item: unknown): boolean => found.some((other) => satisfies(item, other));
-    return items.length === found.length && items.every((item, at) => isAt(item, at) || isAnywhere(item));
-  }
-  if (typeof wanted === 'object' || typeof found === 'object') return false;
-  return isSpelling(`${wanted as string}`, `${found as string}`);
-}
-
-const keyOf = (item: unknown): string => textAt(item, 'name') || textAt(item, 'key');
-
-function byKey(list: unknown): Map<string, unknown> {
-  return new Map((Array.isArray(list) ? list : []).map((item) => [keyOf(item), item]));
-}
-
-/**
- * `wanted`, with the object's own value wherever it does not satisfy that. With `last`, the object as it was seen
- * before, only what has changed since then counts, so that a spelling that we do not know is never a difference.
- */
-export function observed(wanted: unknown, found: unknown, last?: { readonly value: unknown }): unknown {
-  if ((last && isEqual(last.value, found)) || satisfies(wanted, found)) return wanted;
-  if (isApiObject(wanted)) {
-    return mapMembers(wanted, (item, name) =>
-      MANAGED_BY_GOOGLE.has(name)
-        ? item
-        : observed(item, member(found, name), last && { value: member(last.value, name) }),
-    );
-  }
-  if (!Array.isArray(wanted) || wanted.length === 0 || !wanted.every(keyOf)) return found;
-  // Others may add named items, such as node pools and metadata keys. Those are not ours.
-  const [now, before] = [byKey(found), byKey(last?.value)];
-  return wanted.flatMap((item) => {
-    const key = keyOf(item);
-    if (!now.has(key)) return last && !before.has(key) ? [item] : [];
-    return [observed(item, now.get(key), last && { value: before.get(key) })];
-  });
 }

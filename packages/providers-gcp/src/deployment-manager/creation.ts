@@ -10,7 +10,7 @@ export interface Progress {
   readonly operation?: Operation;
 }
 
-export interface Creation extends Found {
+interface Creation extends Found {
   /** The object exists, but its creation failed. */
   readonly failure?: Error;
 }

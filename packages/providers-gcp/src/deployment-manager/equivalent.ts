@@ -2,7 +2,7 @@
 import type { BlockSchema, Call, ProviderContext } from '@clusterkit/graph/provider';
 import { identical, nullValue, type Value } from '@clusterkit/hcl';
 import { dig, objectsIn, type ApiObject } from '../client/request.ts';
-import { isZero, toData, toValue, type Attributes } from '../model/data.ts';
+import { isZero, toData, toValue, without, type Attributes } from '../model/data.ts';
 import { expand, withBlocks } from '../model/mapping.ts';
 import { placeNames } from '../model/place.ts';
 import { schemas } from '../model/schemas.ts';
@@ -12,11 +12,12 @@ import { tables } from '../resources/tables.ts';
 import { readSettings, type Settings } from '../settings.ts';
 import { parseTypeName } from './catalogue.ts';
 import { segmentsIn } from './collection.ts';
-import { isEqual, objectOr, satisfies, without } from './comparison.ts';
+import { isEqual, objectOr } from './comparison.ts';
+import { satisfies } from './drift.ts';
 import { PLACE_PROPERTIES } from './placement.ts';
 import { foundIn, grantsOf, specOf } from './record.ts';
 
-export interface Written {
+interface Written {
   readonly attributes: ReadonlyMap<string, unknown>;
   readonly blocks: readonly (readonly [type: string, body: Written])[];
 }
@@ -76,7 +77,10 @@ function isComplete({ attributes, blocks }: BlockSchema, config: Attributes): bo
 
 function written(slots: readonly Slot[], config: Attributes): Written {
   const present = slots.filter(({ name }) => Object.hasOwn(config, name));
-  const rank = ({ name }: Slot): number => (name === 'name' ? 0 : placeNames.includes(name) ? 1 : 2);
+  const rank = ({ name }: Slot): number => {
+    if (name === 'name') return 0;
+    return placeNames.includes(name) ? 1 : 2;
+  };
   const plain = present.filter(({ block }) => !block).sort((left, right) => rank(left) - rank(right));
   return {
     attributes: new Map(plain.map(({ name }) => [name, config[name]])),

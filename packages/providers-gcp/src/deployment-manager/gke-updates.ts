@@ -4,7 +4,7 @@ import { fieldOf } from '../discovery/index.ts';
 import { escapeSegment } from '../model/place.ts';
 import { unlessMissing, type Collection } from './collection.ts';
 import { changedNames, objectOr } from './comparison.ts';
-import type { Found, Step, UpdatePlan } from './driver.ts';
+import type { Step, UpdatePlan } from './driver.ts';
 import { capitalized, isLeftToGoogle } from './updates.ts';
 
 /** Fields of `ClusterUpdate` that are not named after the cluster's. */
@@ -36,15 +36,18 @@ function send(collection: Collection, id: string, http: string, tail: string, bo
 function planPool(collection: Collection, from: ApiObject, to: ApiObject, name?: string): UpdatePlan {
   const tail = name === undefined ? '' : `/nodePools/${escapeSegment(name)}`;
   const plan: UpdatePlan = { steps: [], stuck: [] };
-  const call = (verb: string, body: ApiObject): number =>
+  const call = (verb: string, body: ApiObject): void => {
     plan.steps.push(({ id }) => send(collection, id, 'POST', `${tail}:${verb}`, body));
-  const update = (label: string, field: string, value: unknown): number => {
+  };
+  const update = (label: string, field: string, value: unknown): void => {
     const declared = fieldOf(collection.api, 'UpdateNodePoolRequest', field);
-    if (!declared || field === 'name' || (value === undefined && declared.type !== 'ref'))
-      return plan.stuck.push(label);
+    if (!declared || field === 'name' || (value === undefined && declared.type !== 'ref')) {
+      plan.stuck.push(label);
+      return;
+    }
     const wrapped = WRAPPED.has(field) || (field === 'resourceLabels' && declared.type === 'ref');
     const change = wrapped ? { [field === 'resourceLabels' ? 'labels' : field]: value } : (value ?? {});
-    return plan.steps.push(({ id, live }) => {
+    plan.steps.push(({ id, live }) => {
       const pool = name === undefined ? live : objectsIn(live['nodePools']).find((each) => each['name'] === name);
       const required = { nodeVersion: dig(pool, 'version'), imageType: dig(pool, 'config.imageType') };
       return send(collection, id, 'PUT', tail, { ...required, [field]: change });
@@ -88,7 +91,7 @@ function planPools(collection: Collection, from: unknown, to: unknown): UpdatePl
 }
 
 function planClusterField(collection: Collection, field: string, from: unknown, to: unknown): UpdatePlan {
-  const one = (step: (current: Found) => Promise<unknown>): UpdatePlan => ({ steps: [step], stuck: [] });
+  const one = (step: Step): UpdatePlan => ({ steps: [step], stuck: [] });
   if (field === 'nodePools') return planPools(collection, from, to);
   // A cluster that lists no pool gets one of this name, from these two fields.
   if (field === 'initialNodeCount') return planPool(collection, { [field]: from }, { [field]: to }, 'default-pool');

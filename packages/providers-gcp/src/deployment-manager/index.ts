@@ -1,5 +1,4 @@
 export { declaredFields } from './catalogue.ts';
-export { isTypeProvider } from './drivers.ts';
 export { Equivalents, type Equivalent } from './equivalent.ts';
 export { deploymentFacts, projectNumberOf, type DeploymentFacts } from './facts.ts';
 export { ApiProvider, type ApiProviderOptions, type CreatePolicy } from './provider.ts';

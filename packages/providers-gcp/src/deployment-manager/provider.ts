@@ -6,23 +6,24 @@ import type {
   ApplyRequest,
   BlockSchema,
   Call,
-} from '@clusterkit/graph/internal/provider';
-import type {
   PlannedObject,
   PlanRequest,
   Provider,
   ProviderContext,
   ProviderObject,
+  ResourceMode,
+  ResourceSchema,
+  StoredAttributes,
 } from '@clusterkit/graph/internal/provider';
-import type { ResourceMode, ResourceSchema, StoredAttributes } from '@clusterkit/graph/internal/provider';
 import { fromNative, identical, nullValue, unknownValue, valueFromJson, type Value } from '@clusterkit/hcl/internal';
 import { GoogleClient } from '../client/client.ts';
 import { dig, type ApiObject } from '../client/request.ts';
 import type { GoogleOptions } from '../provider.ts';
 import { RUNTIME_POLICIES } from './action.ts';
 import { parseTypeName } from './catalogue.ts';
-import { assumeUnchanged, changedPaths, objectOr, observed, withValue, type FieldPath } from './comparison.ts';
+import { assumeUnchanged, changedPaths, objectOr, valueIn, withValue } from './comparison.ts';
 import { createOnce, lookFor, recoverCreation } from './creation.ts';
+import { observed } from './drift.ts';
 import type { Connection, Driver, Found, Spec } from './driver.ts';
 import { Drivers } from './drivers.ts';
 import { bindingsOf } from './policy.ts';
@@ -54,8 +55,11 @@ const MOVES_ENDPOINT = /masterAuth|privateClusterConfig|controlPlaneEndpointsCon
 const absent = (): Value => nullValue(impliedType(schema.block));
 const differs = (left: Value, right: Value, name: string): boolean =>
   !identical(attributeOf(left, name), attributeOf(right, name));
-const valueIn = (root: unknown, path: FieldPath): unknown =>
-  path.reduce((parent, name) => objectOr(parent)[name], root);
+
+/** An adopted object cannot hold what is not known yet, so an update sets it later. */
+function withoutUnknowns(data: unknown): unknown {
+  return assumeUnchanged(undefined, data);
+}
 
 function withUnknown(value: Value, ...names: string[]): Value {
   const unknown = (name: string): Value => unknownValue(schema.block.attributes.get(name)!.type);
@@ -72,7 +76,7 @@ export class ApiProvider implements Provider {
   /** The names of the resources that adopt an object in this run, by its API and id. */
   readonly #adopters: Map<string, string> = new Map();
   /** What this run has granted. A grant may pass from one resource to another, and the first must not revoke it. */
-  readonly #granted: Set<string | undefined> = new Set();
+  readonly #granted: Set<string> = new Set();
 
   constructor({ env, directory }: ProviderContext, options: ApiProviderOptions) {
     const { HOME, XDG_CACHE_HOME } = env;
@@ -287,7 +291,7 @@ export class ApiProvider implements Provider {
   }
 
   async #remove(driver: Driver, prior: Value): Promise<void> {
-    if (!this.#granted.has(driver.grant)) await driver.remove(foundIn(prior));
+    if (driver.grant === undefined || !this.#granted.has(driver.grant)) await driver.remove(foundIn(prior));
   }
 
   async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
@@ -322,9 +326,4 @@ export class ApiProvider implements Provider {
   }
 
   async close(): Promise<void> {}
-}
-
-/** An adopted object cannot hold what is not known yet, so an update sets it later. */
-function withoutUnknowns(data: unknown): unknown {
-  return assumeUnchanged(undefined, data);
 }

@@ -36,7 +36,7 @@ export const schema: ResourceSchema = {
 const IDENTIFIERS = 'name selfLink email address IPAddress instanceGroup endpoint masterAuth.clusterCaCertificate';
 
 /** What only the provider reads. */
-export interface Notes extends Progress {
+interface Notes extends Progress {
   /** When the deployment was first applied, in seconds since 1970. */
   readonly since?: number;
   /** The object exists, but its creation failed. */
@@ -49,7 +49,8 @@ export const decodeNotes = (bytes: string = ''): Notes => parseObject(Buffer.fro
 /** The APIs write integers that a double cannot hold as strings. */
 function withoutBigInts(data: unknown): unknown {
   if (Array.isArray(data)) return data.map(withoutBigInts);
-  return isApiObject(data) ? mapMembers(data, withoutBigInts) : typeof data === 'bigint' ? `${data}` : data;
+  if (isApiObject(data)) return mapMembers(data, withoutBigInts);
+  return typeof data === 'bigint' ? `${data}` : data;
 }
 
 export function attributeOf(value: Value, name: string): Value {

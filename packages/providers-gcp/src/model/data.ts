@@ -99,7 +99,7 @@ export function entriesOf(data: unknown): [string, unknown][] {
   return isApiObject(data) ? Object.entries(data) : [];
 }
 
-export function without(object: ApiObject, ...names: string[]): ApiObject {
+export function without(object: ApiObject, names: readonly string[]): ApiObject {
   return Object.fromEntries(Object.entries(object).filter(([name]) => !names.includes(name)));
 }
 

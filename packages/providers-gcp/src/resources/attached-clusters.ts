@@ -54,7 +54,7 @@ export const attachedCluster: Table = {
   updates: [
     {
       fields: Object.keys(masks),
-      body: (whole) => without(whole, 'name', 'distribution'),
+      body: (whole) => without(whole, ['name', 'distribution']),
       query: (work) => ({
         updateMask: Object.keys(masks)
           .filter((name) => work.changed(name))

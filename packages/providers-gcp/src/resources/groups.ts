@@ -20,7 +20,7 @@ const instanceGroup: Table = {
     named_port: namedPort,
     instances: { ...url, send: (link: string) => COMPUTE_LINK + relativeLink(link) },
   },
-  creation: (body) => ({ body: without(body, 'instances') }),
+  creation: (body) => ({ body: without(body, ['instances']) }),
   async fetch(work) {
     const json = await work.find();
     if (!json) return undefined;

@@ -365,7 +365,7 @@ const instanceFromTemplate: Table = {
     const template = uniqueId ? byName.replace(/[^/]+$/, () => uniqueId) : byName;
     const { properties } = await work.get({ path: escapePath(template) });
     const inherited = objectsIn(dig(properties, 'disks')).map((disk) =>
-      disk['initializeParams'] || disk['source'] ? inZone(without(disk, 'index'), work) : disk,
+      disk['initializeParams'] || disk['source'] ? inZone(without(disk, ['index']), work) : disk,
     );
     return {
       query: { sourceInstanceTemplate: template },

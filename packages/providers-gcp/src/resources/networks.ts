@@ -87,7 +87,7 @@ const computeSubnetwork: Table = {
   creation(body) {
     // The API refuses any word about flow logs for a subnetwork that is set aside for proxies.
 
-    return /PROXY|LOAD_BALANCER/.test(textAt(body, 'purpose')) ? { body: without(body, 'logConfig') } : {};
+    return /PROXY|LOAD_BALANCER/.test(textAt(body, 'purpose')) ? { body: without(body, ['logConfig']) } : {};
   },
   updates: [
     { fields: ['ip_cidr_range'], verb: '/expandIpCidrRange' },

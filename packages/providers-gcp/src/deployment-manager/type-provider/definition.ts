@@ -14,7 +14,7 @@ export interface Mapping {
   readonly value: MappingExpression;
 }
 
-export interface Polling {
+interface Polling {
   readonly methodMatch: RegExp | undefined;
   readonly link: MappingExpression;
   readonly finished: MappingExpression;

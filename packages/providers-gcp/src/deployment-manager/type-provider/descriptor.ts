@@ -3,7 +3,8 @@ import { didYouMean } from '@clusterkit/hcl/internal';
 import { dig, isApiObject, objectsIn, textAt, type ApiObject } from '../../client/request.ts';
 import { methodOf, readDiscovery, shapeOf } from '../../discovery/index.ts';
 import { stringsOf } from '../../model/data.ts';
-import { member, objectOr } from '../comparison.ts';
+import { queryNames } from '../collection.ts';
+import { member, objectOr, valueIn } from '../comparison.ts';
 
 export interface Route {
   /** What a mapping's `methodMatch` is held against. */
@@ -37,7 +38,7 @@ function fromDiscovery(document: ApiObject, collection: string): Routes {
   const route = (...verbs: string[]): Route | undefined => {
     const name = verbs.find((verb) => methodOf(api, `${collection}.${verb}`));
     const method = methodOf(api, `${collection}.${name}`);
-    return method && { name: name!, http: method.http, path: method.path, query: Object.keys(method.query ?? {}) };
+    return method && { name: name!, http: method.http, path: method.path, query: queryNames(method) };
   };
   const [create, get] = [route('create', 'insert'), route('get')];
   if (!create || !get) throw unknownCollection(collection, Object.keys(objectOr(document['resources'])));
@@ -59,12 +60,13 @@ function fromDiscovery(document: ApiObject, collection: string): Routes {
 
 function followed(document: ApiObject, node: unknown): ApiObject {
   const names = textAt(node, '$ref').split('/').slice(1);
-  return objectOr(names.length > 0 ? names.reduce(member, document) : node);
+  return objectOr(names.length > 0 ? valueIn(document, names) : node);
 }
 
 function baseUrlOf(document: ApiObject, url: URL): string {
   const schemes = stringsOf(document['schemes']);
-  const scheme = schemes.length === 0 ? url.protocol : schemes.includes('https') ? 'https:' : 'http:';
+  const declared = schemes.includes('https') ? 'https:' : 'http:';
+  const scheme = schemes.length === 0 ? url.protocol : declared;
   const legacy = `${scheme}//${textAt(document, 'host') || url.host}${textAt(document, 'basePath')}`;
   return new URL(textAt(document, 'servers.0.url') || legacy, url).href;
 }

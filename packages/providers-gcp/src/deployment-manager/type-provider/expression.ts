@@ -4,7 +4,7 @@ import { dig } from '../../client/request.ts';
 import { isEqual, member, objectOr } from '../comparison.ts';
 import { holdsUnknown, listOf, UNKNOWN } from '../../model/data.ts';
 
-export interface Facts {
+interface Facts {
   /** What `$` stands for. */
   readonly root: unknown;
   readonly token?: string;
@@ -23,10 +23,9 @@ const TOKEN = /\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|-?\d+(?:\.\d+)?|[=!]=|&&|\|\||[\w
 const isUnset = (value: unknown): boolean => value === undefined || value === null;
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
-const FUNCTIONS: ReadonlyMap<string, (args: unknown[], facts: Facts) => unknown> = new Map<
-  string,
-  (args: unknown[], facts: Facts) => unknown
->([
+type Builtin = (args: unknown[], facts: Facts) => unknown;
+
+const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   ['concat', (args) => (args.some(isUnset) ? undefined : args.map(textOf).join(''))],
   ['getElement', ([list, index]) => listOf(list).at(Number(index))],
   ['googleOauth2AccessToken', (_, { token }) => token],
@@ -60,7 +59,9 @@ class Parser {
   }
 
   #take(token: string): boolean {
-    return this.#tokens[this.#next] === token && ++this.#next > 0;
+    if (this.#tokens[this.#next] !== token) return false;
+    this.#next++;
+    return true;
   }
 
   #expect(token: string): void {
@@ -87,6 +88,7 @@ class Parser {
     const isCall = (at: number): boolean => this.#tokens[this.#next + at + 1] === '(';
     const token = this.#tokens[this.#next] ?? this.#refuse('it ends too early');
     if (token === '$' && !isCall(2)) return this.#path();
+    // A call may be written with `$.` before it or without.
     if (token === '$') this.#next += 2;
     if (isCall(0) && token !== '(') return this.#call(depth);
     this.#next++;

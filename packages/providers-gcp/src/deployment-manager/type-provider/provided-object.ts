@@ -3,10 +3,10 @@ import { matches } from '@clusterkit/hcl/internal/node';
 import { GoogleApiError, isGoogleApiError } from '../../client/error.ts';
 import { dig, type ApiObject } from '../../client/request.ts';
 import { expandPath, pathParameters } from '../../discovery/index.ts';
-import { holdsUnknown, UNKNOWN } from '../../model/data.ts';
+import { holdsUnknown, UNKNOWN, without } from '../../model/data.ts';
 import { escapePath } from '../../model/place.ts';
 import { queryFrom, unlessMissing } from '../collection.ts';
-import { changedPaths, isEqual, member, mergePatch, without } from '../comparison.ts';
+import { changedPaths, isEqual, member, mergePatch } from '../comparison.ts';
 import type { Connection, Driver, Found, Spec, UpdatePlan } from '../driver.ts';
 import { readDefinition, type Definition, type Mapping, type Options } from './definition.ts';
 import { routesIn, type Route, type Routes } from './descriptor.ts';
@@ -18,6 +18,8 @@ interface Known {
   readonly previous?: ApiObject;
 }
 
+const appliesTo = ({ methodMatch }: Pick<Mapping, 'methodMatch'>, method: string): boolean =>
+  !methodMatch || matches(methodMatch, method);
 const jsonType = (value: unknown): string => (Array.isArray(value) ? 'array' : typeof value);
 
 class ProvidedObjectDriver implements Driver {
@@ -41,7 +43,7 @@ class ProvidedObjectDriver implements Driver {
   }
 
   #mappings(name: string): Mapping[] {
-    return this.#options.mappings.filter(({ methodMatch }) => !methodMatch || matches(methodMatch, name));
+    return this.#options.mappings.filter((mapping) => appliesTo(mapping, name));
   }
 
   /** A mapping is evaluated only for a parameter that the method has. */
@@ -131,7 +133,7 @@ class ProvidedObjectDriver implements Driver {
   }
 
   async #awaited(route: Route, from: URL, first: ApiObject, known: Known): Promise<ApiObject> {
-    const polling = this.#options.pollings.find(({ methodMatch }) => !methodMatch || matches(methodMatch, route.name));
+    const polling = this.#options.pollings.find((each) => appliesTo(each, route.name));
     if (!polling || route === this.#routes.get) return first;
     const { client, limits } = this.#connection;
     const follow = (link: unknown): Promise<ApiObject> => {

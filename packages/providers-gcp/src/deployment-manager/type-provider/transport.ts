@@ -1,13 +1,13 @@
 // Requests to the API behind a type provider. Google's token goes only where a mapping puts it, over verified TLS.
 import { createHttpClient, redactUrls } from '@clusterkit/artifacts/internal';
 import { withoutSecrets } from '@clusterkit/hcl/internal';
-import { GoogleApiError, type FailureKind } from '../../client/error.ts';
+import { GoogleApiError, isGoogleApiError, type FailureKind } from '../../client/error.ts';
 import { parseObject, textAt, type ApiObject, type ApiRequest } from '../../client/request.ts';
 import { withValue } from '../comparison.ts';
 import type { Connection } from '../driver.ts';
 import type { Definition, Mapping } from './definition.ts';
 
-export interface Outgoing {
+interface Outgoing {
   readonly url: URL;
   readonly http: string;
   readonly body?: ApiObject;
@@ -23,6 +23,7 @@ const TRUST =
   'Check customCertificateAuthorityRoots. For GKE it must list $(ref.CLUSTER.masterAuth.clusterCaCertificate).';
 const KINDS: Readonly<Record<number, FailureKind>> = { 401: 'credential', 403: 'denied', 404: 'missing', 429: 'rate' };
 const NEVER_SENT = /^(ECONNREFUSED|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH)$/;
+const CUT_OFF = /^(ECONNRESET|ETIMEDOUT|EPIPE)$/;
 const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|localhost)$/;
 
 function refuseUnsafe({ url, mappings }: Outgoing, { basicAuth }: Definition, { emulated }: Connection): void {
@@ -32,6 +33,21 @@ function refuseUnsafe({ url, mappings }: Outgoing, { basicAuth }: Definition, { 
   }
   if (url.protocol !== 'https:' && (basicAuth || mappings.some(({ value }) => value.needsToken)))
     throw new Error(`A credential would go to ${url.host} without TLS. Use an https:// address.`);
+}
+
+/** got's error holds the request's headers, so only its sentence is kept. */
+function noAnswer(subject: string, error: unknown): GoogleApiError {
+  const [code, cause] = [textAt(error, 'code'), redactUrls(textAt(error, 'message'))];
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
+    return new GoogleApiError('refused', `${subject} failed (${cause}). ${TRUST}`);
+  const message = `${subject} got no answer (${cause}).`;
+  if (NEVER_SENT.test(code)) return new GoogleApiError('unreachable', message);
+  return new GoogleApiError(CUT_OFF.test(code) ? 'uncertain' : 'refused', message);
+}
+
+function kindOf(status: number, method: string): FailureKind {
+  if (status === 409) return method === 'POST' ? 'exists' : 'stale';
+  return KINDS[status] ?? (status >= 500 ? 'uncertain' : 'refused');
 }
 
 async function attempt(outgoing: Outgoing, definition: Definition, connection: Connection): Promise<ApiObject> {
@@ -63,24 +79,14 @@ async function attempt(outgoing: Outgoing, definition: Definition, connection: C
     https: { rejectUnauthorized: true, ...(definition.roots && { certificateAuthority: [...definition.roots] }) },
   }).catch((error: unknown) => {
     limits.signal?.throwIfAborted();
-    // got's error holds the request's headers, so only its sentence leaves here.
-    const [code, cause] = [textAt(error, 'code'), redactUrls(textAt(error, 'message'))];
-    if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
-      throw new GoogleApiError('refused', `${subject} failed (${cause}). ${TRUST}`);
-    const kind = NEVER_SENT.test(code)
-      ? 'unreachable'
-      : /^E(CONNRESET|TIMEDOUT|PIPE)$/.test(code)
-        ? 'uncertain'
-        : 'refused';
-    throw new GoogleApiError(kind, `${subject} got no answer (${cause}).`);
+    throw noAnswer(subject, error);
   });
   const { statusCode: status } = response;
   const answer = response.body === '' ? {} : parseObject(response.body);
   if (status < 300 && (answer || method === 'DELETE')) return answer ?? {};
   const words =
     status < 300 ? 'it is not a JSON object.' : textAt(answer, 'message') || textAt(answer, 'error.message');
-  const conflict = method === 'POST' ? 'exists' : 'stale';
-  const kind = KINDS[status] ?? (status === 409 ? conflict : status >= 500 ? 'uncertain' : 'refused');
+  const kind = kindOf(status, method);
   const message = `${subject} answered ${status}: ${words || 'no reason was given.'}`;
   throw new GoogleApiError(kind, withoutSecrets(message, [token, definition.basicAuth?.split(' ')[1]]), status);
 }
@@ -94,9 +100,11 @@ export async function exchange(outgoing: Outgoing, definition: Definition, conne
     try {
       return await attempt(outgoing, definition, connection);
     } catch (error) {
-      const { kind, status, message } = error as GoogleApiError;
-      const passes = kind === 'unreachable' || status === 401 || status === 429;
-      if (!passes && (kind !== 'uncertain' || outgoing.http === 'POST')) throw error;
+      if (!isGoogleApiError(error)) throw error;
+      const { kind, status, message } = error;
+      const didNothing = kind === 'unreachable' || status === 401 || status === 429;
+      const mayRepeat = didNothing || (kind === 'uncertain' && outgoing.http !== 'POST');
+      if (!mayRepeat) throw error;
       const remedy = status === 401 ? "Check the type provider's Authorization mapping." : 'Check its descriptorUrl.';
       if (client.clock.now() >= deadline)
         throw new GoogleApiError(kind, `${message} This went on for ${PATIENCE / 1000} seconds. ${remedy}`, status);
