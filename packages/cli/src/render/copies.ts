@@ -1,6 +1,6 @@
 // Plans and outputs as they are shown: with marks on the copies of secrets too.
-import { addCopies, schemaKey, secretCopies } from '@clusterkit/graph/internal';
-import type { Plan, State, StoredOutput } from '@clusterkit/graph/internal';
+import { addCopies, declaredText, schemaKey, secretCopies } from '@clusterkit/graph/internal';
+import type { Change, Plan, State, StoredOutput } from '@clusterkit/graph/internal';
 import { stringifyJson, valueToJson, withoutUrlPasswords } from '@clusterkit/hcl/internal';
 import type { Secrets, Value } from '@clusterkit/hcl/internal';
 import type { Schemas } from './change.ts';
@@ -21,8 +21,10 @@ export function withCopiesMarked(plan: Plan): Plan {
     before: copies.mark(change.before),
     after: copies.mark(change.after),
   });
+  const apart = new Set(plan.apartFromSecrets);
+  const shown = (change: Change): Change => (apart.has(declaredText(change.address)) ? change : marked(change));
   const { changes, drift, outputs } = plan;
-  return { ...plan, changes: changes.map(marked), drift: drift.map(marked), outputs: outputs.map(marked) };
+  return { ...plan, changes: changes.map(shown), drift: drift.map(shown), outputs: outputs.map(marked) };
 }
 
 /** One that holds a copy, or a URL with a password, counts as sensitive. */

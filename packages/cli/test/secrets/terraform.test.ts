@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { project, writeFiles } from '../../../../test/cli.ts';
+import { succeed } from '../state/scenario.ts';
 import { backendBlock, encryptedBy } from '../backends/folder.ts';
 import { MARKER, useEcho } from './sweep.ts';
 
@@ -107,6 +109,25 @@ test('copies are masked by every command, while state and explicit requests have
     undefined,
   ]);
   await ok('destroy -auto-approve');
+});
+
+test('a plan shows text that only equals a secret, and hides a copy whose reference is taken out', async () => {
+  const main = (tag: number, user: string) => `
+    resource "terraform_data" "db" { input = sensitive("postgres") }
+    resource "terraform_data" "user" { input = ${user} }
+    resource "terraform_data" "image" { input = "postgres:${tag}" }`;
+  const cwd = project({ 'main.tf': main(16, '"me:${terraform_data.db.output}"') });
+  await succeed(['apply', '-auto-approve'], { cwd });
+  writeFiles(cwd, { 'main.tf': main(17, '"nobody"') });
+  for (const args of [
+    ['plan', '-out=p'],
+    ['show', 'p'],
+  ]) {
+    const text = await succeed([...args.slice(0, 1), '-no-color', ...args.slice(1)], { cwd });
+    expect(text).toContain('"postgres:16" -> "postgres:17"');
+    expect(text).toContain('terraform_data.user will be updated');
+    expect(text).not.toContain('me:postgres');
+  }
 });
 
 const MANIFEST =

@@ -16,6 +16,7 @@ import { applyMoves, type Moves } from './planning/moves.ts';
 import { evaluatedOutputs, outputChanges, withOutputs } from './planning/outputs.ts';
 import { fillDraft } from './planning/planner.ts';
 import { dropUnconfirmed, withUnconfirmed } from './planning/recovery.ts';
+import { apartFromSecrets } from './planning/secret-reach.ts';
 import { isTargeted, select, selectorTest, unmatchedSelectors, type Targeting } from './planning/selection.ts';
 import { schemasOf } from './providers/state-schemas.ts';
 import { withState, type Run } from './run.ts';
@@ -93,6 +94,7 @@ async function makePlan(run: Run, options: PlanOptions, state: State): Promise<P
     variables,
     priorState,
     formerCopies: await formerCopies(run, state, draft),
+    apartFromSecrets: apartFromSecrets(graph, [...state.objects.values(), ...draft.objects.values()], changes),
     schemas: await schemasOf(priorState, run.pool, draft.schemas, 'skip-missing'),
     targets,
     excludes,

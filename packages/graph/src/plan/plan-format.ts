@@ -36,6 +36,7 @@ export function encodePlan(plan: Plan): JsonObject {
     variables: mapToJson(plan.variables, (value) => writer.value(value)),
     priorState: stateToDocument(plan.priorState),
     formerCopies: unlessEmpty([...(plan.formerCopies ?? [])]),
+    apartFromSecrets: unlessEmpty([...(plan.apartFromSecrets ?? [])]),
     schemas: mapToJson(plan.schemas, (schema) => schemaToJson(schema, writer)),
     targets: plan.targets.map(selectorText),
     excludes: plan.excludes.map(selectorText),
@@ -59,6 +60,8 @@ export function decodePlan(json: JsonObject): Plan {
     variables: mapFromJson(json.variables, 'variables', (value) => reader.value(value)),
     priorState: stateFromDocument(objectIn(json.priorState, 'priorState')),
     formerCopies: json.formerCopies === undefined ? undefined : stringsIn(json.formerCopies, 'formerCopies'),
+    apartFromSecrets:
+      json.apartFromSecrets === undefined ? undefined : stringsIn(json.apartFromSecrets, 'apartFromSecrets'),
     schemas: mapFromJson(json.schemas, 'schemas', (schema) => schemaFromJson(schema, reader)),
     targets: stringsIn(json.targets, 'targets').map(parseSelector),
     excludes: stringsIn(json.excludes, 'excludes').map(parseSelector),
