@@ -16,7 +16,8 @@ export interface Input {
   readonly isTerminal: boolean;
   /** Undefined at the end of input, or once the run is interrupted. A secret is not echoed. */
   readLine(prompt: string, secret: boolean): Promise<string | undefined>;
-  readAll(): Promise<Uint8Array>;
+  /** Refuses more than `mostMib`, since a pipe may never end. */
+  readAll(mostMib: number): Promise<Uint8Array>;
 }
 
 /** All that a command knows of the outside, so that it can also run inside another program. */

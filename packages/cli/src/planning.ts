@@ -1,9 +1,9 @@
 // The flags that plan, apply, destroy and refresh have in common, and their meaning for the engine.
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseInstanceAddress, parseSelector } from '@clusterkit/graph';
 import type { PlanMode, PlanOptions, RunOptions, Selector } from '@clusterkit/graph';
 import { decodeText } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Invocation } from './command.ts';
 import { usageError } from './flags.ts';
 import type { FlagTable } from './flags.ts';
@@ -48,7 +48,7 @@ export type PlanChoices = Pick<PlanOptions, 'mode' | 'refresh' | 'targets' | 'ex
 
 function selectors({ context, flags }: Invocation, flag: string): Selector[] {
   const linesOf = (file: string): string[] =>
-    decodeText(file, readFileSync(resolve(context.directory, file)))
+    decodeText(file, readBounded(resolve(context.directory, file)))
       .split('\n')
       .map((line) => line.trim())
       .filter((line) => line !== '' && !line.startsWith('#'));

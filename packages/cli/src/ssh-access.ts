@@ -1,11 +1,12 @@
 // SSH for work that has no state file to keep host keys beside. They are kept for the user instead.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Hosts, SshLogin } from '@clusterkit/cni/provider';
 import { withSudo, type Environment, type Shell } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Invocation } from './command.ts';
 import { invalidValue, usageError } from './flags.ts';
 import { sshFlags } from './shared-flags.ts';
@@ -39,7 +40,7 @@ export function sshHosts(env: Environment, timeoutMs: number = RESOURCE_TIMEOUT_
 function privateKeyOf({ context: { directory, env }, flags }: Invocation): string | undefined {
   const usual = env.SSH_AUTH_SOCK ? [] : ['id_ed25519', 'id_ecdsa', 'id_rsa'];
   const path = flags.text('ssh-key') ?? usual.map((name) => join(homeOf(env), '.ssh', name)).find(existsSync);
-  return path === undefined ? undefined : decodeText(path, readFileSync(resolve(directory, path)));
+  return path === undefined ? undefined : decodeText(path, readBounded(resolve(directory, path)));
 }
 
 function loginOf(invocation: Invocation, destination: string): SshLogin {

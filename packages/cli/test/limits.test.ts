@@ -2,7 +2,7 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { project, runCli } from '../../../test/cli.ts';
+import { cliPath, project, runCli, start } from '../../../test/cli.ts';
 
 type Files = Record<string, string>;
 
@@ -42,10 +42,15 @@ describe('Terraform', () => {
       'main.tf line [26].*250000 instances',
     ],
     ['a module that calls itself', { 'main.tf': 'module "m" { source = "./" }' }, 'main.tf line 1.*already inside'],
-    ['a doubled string', chain('"ab"', '"${@}${@}"'), 'main.tf line 28.*limit of 64 MiB'],
+    ['a doubled string', chain('"ab"', '"${@}${@}"'), 'main.tf line 28.*limit of 96 MiB'],
     ['a doubled list', chain('[1]', 'flatten([@, @])'), 'main.tf line 22.*limit of 1000000 elements'],
     ['shared parts', chain('1', '{ a = @, b = @ }'), 'main.tf line 25.*limit of 10000000 parts'],
     ['shared text', output('[for s in [format("%999999s", "")] : [for n in local.k : s]]'), 'line 2.*10000000 parts'],
+    [
+      'one text in many instances',
+      { 'main.tf': resource('a', 5000, 'input = local.s') + 'locals { s = format("%999999s", "") }' },
+      'main.tf line 1.*all instances.*limit of 10000000 parts',
+    ],
     ['split', output('split("", format("%999999s%9s", "", ""))'), 'main.tf line 2.*limit of 1000000 elements'],
     [
       'loops, under try and in every instance',
@@ -71,6 +76,20 @@ describe('Terraform', () => {
     ['YAML aliases', output('yamldecode(file("y"))', { y: aliases }), 'main.tf line 2.*limit of 1000000 values'],
     ['aliases of long text', output('yamldecode(file("y"))', { y: longAliases }), 'line 2.*limit of 1000000 values'],
   ])('%s', async (_name, files, message) => expect(await refusal(['plan'], files)).toMatch(new RegExp(message)));
+
+  test('many values that each keep to the limits', async () => {
+    const cwd = project({ 'main.tf': `locals {\n${lines(500, (n) => `v${n} = upper(format("%999999s", ${n}))`)}}` });
+    const env = { NODE_OPTIONS: '--max-old-space-size=128 --max-semi-space-size=2' };
+    const { code, stderr } = await runCli(['plan', '-no-color'], { cwd, env });
+    expect([code, stderr.match(/^Error: /gm)?.length], stderr).toEqual([1, 1]);
+    expect(stderr.replace(/\s+/g, ' ')).toMatch(/main.tf line \d+.*limit of \d+ MiB of memory/);
+  });
+
+  test('a file of 50 MiB fits in base64', async () => {
+    const cwd = project(output('filebase64("a.zip") != ""', { 'a.zip': '' }));
+    truncateSync(join(cwd, 'a.zip'), 50 * 2 ** 20);
+    expect((await runCli(['plan', '-no-color'], { cwd })).stdout).toContain('o = true');
+  });
 
   test('each expression has a budget of its own', async () => {
     const costly = 'length([for n in local.k : upper(format("%99999s", n))])';
@@ -129,3 +148,14 @@ test.each([
   truncateSync(join(folder, name), 100 * 2 ** 20);
   expect(await refusal(args, folder)).toMatch(new RegExp(`${name}.*${message}`));
 });
+
+test.each(['plan -var-file=/dev/stdin', 'plan -var=asked=1 -target-file=/dev/zero', 'fmt -', 'plan'])(
+  '%s ends',
+  async (line) => {
+    const script = `head -c 70000000 /dev/zero | "$0" "$1" ${line}`;
+    const { stderr } = await start('sh', ['-c', script, process.execPath, cliPath()], {
+      cwd: project({ 'main.tf': 'variable "asked" {}' }),
+    }).done;
+    expect(stderr.replace(/\s+/g, ' ')).toContain('is larger than the limit of 64 MiB');
+  },
+);

@@ -32,6 +32,18 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('%s stops an apply and saves what was
   ]);
 });
 
+test.concurrent.each([
+  ['named by the shell', 'exec env _=/usr/bin/nohup nohup "$@"'],
+  ['known by its input', 'exec nohup "$@" 0>/dev/null'],
+])('under nohup, %s, SIGHUP changes nothing', async (_, script) => {
+  const cwd = project({ 'main.tf': slow('echo run$((1+1)); until test -e go; do sleep 0.05; done') });
+  const apply = start('sh', ['-c', script, 'sh', process.execPath, cliPath(), 'apply', '-auto-approve'], { cwd });
+  await printed(apply, 'run2');
+  apply.child.kill('SIGHUP');
+  writeFileSync(join(cwd, 'go'), '');
+  expect(await apply.done).toMatchObject({ code: 0, stderr: '' });
+});
+
 test('a second signal exits at once, and the journal has what was done', async () => {
   const cwd = project({ 'main.tf': slow("trap '' INT TERM; echo run$((1+1)); sleep 2") });
   const apply = startCli(['apply', '-auto-approve'], { cwd });

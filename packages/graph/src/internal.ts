@@ -28,3 +28,4 @@ export type { PackagedProvider } from './choice/provider-choice.ts';
 export { parseProviderSource } from './provider-address.ts';
 export { addressHint } from './state/operations.ts';
 export { addCopies, secretCopies } from './state/secret-copies.ts';
+export { MAX_STATE_MIB } from './state/state-format.ts';

@@ -11,3 +11,4 @@ export { HIDDEN, isSecretName, withoutLiteralSecrets, withoutUrlPasswords } from
 export { Secrets, withoutSecrets, type Shortest } from './values/secrets.ts';
 export { mappingOf } from './values/construct.ts';
 export { decodeText } from './syntax/source.ts';
+export { sizeOf } from './values/value.ts';

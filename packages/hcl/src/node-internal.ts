@@ -14,3 +14,4 @@ export async function bcryptMatches(text: string, hash: string): Promise<boolean
   return (await import('bcryptjs')).compare(text, hash);
 }
 export { matches, SlowPattern } from './functions/host/backtracking.ts';
+export { fileTooLarge, MAX_FILE_MIB, readBounded } from './file-bytes.ts';

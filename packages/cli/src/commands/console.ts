@@ -1,6 +1,7 @@
 import { inspect } from '@clusterkit/graph/internal';
 import { asCall, decodeSource, Diagnostics, parseExpression, typeText } from '@clusterkit/hcl/internal';
 import type { Scope } from '@clusterkit/hcl/internal';
+import { MAX_FILE_MIB } from '@clusterkit/hcl/internal/node';
 import type { Command, Invocation } from '../command.ts';
 import { runOptions } from '../planning.ts';
 import { loadProject } from '../project.ts';
@@ -45,7 +46,7 @@ function answer(text: string, scope: Scope, { ui }: Invocation): string {
 async function lineSource({ context: { stdin } }: Invocation): Promise<NextLine> {
   if (stdin.isTerminal) return (prompt) => stdin.readLine(prompt, false);
   const diagnostics = new Diagnostics();
-  const lines = decodeSource(SOURCE_NAME, await stdin.readAll(), diagnostics)
+  const lines = decodeSource(SOURCE_NAME, await stdin.readAll(MAX_FILE_MIB), diagnostics)
     .text.split('\n')
     .values();
   diagnostics.throwIfFailed();

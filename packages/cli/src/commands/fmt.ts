@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, normalize, resolve } from 'node:path';
 import { decodeSource, Diagnostics, format } from '@clusterkit/hcl';
+import { MAX_FILE_MIB, readBounded } from '@clusterkit/hcl/internal/node';
 import type { Command, Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { printable, quoted } from '../render/text.ts';
@@ -77,10 +78,10 @@ export const command: Command = {
     };
     const formatFile = (name: string): void => {
       const path = resolve(context.directory, name);
-      if (formatOne(invocation, name, readFileSync(path), path)) differs = true;
+      if (formatOne(invocation, name, readBounded(path), path)) differs = true;
     };
     for (const target of args.length > 0 ? args : ['.']) {
-      const piped = target === '-' ? await context.stdin.readAll() : undefined;
+      const piped = target === '-' ? await context.stdin.readAll(MAX_FILE_MIB) : undefined;
       attempt(() => {
         if (piped === undefined) for (const name of filesOf(target, invocation)) attempt(() => formatFile(name));
         else if (formatOne(invocation, '<stdin>', piped)) differs = true;

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isAbsent, isPlanFile, stateToJson } from '@clusterkit/graph/internal';
+import { isAbsent, isPlanFile, stateToJson, MAX_STATE_MIB } from '@clusterkit/graph/internal';
 import type { State } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Command, Invocation } from '../command.ts';
 import { chosenDeployment, deploymentNameFlags } from '../deployment.ts';
 import { Flags, usageError } from '../flags.ts';
@@ -75,7 +75,7 @@ export const command: Command = {
       return showState(invocation, await loadState(invocation, store));
     }
     const path = resolve(context.directory, file);
-    const bytes = readFileSync(path);
+    const bytes = readBounded(path, MAX_STATE_MIB);
     if (isPlanFile(bytes)) return (await plans()).showSavedPlan(invocation, path);
     if (frontEndOf(file)) return (await plans()).showFreshPlan(invocation);
     refuseForState(invocation);

@@ -2,7 +2,7 @@ import type { Context, Input, Sink } from '../context.ts';
 import { main } from '../main.ts';
 import { Ui } from '../ui.ts';
 import type { LineReader } from './lines.ts';
-import { closeLostTerminals, isTerminal, processSink } from './streams.ts';
+import { closeLostTerminals, isTerminal, isUnderNohup, processSink } from './streams.ts';
 import { Terminal } from './terminal.ts';
 
 /** A terminal that closes sends two hang-ups, one from the shell and one from the system. */
@@ -12,6 +12,7 @@ function watchSignals(stderr: Sink, farewell: () => void): AbortSignal {
   const controller = new AbortController();
   let firstAt = 0;
   const onSignal = (name: string): void => {
+    if (name === 'SIGHUP' && isUnderNohup()) return;
     if (controller.signal.aborted) {
       if (name === 'SIGHUP' && Date.now() - firstAt < HANG_UP_ECHO_MS) return;
       stderr.write('\nInterrupted twice. Exiting now.\n');
@@ -38,7 +39,7 @@ function processInput(stdout: Sink, interruption: () => AbortSignal): Input {
       reader ??= this.isTerminal ? terminalReader(interruption()) : pipeReader(stdout, interruption());
       return reader(prompt, secret);
     },
-    readAll: async () => (await import('node:stream/consumers')).buffer(process.stdin),
+    readAll: async (mostMib) => (await import('./lines.ts')).readInput(mostMib),
   };
 }
 

@@ -1,12 +1,29 @@
-import { closeSync, fstatSync, statSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, readSync, statSync, writeSync, type Stats } from 'node:fs';
 import type { Sink } from '../context.ts';
 import type { Terminal } from './terminal.ts';
 
 /** Node's stream objects take milliseconds to load, so they are touched only for what may be a terminal. */
 export function isTerminal(descriptor: number, stream: () => { isTTY?: boolean }): boolean {
   const stats = fstatSync(descriptor);
-  if (!stats.isCharacterDevice() || stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev) return false;
-  return stream().isTTY === true;
+  return stats.isCharacterDevice() && !isNullDevice(stats) && stream().isTTY === true;
+}
+
+function isNullDevice(stats: Stats): boolean {
+  return stats.isCharacterDevice() && stats.rdev === statSync('/dev/null', { throwIfNoEntry: false })?.rdev;
+}
+
+/**
+ * Node stops ignoring signals as it starts, so `nohup` is known by its traces. Bash and zsh put the program that they
+ * ran in `_`, and GNU's `nohup` replaces a terminal's input with a /dev/null that cannot be read.
+ */
+export function isUnderNohup(): boolean {
+  if (/(^|\/)nohup$/.test(process.env['_'] ?? '')) return true;
+  try {
+    if (isNullDevice(fstatSync(0))) readSync(0, Buffer.alloc(1));
+    return false;
+  } catch {
+    return true;
+  }
 }
 
 /** As Node exits it resets each terminal, and dumps core if that has hung up. It passes over a closed one. */

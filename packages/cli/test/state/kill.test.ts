@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { project, runInProcess, startCli } from '../../../../test/cli.ts';
+import { project, runInProcess, startCli, writeFiles } from '../../../../test/cli.ts';
 import { succeed } from './scenario.ts';
 
 const COUNT = 100;
@@ -57,4 +58,24 @@ test('after kill -9, a refresh hands everything to the state file, and no warnin
   expect(existsSync(join(cwd, 'terraform.tfstate.journal'))).toBe(false);
   const expected = [...listed.split('\n'), ...created(cwd).map((index) => `local_file.f[${index}]`)];
   expect(new Set((await succeed(['state', 'list'], { cwd })).split('\n'))).toEqual(new Set(expected));
+});
+
+test('state push keeps the intent of a create that a kill cut short', async () => {
+  const cwd = project({ 'main.tf': 'resource "terraform_data" "first" {}' });
+  await succeed(['apply', '-auto-approve'], { cwd });
+  const input = await succeed(['state', 'pull'], { cwd });
+  // Nothing writes to the pipe, so the create never ends.
+  execFileSync('mkfifo', ['pipe'], { cwd });
+  writeFiles(cwd, { 'more.tf': 'resource "local_file" "cut" {\nfilename = "cut"\nsource = "pipe"\n}' });
+  const run = startCli(['apply', '-auto-approve'], { cwd });
+  const journal = join(cwd, 'terraform.tfstate.journal');
+  const isRecorded = () => existsSync(journal) && /local_file.*\n/.test(readFileSync(journal, 'utf8'));
+  await vi.waitUntil(isRecorded, { interval: 10, timeout: 30_000 });
+  run.child.kill('SIGKILL');
+  await run.done;
+
+  await succeed(['state', 'push', '-force', '-'], { cwd, input });
+  const { stdout, stderr } = await runInProcess(['state', 'list'], { cwd });
+  expect(stdout).toBe('terraform_data.first\n');
+  expect(stderr).toContain('local_file.cut may exist');
 });

@@ -1,6 +1,6 @@
 // A saved plan is one line that names the format, then gzipped JSON. The checksum in gzip reveals damage.
-import { readFileSync } from 'node:fs';
 import { failure, parseJson, stringifyJson, type DiagnosticsError } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { noCipher, type Cipher } from '../encryption/cipher.ts';
 import { fileFailure, realDisk, replaceFile } from '../state/disk.ts';
 import { mapFromJson, mapToJson, objectIn, stringIn } from '../state/fields.ts';
@@ -79,7 +79,7 @@ function refusal(code: string, problem: string): DiagnosticsError {
 async function compressedBody(path: string, cipher: Cipher): Promise<Uint8Array> {
   let stored: Buffer;
   try {
-    stored = readFileSync(path);
+    stored = readBounded(path, MAX_JSON_BYTES / 2 ** 20);
   } catch (error) {
     throw fileFailure(error, 'plan-unreadable', 'Failed to read plan file', 'Name a file that "plan -out" wrote.');
   }

@@ -1,8 +1,8 @@
 // The file of settings that tofu and terraform keep for a user: where providers come from, and registry tokens.
-import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { asMap, decodeSource, Diagnostics, DiagnosticsError, failure, parse, parseJsonBody } from '@clusterkit/hcl';
 import type { Attribute, Block, Body, BodyShape, Diagnostic, Range } from '@clusterkit/hcl';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { parseProviderSource } from '../provider-address.ts';
 import type { Environment } from '../provider/provider.ts';
 import { constantString, listItems, place } from '../terraform/arguments.ts';
@@ -61,7 +61,7 @@ const PATTERN = /^([^/\s]+\/)?[^/\s]+\/[^/\s]+$/;
 function readBody(path: string, required: boolean, diagnostics: Diagnostics): Body | undefined {
   let bytes: Buffer;
   try {
-    bytes = readFileSync(path);
+    bytes = readBounded(path);
   } catch (error) {
     if (!required && /^(ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? '')) return undefined;
     throw failure('cli-config', 'Cannot read the CLI configuration', `${path}: ${systemProblem(error)}.`);

@@ -37,7 +37,7 @@ import { objectKey, type State, type StoredObject, type StoredOutput } from './s
 export const FORMAT_RELEASE: string = '1.11.5';
 
 /** Just under the longest string that Node can hold. */
-const MAX_STATE_MIB = 500;
+export const MAX_STATE_MIB: number = 500;
 
 const STATE_FIELDS = new Set([
   'version',

@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { compareStrings, decodeSource, parse, parseJsonBody } from '@clusterkit/hcl/internal';
+import { compareStrings, decodeSource, isDiagnosticsError, parse, parseJsonBody } from '@clusterkit/hcl/internal';
 import type { Body, Diagnostics, Range, Source } from '@clusterkit/hcl/internal';
-
-const maxFileBytes = 64 * 1024 * 1024;
+import { readBounded } from '@clusterkit/hcl/internal/node';
 
 /** Where a configuration is read from. Paths start at the root module and have forward slashes. */
 export interface FileTree {
@@ -16,6 +15,7 @@ export interface FileTree {
 /** A system error as users should read it, such as `permission denied`. */
 export function systemProblem(error: unknown): string {
   if (!(error instanceof Error)) throw error;
+  if (isDiagnosticsError(error)) return error.diagnostics[0]!.detail.replace(/\.$/, '');
   return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
 }
 
@@ -34,11 +34,9 @@ export function diskTree(directory: string): FileTree {
       let bytes: Uint8Array;
       try {
         const file = resolve(directory, path);
-        const stats = statSync(file);
-        // A pipe is welcome, as in -var-file=<(…), but a device may never end.
-        if (stats.isCharacterDevice() && file !== '/dev/null') throw new Error('it is a device');
-        if (stats.size > maxFileBytes) throw new Error('it is larger than the limit of 64 MiB');
-        bytes = readFileSync(file);
+        // A pipe is welcome, as in -var-file=<(…), but a terminal would wait for ever.
+        if (statSync(file).isCharacterDevice() && file !== '/dev/null') throw new Error('it is a device');
+        bytes = readBounded(file);
       } catch (error) {
         diagnostics.error(
           'unreadable-file',

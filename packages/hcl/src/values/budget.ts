@@ -1,8 +1,8 @@
 // Bounds the time and memory of one expression. Values are charged as they are built, so no function can forget to.
 
 export const MAX_STEPS: number = 20_000_000;
-/** Of one string that an expression builds, or one file that it reads. */
-export const MAX_TEXT_LENGTH: number = 64 * 1024 * 1024;
+/** Of one string that an expression builds, or one file that it reads. A file of 64 MiB fits in base64. */
+export const MAX_TEXT_LENGTH: number = 96 * 1024 * 1024;
 /** Of one list that an expression builds. */
 export const MAX_ELEMENTS: number = 1_000_000;
 /** Of a value with its shared parts written out. See `sizeOf`. */

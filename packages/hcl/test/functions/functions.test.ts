@@ -110,9 +110,9 @@ describe('limits', () => {
     ['setproduct(range(1000), range(1000), range(1000))', 'limit of 1000000'],
     ['format("%999999999999d", 1)', 'limit of 1000000'],
     ['format("%.999999999f", 1)', 'limit of 1000000'],
-    ['indent(1e15, "a\\nb")', '64 MiB'],
-    ['replace(format("%99999s", ""), " ", format("%99999s", ""))', '64 MiB'],
-    ['join(format("%999999s", ""), range(1000))', '64 MiB'],
+    ['indent(1e15, "a\\nb")', '96 MiB'],
+    ['replace(format("%99999s", ""), " ", format("%99999s", ""))', '96 MiB'],
+    ['join(format("%999999s", ""), range(1000))', '96 MiB'],
     [`yamldecode("k0: &k0 x\\n${aliases}")`, 'limit of 1000000'],
     [`yamldecode("${'['.repeat(20_000)}")`, 'limit of 500'],
     ['templatefile("twice.tpl", {})', 'limit of 100 levels'],
@@ -125,7 +125,7 @@ describe('limits', () => {
   test('base64gunzip stops at the limit', async () => {
     const member = Buffer.from(await gzipLikeGo(new Uint8Array(1024 * 1024)));
     const members = Buffer.concat(Array.from({ length: 260 }, () => member));
-    expect(() => call('base64gunzip', hcl.stringValue(members.toString('base64')))).toThrow('64 MiB');
+    expect(() => call('base64gunzip', hcl.stringValue(members.toString('base64')))).toThrow('96 MiB');
   });
 });
 

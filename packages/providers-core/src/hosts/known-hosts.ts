@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { DeletedMachine } from '@clusterkit/graph/provider';
 import { decodeText, isDiagnosticsError } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { absentAsUndefined } from '../system-error.ts';
 import { PRIVATE_MODE } from './content.ts';
 import { describeKey, keyInLine, keyType } from './public-key.ts';
@@ -137,7 +138,7 @@ export class KnownHosts {
 
   private read(): string {
     try {
-      return decodeText(this.path, readFileSync(this.path));
+      return decodeText(this.path, readBounded(this.path));
     } catch (error) {
       if (isDiagnosticsError(error)) throw new LastingError(error.message);
       return absentAsUndefined(error) ?? '';

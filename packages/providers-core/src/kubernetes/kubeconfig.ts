@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { decodeText } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { decodeBase64 } from '../base64.ts';
 import { isFields, parseYaml, stringifyYaml, textField, type Fields } from './data.ts';
 import { KubernetesError } from './error.ts';
@@ -149,10 +149,7 @@ export async function targetOf(config: Kubeconfig, choice: ContextChoice = {}): 
     const path = textField(fields, name);
     if (path === undefined) return undefined;
     if (directory === undefined) throw new KubernetesError(`This kubeconfig may not name a file, as ${name} does.`);
-    const bytes = await readFile(resolve(directory, path)).catch((error: NodeJS.ErrnoException) => {
-      throw new KubernetesError(`Cannot read ${path}, the kubeconfig's ${name} (${error.code}).`);
-    });
-    return decodeText(path, bytes);
+    return readSettingsFile(resolve(directory, path), `${path}, the kubeconfig's ${name}`);
   }
   async function pem(fields: Fields, name: string): Promise<string | undefined> {
     const encoded = textField(fields, `${name}-data`);
@@ -177,4 +174,14 @@ export async function targetOf(config: Kubeconfig, choice: ContextChoice = {}): 
     namespace: textField(context, 'namespace'),
   };
   return { server, ...withoutEmpty(settings) };
+}
+
+/** `title` names the file in an error. */
+export function readSettingsFile(path: string, title: string): string {
+  try {
+    return decodeText(path, readBounded(path));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw code === undefined ? error : new KubernetesError(`Cannot read ${title} (${code}).`);
+  }
 }

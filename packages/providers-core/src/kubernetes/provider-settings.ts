@@ -1,5 +1,4 @@
 // How the helm and kubernetes providers are told where a cluster is.
-import { readFile } from 'node:fs/promises';
 import { delimiter, dirname, resolve } from 'node:path';
 import {
   optional,
@@ -9,8 +8,7 @@ import {
   type Inputs,
   type ProviderContext,
 } from '@clusterkit/graph/internal/provider';
-import { decodeText } from '@clusterkit/hcl/internal';
-import { mergeKubeconfig, parseKubeconfig, targetOf, type Kubeconfig } from './kubeconfig.ts';
+import { mergeKubeconfig, parseKubeconfig, readSettingsFile, targetOf, type Kubeconfig } from './kubeconfig.ts';
 import { serverUrl, type KubernetesTarget } from './target.ts';
 
 export const execFields = {
@@ -55,10 +53,8 @@ function kubeconfigPaths({ host, config_path, config_paths }: Connection, surrou
 }
 
 async function readKubeconfig(path: string): Promise<Kubeconfig> {
-  const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
-    throw new Error(`Cannot read the kubeconfig ${path} (${error.code}).`);
-  });
-  return withAbsolutePaths(await parseKubeconfig(decodeText(path, bytes), path), dirname(path));
+  const text = readSettingsFile(path, `the kubeconfig ${path}`);
+  return withAbsolutePaths(await parseKubeconfig(text, path), dirname(path));
 }
 
 /** Each file's paths start from its own folder, which merging forgets. */

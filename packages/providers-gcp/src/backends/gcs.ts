@@ -1,6 +1,6 @@
 // State is the object PREFIX/WORKSPACE.tfstate. Its lock is PREFIX/WORKSPACE.tflock, whose generation is the lock's ID.
 import { hash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/internal/provider';
 import type {
@@ -12,6 +12,7 @@ import type {
   Surroundings,
 } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { GoogleClient } from '../client/client.ts';
 import { endpointOf } from '../client/endpoints.ts';
 import { isGoogleApiError } from '../client/error.ts';
@@ -124,7 +125,7 @@ function protectionOf(settings: Settings, { env, directory }: Surroundings): Pro
     directory,
     given.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
   );
-  const key = Buffer.from(existsSync(path) ? decodeText(path, readFileSync(path)) : given, 'base64');
+  const key = Buffer.from(existsSync(path) ? decodeText(path, readBounded(path)) : given, 'base64');
   if (key.length !== 32) throw new Error('"encryption_key" must be 32 bytes in base64, or a file that holds that.');
   const headers = {
     'x-goog-encryption-algorithm': 'AES256',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { createHttpClient, type Environment } from '@clusterkit/artifacts/internal';
+import { MAX_FILE_MIB, readBounded } from '@clusterkit/hcl/internal/node';
 import type { Clock } from './clock.ts';
 import { GoogleApiError } from './error.ts';
 import { parseObject, textAt, type ApiObject } from './request.ts';
@@ -35,18 +35,26 @@ function unusable(message: string): GoogleApiError {
   return new GoogleApiError('credential', message);
 }
 
+function bytesIfReadable(path: string): Buffer | undefined {
+  try {
+    return readBounded(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The setting may be a mangled key and not a path, so no message quotes it. */
 async function readKey(origin: string, setting: string, { env, directory }: CredentialOptions): Promise<ApiObject> {
   const path = resolve(
     directory,
     setting.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
   );
-  const bytes = setting.trimStart().startsWith('{')
-    ? Buffer.from(setting)
-    : await readFile(path).catch(() => undefined);
+  const bytes = setting.trimStart().startsWith('{') ? Buffer.from(setting) : bytesIfReadable(path);
   const key = bytes && parseObject(new TextDecoder().decode(bytes));
   if (key && textAt(key, 'type') !== '') return key;
-  const fault = bytes ? 'does not hold a JSON key in UTF-8, with a "type"' : 'is neither JSON nor a readable file';
+  const fault = bytes
+    ? 'does not hold a JSON key in UTF-8, with a "type"'
+    : `is neither JSON nor a readable file of at most ${MAX_FILE_MIB} MiB`;
   throw unusable(`${origin} ${fault}. Give the text or the path of a key file as Google issued it.`);
 }
 

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ArgumentError, pathTo } from '@clusterkit/graph/provider';
 import { didYouMean, numberValue, type Path } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { applyOperation } from './json-patch.ts';
 import { isList, isMapping, parseDocuments, sameTree, textOf, treeAt, type Mapping, type Tree } from './tree.ts';
 
@@ -133,7 +133,7 @@ function settleHostname(documents: Tree[]): Tree[] {
 function patchText(patch: string, directory: string): string {
   if (!patch.startsWith('@') && !/^[^\n [{][^\n ]*$/.test(patch)) return patch;
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(resolve(directory, patch.replace(/^@/, ''))));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readBounded(resolve(directory, patch.replace(/^@/, ''))));
   } catch {
     throw new Error('It starts with @ or is one word, so it names a file, which could not be read as UTF-8 text.');
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { decodeText } from '@clusterkit/hcl/internal';
 import {
@@ -10,6 +10,7 @@ import {
   type Kubeconfig,
 } from '@clusterkit/providers-core/kubernetes';
 import { decodePem } from '@clusterkit/providers-core/x509';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 
 function identityOf(config: Kubeconfig, name: string): { readonly server: unknown; readonly authorities: string[] } {
   const cluster = config.clusters.find((entry) => entry.name === name)?.['cluster'] as
@@ -40,7 +41,7 @@ function nameFor(existing: Kubeconfig, added: Kubeconfig, wanted: string): strin
 export async function mergeIntoKubeconfig(file: string, kubeconfig: string): Promise<string> {
   const present = existsSync(file);
   const path = present ? await realpath(file) : file;
-  const existing = await parseKubeconfig(present ? decodeText(file, await readFile(path)) : '', file);
+  const existing = await parseKubeconfig(present ? decodeText(file, readBounded(path)) : '', file);
   const added = await parseKubeconfig(kubeconfig);
   const name = nameFor(existing, added, added.clusters[0]!.name);
   const context = existing.contexts.find((entry) => entry.name === name)?.['context'] as object | undefined;

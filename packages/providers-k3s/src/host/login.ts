@@ -1,10 +1,11 @@
 // From the `ssh` arguments and the user's SSH configuration to a target.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { userPath } from '@clusterkit/graph/internal/provider';
 import type { Environment } from '@clusterkit/graph/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
 import type { Login, SshTarget } from '@clusterkit/providers-core/hosts';
 import { decodePem } from '@clusterkit/providers-core/x509';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { milliseconds } from '../spec/duration.ts';
 import type { SshSpec } from '../spec/spec.ts';
 import { SshConfigFile, type Directives } from './ssh-config.ts';
@@ -84,7 +85,7 @@ export class Logins {
         .flat()
         .map((path) => userPath(path.replaceAll('%h', address).replace(/^%d/, '~'), this.surroundings))
         .filter((path) => existsSync(path))
-        .map((path) => decodeText(path, readFileSync(path)))
+        .map((path) => decodeText(path, readBounded(path)))
         // The others are the agent's to use.
         .find((key) => key.includes('PRIVATE KEY') && (passphrase !== undefined || !hasPassphrase(key)));
     return {

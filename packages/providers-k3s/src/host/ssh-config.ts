@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { userPath, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import { glob, SSHConfig } from 'ssh-config';
 
 /** By lower-case name. */
@@ -32,7 +33,7 @@ function includedFiles(patterns: string, surroundings: Surroundings): string[] {
 function passagesOf(path: string, conditions: readonly string[], surroundings: Surroundings): Passage[] {
   if (conditions.length > DEEPEST_INCLUDE) throw new Error(`The Include lines of ${path} form a loop.`);
   // Lines and the patterns of an Include alternate.
-  const parts = decodeText(path, readFileSync(path)).split(INCLUDE);
+  const parts = decodeText(path, readBounded(path)).split(INCLUDE);
   let heading = ANY_HOST;
   return parts.flatMap((part, index) => {
     if (index % 2 === 1) {

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeText } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Command } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { printable } from '../../render/text.ts';
@@ -21,7 +22,7 @@ export const command: Command = {
       throw usageError('Not a snapshot', `${snapshot} is empty, or is not a file.`);
     const tokenFile = flags.text('token-file') ?? (existsSync(`${snapshot}.token`) ? `${snapshot}.token` : undefined);
     const token =
-      tokenFile === undefined ? undefined : decodeText(tokenFile, readFileSync(resolve(context.directory, tokenFile)));
+      tokenFile === undefined ? undefined : decodeText(tokenFile, readBounded(resolve(context.directory, tokenFile)));
     const notice = printable(`This stops the cluster and replaces all its data with ${snapshot}.`);
     return carryOut(invocation, { restore: { snapshot, token } }, notice);
   },

@@ -1,9 +1,10 @@
 // What the commands that look into or edit the state have in common.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { decodeState, envelopeOf, isAbsent, unsealState } from '@clusterkit/graph/internal';
+import { decodeState, envelopeOf, isAbsent, unsealState, MAX_STATE_MIB } from '@clusterkit/graph/internal';
 import type { State, StateStore } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Invocation } from '../../command.ts';
 import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
 import { Flags } from '../../flags.ts';
@@ -76,6 +77,6 @@ export async function decodeGivenState(invocation: Invocation, name: string, byt
 /** `-` is standard input. */
 export async function readGivenState(invocation: Invocation, name: string): Promise<State> {
   const { stdin, directory } = invocation.context;
-  if (name === '-') return decodeGivenState(invocation, 'Standard input', await stdin.readAll());
-  return decodeGivenState(invocation, name, readFileSync(resolve(directory, name)));
+  if (name === '-') return decodeGivenState(invocation, 'Standard input', await stdin.readAll(MAX_STATE_MIB));
+  return decodeGivenState(invocation, name, readBounded(resolve(directory, name), MAX_STATE_MIB));
 }

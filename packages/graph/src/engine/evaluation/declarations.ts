@@ -34,6 +34,7 @@ export function evaluateDeclaration(
       case 'local': {
         const value = node.local.value.evaluate(walk.scope(instance), diagnostics);
         walk.run.secrets.add(limitNesting(value, node.range));
+        walk.footprint.add(value, node.range, diagnostics);
         return void instance.values.set(node.name, value);
       }
       case 'output':
@@ -96,6 +97,7 @@ function evaluateVariable(walk: Walk, node: VariableNode, instance: ModuleInstan
   const open = !instance.parent && (phase === 'validate' || (phase === 'inspect' && !input && !variable.default));
   const value = open ? unknownVariable(variable) : variableValue(variable, input);
   walk.run.secrets.add(value);
+  walk.footprint.add(value, input?.range, diagnostics);
   // While validating, a module must be right for any input, but its own validations see the one that it got.
   instance.values.set(node.name, phase === 'validate' ? unknownVariable(variable) : value);
   if (variable.validations.length > 0) instance.values.set(validationName(variable.name), value);
@@ -129,6 +131,7 @@ function evaluateOutput(walk: Walk, node: OutputNode, instance: ModuleInstance, 
   walk.enforce(node, instance.prefix + node.name, preconditions, summary, scope, diagnostics);
   const value = limitNesting(node.output.value.evaluate(scope, diagnostics), range);
   diagnostics.throwIfFailed();
+  walk.footprint.add(value, range, diagnostics);
   if (ephemeral && !instance.parent) {
     const detail = `The outputs of the root module are stored, so "${name}" cannot be ephemeral.`;
     throw failure('ephemeral-not-allowed', 'Invalid output configuration', detail, range);

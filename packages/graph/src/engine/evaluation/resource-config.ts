@@ -12,6 +12,7 @@ export async function configOf(walk: Walk, subject: Subject, provider: Provider,
   const { reporter } = walk.run;
   if (reporter.overLimit) throw new DiagnosticsError([reporter.overLimit]);
   const config = body.evaluate(walk.scope(subject.instance, subject.member), site.diagnostics);
+  walk.footprint.addArguments(config, resource.range, site.diagnostics);
   // Instances that started alongside this one get here before its failure is reported.
   for (const item of site.diagnostics.items) reporter.notice({ ...item, address: subject.address.text });
   site.diagnostics.throwIfFailed();

@@ -20,6 +20,7 @@ import type { Run } from '../run.ts';
 import { CheckLog, hasRules, judge } from './conditions.ts';
 import { ConfiguredProviders } from './configured-providers.ts';
 import { Expansion, newModuleInstance, type ModuleInstance } from './expansion.ts';
+import { Footprint } from './footprint.ts';
 import { membersOf, MOST_INSTANCES, SINGLE, unknownRepetition, type Member } from './repetition.ts';
 import { InstanceScope, type Surroundings } from './scope.ts';
 
@@ -60,6 +61,7 @@ export class Walk {
   readonly variables: ReadonlyMap<string, InputValue>;
   readonly root: ModuleInstance;
   readonly checks: CheckLog = new CheckLog();
+  readonly footprint: Footprint = new Footprint();
   readonly providers: ConfiguredProviders = new ConfiguredProviders(this);
   private readonly surroundings: Surroundings;
   private readonly instances: Map<Place, ModuleInstance[]> = new Map();

@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { needed, userPath, type Surroundings } from '@clusterkit/graph/internal/provider';
 import { decodeText, parseDuration } from '@clusterkit/hcl/internal';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Settings } from './settings.ts';
 
 export interface Credentials {
@@ -104,7 +104,7 @@ async function obtain(settings: Settings, region: string, surroundings: Surround
       identity.web_identity_token ||
       decodeText(
         'The web identity token file',
-        await readFile(userPath(needed('web_identity_token_file', file), surroundings)),
+        readBounded(userPath(needed('web_identity_token_file', file), surroundings)),
       ).trim();
     source = aws.fromWebToken({
       roleArn: arn,
