@@ -8,9 +8,9 @@ import { example, useDecoy } from './emulation.ts';
 
 const decoy = useDecoy();
 
-async function doctor(files: Record<string, string>, env: Record<string, string | undefined> = {}) {
+async function doctor(files: Record<string, string>, env: Record<string, string | undefined> = {}, ...args: string[]) {
   const cwd = project(files);
-  const { code, stdout, stderr } = await runInProcess(['doctor'], {
+  const { code, stdout, stderr } = await runInProcess(['doctor', ...args], {
     cwd,
     env: { ...decoy.env(cwd), METADATA_SERVER_DETECTION: 'none', ...env },
   });
@@ -110,4 +110,16 @@ test('a helm of the wrong version, and a provider that names no cluster', async 
     expect.stringMatching(/failed Cluster of the helm provider .*config_path.* failed Program helm .*Replace it/),
   ]);
   expect((await doctor(files, { PATH: project() })).text).toContain('ok Program helm None is on PATH');
+});
+
+test('a deployment has its credential and project checked, and a Converge file is refused', async () => {
+  const { env } = await google();
+  const files = { 'a.yaml': 'resources: [{name: net, type: compute.v1.network, properties: {}}]', 'a.hcl': '' };
+  const named = ['a.yaml', '-deployment=demo', '-project=its-own'];
+  expect(await doctor(files, env, ...named)).toEqual({
+    code: 0,
+    text: expect.stringMatching(/ok Google credential .* ok Google project its-own .*3 ok, 0 failed, 0 skipped/),
+  });
+  expect((await doctor(files, { ...env, GOOGLE_OAUTH_ACCESS_TOKEN: 'stale' }, ...named)).code).toBe(1);
+  expect(await doctor(files, env, 'a.hcl')).toEqual({ code: 1, text: expect.stringContaining('A Converge file has') });
 });

@@ -6,6 +6,8 @@ import type {
   ApplyRequest,
   BlockSchema,
   Call,
+  ExamineRequest,
+  Finding,
   PlannedObject,
   PlanRequest,
   Provider,
@@ -18,6 +20,7 @@ import type {
 import { fromNative, identical, nullValue, unknownValue, valueFromJson, type Value } from '@clusterkit/hcl/internal';
 import { GoogleClient } from '../client/client.ts';
 import { dig, type ApiObject } from '../client/request.ts';
+import { Examiner } from '../examination.ts';
 import type { GoogleOptions } from '../provider.ts';
 import { RUNTIME_POLICIES } from './action.ts';
 import { parseTypeName } from './catalogue.ts';
@@ -73,6 +76,7 @@ export class ApiProvider implements Provider {
   readonly #env: Connection['env'];
   readonly #client: GoogleClient;
   readonly #drivers: Drivers;
+  readonly #examiner: Examiner;
   /** The names of the resources that adopt an object in this run, by its API and id. */
   readonly #adopters: Map<string, string> = new Map();
   /** What this run has granted. A grant may pass from one resource to another, and the first must not revoke it. */
@@ -84,6 +88,7 @@ export class ApiProvider implements Provider {
     this.#env = options.emulator ? { HOME, XDG_CACHE_HOME, ...options.emulator } : env;
     this.#client = new GoogleClient({ env: this.#env, directory, clock: options.clock });
     this.#drivers = new Drivers(this.#env);
+    this.#examiner = new Examiner(this.#client);
   }
 
   /** Undefined while too little is known. */
@@ -323,6 +328,11 @@ export class ApiProvider implements Provider {
 
   open(type: string): Promise<never> {
     return this.readData(type);
+  }
+
+  examine({ config }: ExamineRequest, { signal }: Call): Promise<readonly Finding[]> {
+    const project = attributeOf(config, 'project');
+    return this.#examiner.findings(project.kind === 'string' ? project.value : undefined, signal);
   }
 
   async close(): Promise<void> {}
