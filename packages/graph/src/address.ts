@@ -155,5 +155,3 @@ export function selects({ module, resource, key }: Selector, address: InstanceAd
     return step.name === other?.name && (anyKey || step.key === other.key);
   });
 }
-
-export { parseInstanceAddress, parseSelector, selectorFromTraversal } from './address-syntax.ts';

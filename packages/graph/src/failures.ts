@@ -23,3 +23,10 @@ export function messageOf(error: unknown): string {
   if (isDiagnosticsError(error)) return error.diagnostics.map(({ detail }) => detail).join('\n');
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A system error as users should read it, such as `permission denied`. */
+export function systemProblem(error: unknown): string {
+  if (!(error instanceof Error)) throw error;
+  if (isDiagnosticsError(error)) return error.diagnostics[0]!.detail.replace(/\.$/, '');
+  return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
+}

@@ -2,13 +2,8 @@ export { loadInputs, loadTerraform } from './terraform/index.ts';
 export type { InputOptions, LoadOptions, TerraformConfiguration } from './terraform/index.ts';
 export { installModules, type InstallEvent, type InstallOptions } from './sources/index.ts';
 export type { Configuration, InputValue, Module, StateSetting, Variable } from './module.ts';
-export {
-  parseInstanceAddress,
-  parseSelector,
-  type InstanceAddress,
-  type InstanceKey,
-  type Selector,
-} from './address.ts';
+export type { InstanceAddress, InstanceKey, Selector } from './address.ts';
+export { parseInstanceAddress, parseSelector } from './address-syntax.ts';
 
 export { apply, importObject, plan, validate } from './engine/index.ts';
 export type { ApplyResult, PlanOptions, RunOptions, ValidateOptions } from './engine/index.ts';

@@ -1,6 +1,7 @@
 // For clusterkit's own packages. It may change in any release.
 export * from './address.ts';
-export { ProviderChoice, providerNeeds, type Choice, type ChoiceOptions } from './choice/provider-choice.ts';
+export { parseInstanceAddress, parseSelector } from './address-syntax.ts';
+export { ProviderChoice, providerNeeds, type Choice, type PackagedProvider } from './choice/provider-choice.ts';
 export type * from './module.ts';
 export type { BackendClient, BackendTable } from './backend/client.ts';
 export * from './encryption/index.ts';
@@ -9,12 +10,11 @@ export { variableValue } from './engine/evaluation/variables.ts';
 export * from './plan/index.ts';
 export {
   parseProviderAddress,
-  providerAddressText,
+  parseProviderSource,
   providerSource,
   sourceText,
   wholeSource,
 } from './provider-address.ts';
-export type { ProviderAddress } from './provider-address.ts';
 export type * from './provider/provider.ts';
 export type * from './provider/provisioner.ts';
 export type * from './provider/schema.ts';
@@ -24,8 +24,4 @@ export * from './terraform/index.ts';
 export * from './testing/index.ts';
 export * from './versions.ts';
 export * from './sources/index.ts';
-export type { PackagedProvider } from './choice/provider-choice.ts';
-export { parseProviderSource } from './provider-address.ts';
-export { addressHint } from './state/operations.ts';
-export { addCopies, secretCopies } from './state/secret-copies.ts';
 export { MAX_STATE_MIB } from './state/state-format.ts';

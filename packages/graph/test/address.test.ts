@@ -1,15 +1,7 @@
 import fc from 'fast-check';
+import { parseInstanceAddress, parseSelector } from '../src/address-syntax.ts';
 import { expect, test } from 'vitest';
-import {
-  compareAddresses,
-  declaredText,
-  instanceAddress,
-  keyText,
-  parseInstanceAddress,
-  parseSelector,
-  selectorText,
-  selects,
-} from '../src/address.ts';
+import { compareAddresses, declaredText, instanceAddress, keyText, selectorText, selects } from '../src/address.ts';
 import { SelectorSet } from '../src/selector-set.ts';
 
 test.each([

@@ -1,6 +1,7 @@
 // A `Plan` as JSON, for the saved plan file. The `Record<keyof …>` types make a field that is not saved an error.
 import type { Json, JsonObject } from '@clusterkit/hcl';
-import { instanceAddress, parseSelector, selectorText, type InstanceAddress, type ResourceMode } from '../address.ts';
+import { parseSelector } from '../address-syntax.ts';
+import { instanceAddress, selectorText, type InstanceAddress, type ResourceMode } from '../address.ts';
 import { checksFromJson, checksToJson } from '../state/check-format.ts';
 import {
   definedFields,

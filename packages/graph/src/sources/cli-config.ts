@@ -3,10 +3,10 @@ import { join, resolve } from 'node:path';
 import { asMap, decodeSource, Diagnostics, DiagnosticsError, failure, parse, parseJsonBody } from '@clusterkit/hcl';
 import type { Attribute, Block, Body, BodyShape, Diagnostic, Range } from '@clusterkit/hcl';
 import { readBounded } from '@clusterkit/hcl/internal/node';
+import { systemProblem } from '../failures.ts';
 import { parseProviderSource } from '../provider-address.ts';
 import type { Environment } from '../provider/provider.ts';
 import { constantString, listItems, place } from '../terraform/arguments.ts';
-import { systemProblem } from '../terraform/files.ts';
 
 export interface InstallationMethod {
   readonly kind: 'direct' | 'filesystem_mirror' | 'network_mirror';

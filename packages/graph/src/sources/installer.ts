@@ -2,9 +2,10 @@ import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'no
 import { join, posix, resolve } from 'node:path';
 import { redactUrls } from '@clusterkit/artifacts';
 import { compareStrings, failure, isDiagnosticsError } from '@clusterkit/hcl/internal';
+import { systemProblem } from '../failures.ts';
 import type { Environment } from '../provider/provider.ts';
 import { place } from '../terraform/arguments.ts';
-import { diskTree, systemProblem } from '../terraform/files.ts';
+import { diskTree } from '../terraform/files.ts';
 import { loadWith, type LoadOptions, type TerraformConfiguration } from '../terraform/load.ts';
 import { installedLocation, manifestFile, modulesFolder, parseManifest, staleness } from '../terraform/manifest.ts';
 import type { ManifestRecord, PackageLocation, PackageRequest } from '../terraform/manifest.ts';

@@ -35,11 +35,8 @@ export interface LocalStoreOptions {
   readonly disk?: Disk;
 }
 
-/** Its `forceUnlock` never overrides a living holder. */
-export type LocalStore = EditableStore;
-
 /** A state file on this machine, with its lock, journal and backup. Nothing is touched until a method is called. */
-export function localStore(path: string, options: LocalStoreOptions = {}): LocalStore {
+export function localStore(path: string, options: LocalStoreOptions = {}): EditableStore {
   return new StateFile(path, options);
 }
 
@@ -58,7 +55,7 @@ interface Run {
   readonly journal: Journal;
 }
 
-class StateFile implements LocalStore {
+class StateFile implements EditableStore {
   readonly #path: string;
   readonly #backupPath: string | false;
   readonly #disk: Disk;
@@ -139,6 +136,7 @@ class StateFile implements LocalStore {
     });
   }
 
+  /** Never overrides a living holder. */
   async forceUnlock(id: string): Promise<void> {
     const refusal = (detail: string): DiagnosticsError => failure('state-unlock', 'Failed to unlock state', detail);
     try {

@@ -9,12 +9,12 @@ import {
   type Path,
   type PathStep,
 } from '@clusterkit/hcl/internal';
+import { parseSelector } from '../address-syntax.ts';
 import {
   compareKeys,
   instanceAddress,
   keyText,
   moduleText,
-  parseSelector,
   type InstanceAddress,
   type InstanceKey,
   type ModuleStep,

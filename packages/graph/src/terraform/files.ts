@@ -1,8 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { compareStrings, decodeSource, isDiagnosticsError, parse, parseJsonBody } from '@clusterkit/hcl/internal';
+import { compareStrings, decodeSource, parse, parseJsonBody } from '@clusterkit/hcl/internal';
 import type { Body, Diagnostics, Range, Source } from '@clusterkit/hcl/internal';
 import { readBounded } from '@clusterkit/hcl/internal/node';
+import { systemProblem } from '../failures.ts';
+import { groupBy } from '../grouping.ts';
 
 /** Where a configuration is read from. Paths start at the root module and have forward slashes. */
 export interface FileTree {
@@ -10,13 +12,6 @@ export interface FileTree {
   list(folder: string): readonly string[] | undefined;
   /** Undefined after an error. */
   read(path: string, diagnostics: Diagnostics, range?: Range): Source | undefined;
-}
-
-/** A system error as users should read it, such as `permission denied`. */
-export function systemProblem(error: unknown): string {
-  if (!(error instanceof Error)) throw error;
-  if (isDiagnosticsError(error)) return error.diagnostics[0]!.detail.replace(/\.$/, '');
-  return /^E[A-Z]+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
 }
 
 export function diskTree(directory: string): FileTree {
@@ -54,14 +49,9 @@ export function diskTree(directory: string): FileTree {
 }
 
 export function memoryTree(files: ReadonlyMap<string, string>): FileTree {
-  const folders = new Map<string, string[]>([['.', []]]);
-  for (const path of files.keys()) {
-    const names = folders.get(posix.dirname(path)) ?? [];
-    names.push(posix.basename(path));
-    folders.set(posix.dirname(path), names);
-  }
+  const folders = new Map([['.', []], ...groupBy(files.keys(), (path) => posix.dirname(path))]);
   return {
-    list: (folder) => folders.get(folder),
+    list: (folder) => folders.get(folder)?.map((path) => posix.basename(path)),
     read(name, diagnostics, range) {
       const text = files.get(name);
       if (text !== undefined) return { name, text };

@@ -1,8 +1,8 @@
 // `moved`, `removed` and `import` blocks.
 import { asIndexed, Diagnostics, valueKey } from '@clusterkit/hcl/internal';
 import type { Attribute, Block, BodyShape, Expression } from '@clusterkit/hcl/internal';
-import { splitAddress } from '../address-syntax.ts';
-import { declaredText, resourceText, selectorFromTraversal, type Selector } from '../address.ts';
+import { selectorFromTraversal, splitAddress } from '../address-syntax.ts';
+import { declaredText, resourceText, type Selector } from '../address.ts';
 import type { Import, Module, Moved, Removed } from '../module.ts';
 import { constantBool, constantValue, place, staticTraversal } from './arguments.ts';
 import { singleBlock } from './declarations.ts';

@@ -1,5 +1,6 @@
 import type { Attribute, Block, BodyShape, Diagnostics } from '@clusterkit/hcl';
-import { selectorFromTraversal, selectorText } from '../address.ts';
+import { selectorFromTraversal } from '../address-syntax.ts';
+import { selectorText } from '../address.ts';
 import { constantValue, place, staticTraversal } from '../terraform/arguments.ts';
 import { emptyBody } from '../terraform/bodies.ts';
 import { lowerProvider } from '../terraform/provider.ts';

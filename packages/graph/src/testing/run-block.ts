@@ -1,6 +1,7 @@
 import { asKeyword } from '@clusterkit/hcl';
 import type { Attribute, Block, BodyShape, Diagnostics, Expression, Range } from '@clusterkit/hcl';
-import { instanceAddress, selectorFromTraversal, selectorText } from '../address.ts';
+import { selectorFromTraversal } from '../address-syntax.ts';
+import { instanceAddress, selectorText } from '../address.ts';
 import { checkName, constantBool, traversalList } from '../terraform/arguments.ts';
 import { lowerConditions } from '../terraform/conditions.ts';
 import { readPassedProviders, type PendingCall } from '../terraform/module-call.ts';

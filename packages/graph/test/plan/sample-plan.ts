@@ -1,5 +1,5 @@
 import * as hcl from '@clusterkit/hcl/internal';
-import { parseInstanceAddress, parseSelector } from '../../src/address.ts';
+import { parseInstanceAddress, parseSelector } from '../../src/address-syntax.ts';
 import type { Plan } from '../../src/plan/index.ts';
 import type { BlockSchema } from '../../src/provider/schema.ts';
 import { object, PROVIDER, stateOf } from '../state/samples.ts';

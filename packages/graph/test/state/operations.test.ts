@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { parseInstanceAddress, parseSelector } from '../../src/address-syntax.ts';
 import { describe, expect, test } from 'vitest';
-import { parseInstanceAddress, parseSelector } from '../../src/address.ts';
 import {
   checkPush,
   findInstances,

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Diagnostics, isDiagnosticsError } from '@clusterkit/hcl';
+import { parseInstanceAddress } from '../../src/address-syntax.ts';
 import { onTestFinished } from 'vitest';
-import { parseInstanceAddress } from '../../src/address.ts';
 import {
   emptyState,
   localStore,

@@ -1,5 +1,6 @@
 import { compareStrings, type Json } from '@clusterkit/hcl/internal';
-import { moduleText, parseSelector } from '../../address.ts';
+import { parseSelector } from '../../address-syntax.ts';
+import { moduleText } from '../../address.ts';
 import { byAddress } from '../../state/check-format.ts';
 import { definedFields, unlessEmpty } from '../../state/fields.ts';
 import type { CheckResult } from '../../state/state.ts';

@@ -3,9 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareStrings, decodeSource, Diagnostics, failure, parse, quote } from '@clusterkit/hcl/internal';
 import type { Block } from '@clusterkit/hcl/internal';
+import { systemProblem } from '../../failures.ts';
 import { parseProviderSource, publicRegistries, sourceText } from '../../provider-address.ts';
 import { constantString, listItems } from '../../terraform/arguments.ts';
-import { systemProblem } from '../../terraform/files.ts';
 import { parseVersion } from '../../versions.ts';
 import type { Release } from './package.ts';
 
