@@ -109,7 +109,9 @@ test("secrets go neither to another cluster's node nor, in an update, to one tha
   // One try makes at most two connections, so the time is up only once a whole try has failed.
   const refusal = async (value: string) => {
     let connections = 0;
-    node.onConnection = () => void (++connections === 3 && vi.setSystemTime(Date.now() + 3_600_000));
+    node.onConnection = () => {
+      if (++connections === 3) vi.setSystemTime(Date.now() + 3_600_000);
+    };
     const { text } = await run(cwd, 'apply', source(value)).finally(() => vi.useRealTimers());
     node.onConnection = () => {};
     return text;
