@@ -44,7 +44,7 @@ const MISTAKES = [
   ['config = { write-kubeconfig-mode = 644 } # here', 'Invalid value for'],
   ['config = "debug" # here', 'Invalid argument value'],
   ['agent {\nname = "s1" # here\nhost = "b.invalid"\n}', 'Duplicate node name'],
-  ['agent {\nname = "Big" # here\nhost = "b.invalid"\n}', 'Invalid node name'],
+  ['agent {\nname = "Big" # here\nhost = "b.invalid"\n}', 'Invalid node name[^]*"Big" is not a DNS name'],
   [node('agent', 'a', 'taints = { a = "b" } # here'), 'Invalid taint'],
   [node('agent', 'a', 'labels = { "a b" = "c" } # here'), 'Invalid key in labels'],
   ['agent { # here\nname = "a"\nhost = "a.invalid"\nconfig = { data-dir = "/var" }\n}', 'Invalid data-dir'],

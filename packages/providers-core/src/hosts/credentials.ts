@@ -83,5 +83,5 @@ export function describeMethods(methods: readonly AnyAuthMethod[], agentKeys: re
     if (method.type !== 'agent') return method.type === 'none' ? [] : method.type;
     return agentKeys.length > 0 ? agentKeys.map((key) => `the agent's ${describe(key)}`) : 'an agent with no keys';
   });
-  return tried.join(', ') || 'no credentials';
+  return tried.join(', ') || 'nothing, since no key, SSH agent or password was found';
 }

@@ -6,6 +6,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import ssh2 from 'ssh2';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { describeMethods } from '../../src/hosts/credentials.ts';
 import { KnownHosts, SshPool } from '../../src/hosts/index.ts';
 import { newKey, startServer, temporaryFolder } from './server.ts';
 
@@ -41,6 +42,10 @@ describe('connections', () => {
     await expect(reach({ ...target, password: 'wrong', timeoutMs: 600 })).rejects.toThrow(
       /within 0.6s: the login as "root" was refused \(tried: password, keyboard-interactive\)/,
     );
+  });
+
+  test('a refused login says so if there was nothing to log in with', () => {
+    expect(describeMethods([{ type: 'none', username: 'root' }], [])).toContain('no key, SSH agent or password');
   });
 
   test('a command cut by a drop is not run again, and the next one reconnects', async () => {

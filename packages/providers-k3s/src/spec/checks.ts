@@ -122,7 +122,8 @@ function checkFields({ path, labels, annotations, taints }: ClusterNode, report:
 function checkNode(cluster: Cluster, node: ClusterNode, ranges: readonly Range[], report: Report): void {
   const { name, host, path, role, ips = [] } = node;
   if (name && !isDnsName(name)) {
-    report([...path, 'name'], 'Invalid node name', 'Use lower-case letters, digits, "-" and ".", as in a DNS name.');
+    const detail = `${JSON.stringify(name)} is not a DNS name. Use lower-case letters, digits, "-" and ".".`;
+    report([...path, 'name'], 'Invalid node name', detail);
   }
   if (host && !isHostName(host)) {
     report(
