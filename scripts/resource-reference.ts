@@ -1,7 +1,7 @@
 // The text of docs/resources.md. `npm run docs:resources` writes it, through the test that keeps it current.
 import type { BlockSchema, Provider, ResourceMode } from '@clusterkit/graph/provider';
 import type { Type } from '@clusterkit/hcl';
-import { providers } from '../packages/cli/src/project.ts';
+import { providers } from '../packages/cli/src/providers/built-in.ts';
 import { schemas } from '../packages/providers-gcp/src/model/schemas.ts';
 import { resourceType, type Slot } from '../packages/providers-gcp/src/model/slot.ts';
 import { dataSources } from '../packages/providers-gcp/src/resources/data-sources.ts';

@@ -57,7 +57,7 @@ async function dispatch(words: readonly string[], context: Context, ui: Ui): Pro
   ui.configure(flags);
   checkArgumentCount(args, path, command);
   const invocation = { context: { ...context, directory }, startDirectory: context.directory, flags, args, ui };
-  if (flags.on('emulate')) return (await (await import('./emulation.ts')).runEmulated(invocation, command)) ?? 0;
+  if (flags.on('emulate')) return (await (await import('./runs/emulation.ts')).runEmulated(invocation, command)) ?? 0;
   const [stray] = Object.hasOwn(table, 'emulate') ? flags.all(...Object.keys(emulatorFlags)) : [];
   if (stray) throw usageError(`The flag -${stray.name} needs -emulate`, 'Without -emulate, the run would be real.');
   // The variables of `clusterkit emulate` stay in a shell long after the user has forgotten them.

@@ -1,10 +1,8 @@
-// Loads the configuration as the flags and the environment ask, and wires the engine to what is built in.
+// Loads the configuration as the flags and the environment ask.
 import { loadInputs, loadSettings, loadTerraform, localWorkspaces, parseInput } from '@clusterkit/graph/internal';
 import type {
   Configuration,
   InputValue,
-  ProviderFactory,
-  ProvisionersFactory,
   Settings,
   LoadOptions,
   TerraformConfiguration,
@@ -13,16 +11,9 @@ import type {
   Workspaces,
 } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
-import { coreProviders } from '@clusterkit/providers-core';
-import { googleProviders } from '@clusterkit/providers-gcp';
 import { resolve } from 'node:path';
-import type { K3sProviderOptions } from '@clusterkit/providers-k3s';
-import type { Emulation, Invocation } from './command.ts';
-import { k3sSources } from './commands/k3s/provider.ts';
-import { withPlugins } from './plugins.ts';
+import type { Invocation } from './command.ts';
 import { printable } from './render/text.ts';
-import type { StateAccess } from './state-access.ts';
-import { withOtherStates } from './state-home.ts';
 
 export interface Project extends TerraformConfiguration {
   /** In place of the built-in table. */
@@ -133,89 +124,4 @@ export function requireFiles({ files }: Configuration): void {
     'This folder has no .tf file. Start a project with "clusterkit new", use -chdir=DIR for another folder, or name ' +
     'a Deployment Manager or Converge file. To delete all that a state here holds, use the destroy command.';
   throw failure('no-configuration', 'No configuration files', detail);
-}
-
-const cni: ProviderFactory = async (context) => {
-  const [{ cniProvider }, { sshHosts }] = await Promise.all([
-    import('@clusterkit/cni/provider'),
-    import('./ssh-access.ts'),
-  ]);
-  return cniProvider({ openHosts: () => sshHosts(context.env) })(context);
-};
-
-function apiProvider(emulation?: Emulation): ProviderFactory {
-  return async (context) =>
-    new (await import('@clusterkit/providers-gcp/internal/deployment-manager')).ApiProvider(context, {
-      emulator: emulation?.env,
-    });
-}
-
-export const providers: ReadonlyMap<string, ProviderFactory> = new Map([
-  ...coreProviders,
-  ...k3sSources(),
-  ...googleProviders(),
-  ['clusterkit/gcp', apiProvider()],
-  // The type cni_plugins implies the first source, so it needs no required_providers.
-  ['hashicorp/cni', cni],
-  ['clusterkit/cni', cni],
-  ['siderolabs/talos', async (context) => (await import('@clusterkit/providers-gcp/talos')).provider(context)],
-]);
-
-export function knownHostsFile(statePath: string): string {
-  return `${statePath}.known_hosts`;
-}
-
-/** For a run, whose providers remember host keys beside its state. */
-export function builtInProviders(
-  invocation: Invocation,
-  settings: Settings | undefined,
-  statePath: string,
-  orders?: K3sProviderOptions['orders'],
-): ValidateOptions['providers'] {
-  const { emulation } = invocation;
-  const table = new Map([
-    ...providers,
-    ...googleProviders({ emulator: emulation?.env }),
-    ['clusterkit/gcp', apiProvider(emulation)],
-    ...k3sSources({ knownHostsFile: knownHostsFile(statePath), orders }),
-  ]);
-  return withOtherStates(invocation, table, settings);
-}
-
-function provisioners(statePath: string): ProvisionersFactory {
-  return async (context) =>
-    (await import('@clusterkit/providers-core/provisioners')).coreProvisioners({
-      knownHostsFile: knownHostsFile(statePath),
-    })(context);
-}
-
-type StatePlace = Pick<StateAccess, 'workspace' | 'path'>;
-
-function localPlace(invocation: Invocation, settings: Settings | undefined): StatePlace {
-  const workspaces = openWorkspaces(invocation, settings);
-  const workspace = workspaces.current();
-  const path = workspaces.statePath(workspace);
-  return { workspace, path: invocation.emulation?.statePath(path) ?? path };
-}
-
-/** Work that opens no state leaves the last argument out, and so needs no backend. */
-export function engineOptions(
-  invocation: Invocation,
-  configuration: Configuration & Partial<Pick<Project, 'providers' | 'settings'>>,
-  { workspace, path }: StatePlace = localPlace(invocation, configuration.settings),
-): ValidateOptions {
-  const { context, startDirectory, ui } = invocation;
-  return {
-    configuration,
-    providers: withPlugins(
-      invocation,
-      configuration.providers ?? builtInProviders(invocation, configuration.settings, path),
-    ),
-    provisioners: provisioners(path),
-    env: context.env,
-    workingDirectory: startDirectory,
-    workspace,
-    signal: context.interruption(),
-    onEvent: (event) => event.type === 'warning' && ui.report(event.diagnostic),
-  };
 }

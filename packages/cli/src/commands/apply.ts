@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { applyAndReport, applyFlags, planAndApply } from '../applying.ts';
 import type { Command, Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { frontEndFlags, frontEndOf, refuseForeignFlags } from '../front-ends/table.ts';
-import { modeFlags, refreshFlags, runOptions, scopeFlags } from '../planning.ts';
-import { loadSavedPlan } from '../saved-plan.ts';
-import { openState, withLock } from '../state-access.ts';
-import { withRunView } from '../views/run-view.ts';
-import type { RunView } from '../views/run-view.ts';
+import { applyAndReport, applyFlags, planAndApply } from '../runs/applying.ts';
+import { runOptions } from '../runs/engine.ts';
+import { modeFlags, refreshFlags, scopeFlags } from '../runs/planning.ts';
+import { loadSavedPlan } from '../runs/saved-plan.ts';
+import { openState, withLock } from '../state/access.ts';
+import { withRunView, type RunView } from '../views/run-view.ts';
 
 /** A folder or a .tf file is no saved plan, so it gets the advice that `plan` gives. */
 function namesConfiguration({ context }: Invocation, file: string): boolean {

@@ -3,12 +3,12 @@ import { asCall, decodeSource, Diagnostics, parseExpression, typeText } from '@c
 import type { Scope } from '@clusterkit/hcl/internal';
 import { MAX_FILE_MIB } from '@clusterkit/hcl/internal/node';
 import type { Command, Invocation } from '../command.ts';
-import { runOptions } from '../planning.ts';
 import { loadProject } from '../project.ts';
 import { renderLiteral } from '../render/literal.ts';
 import { printable } from '../render/text.ts';
+import { runOptions } from '../runs/engine.ts';
 import { stateFlags, variableFlags } from '../shared-flags.ts';
-import { openState } from '../state-access.ts';
+import { openState } from '../state/access.ts';
 
 const SOURCE_NAME = '<console-input>';
 const HELP = 'Type an expression to see its value, or type(EXPRESSION) to see its type. "exit" or Ctrl-D leaves.';

@@ -5,13 +5,13 @@ import { plan, type Change } from '@clusterkit/graph';
 import { toNative, unmarkDeep } from '@clusterkit/hcl';
 import { Equivalents } from '@clusterkit/providers-gcp/internal/deployment-manager';
 import type { Command, Invocation } from '../command.ts';
-import { deploymentFlags } from '../deployment.ts';
 import { usageError } from '../flags.ts';
+import { deploymentFlags } from '../front-ends/deployment-flags.ts';
 import { open } from '../front-ends/deployment-manager.ts';
-import { runOptions } from '../planning.ts';
 import { quoted } from '../render/text.ts';
+import { runOptions } from '../runs/engine.ts';
 import { emulatorFlags, lockFlags, stateFlags } from '../shared-flags.ts';
-import { openRunState, withLock } from '../state-access.ts';
+import { openRunState, withLock } from '../state/access.ts';
 
 type Attributes = { id: string; live_json: string; identifiers: Record<string, string> };
 

@@ -1,6 +1,6 @@
-import { applyFlags, planAndApply } from '../applying.ts';
 import type { Command } from '../command.ts';
-import { deploymentFlags, policyFlags } from '../deployment.ts';
+import { deploymentFlags, policyFlags } from '../front-ends/deployment-flags.ts';
+import { applyFlags, planAndApply } from '../runs/applying.ts';
 import { withRunView } from '../views/run-view.ts';
 
 export const command: Command = {

@@ -1,14 +1,15 @@
 import { examine } from '@clusterkit/graph/internal';
 import type { Finding } from '@clusterkit/graph/internal/provider';
 import type { Command, Invocation } from '../command.ts';
-import { deploymentFlags } from '../deployment.ts';
 import { usageError } from '../flags.ts';
+import { deploymentFlags } from '../front-ends/deployment-flags.ts';
 import { frontEndOf, withProject } from '../front-ends/table.ts';
-import { parallelismFlags, runOptions } from '../planning.ts';
 import { loadProject, requireFiles, type Project } from '../project.ts';
 import { printable } from '../render/text.ts';
+import { runOptions } from '../runs/engine.ts';
+import { parallelismFlags } from '../runs/planning.ts';
 import { stateFlags, variableFlags } from '../shared-flags.ts';
-import { openState } from '../state-access.ts';
+import { openState } from '../state/access.ts';
 
 const MARGIN = ' '.repeat('skipped  '.length);
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Fault, LoggedRequest } from '@clusterkit/providers-gcp/emulator';
 import type { Command } from '../command.ts';
-import { launchEmulator } from '../emulation.ts';
 import { invalidValue } from '../flags.ts';
 import { printable } from '../render/text.ts';
+import { launchEmulator } from '../runs/emulation.ts';
 import { emulatorFlags } from '../shared-flags.ts';
 
 const FAULT_KINDS = ['denied', 'disabled-api', 'quota', 'rate-limit', 'lost-answer', 'failed-operation'] as const;

@@ -1,5 +1,6 @@
 import type { Command } from '../command.ts';
-import { install, installFlags, narrator } from '../installation.ts';
+import { narrator } from '../views/narrator.ts';
+import { install, installFlags } from './installation.ts';
 
 export const command: Command = {
   example: 'clusterkit get -update',

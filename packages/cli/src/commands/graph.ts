@@ -1,10 +1,9 @@
 import { outline } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
-import { dotLines, mermaidLines, verticesOf } from '../drawing/formats.ts';
-import type { Vertex } from '../drawing/formats.ts';
+import { dotLines, mermaidLines, verticesOf, type Vertex } from '../drawing/formats.ts';
 import { invalidValue } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
-import { engineOptions } from '../project.ts';
+import { engineOptions } from '../runs/engine.ts';
 import { variableFlags } from '../shared-flags.ts';
 
 type Writer = (vertices: readonly Vertex[]) => Iterable<string>;

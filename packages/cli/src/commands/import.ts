@@ -1,9 +1,10 @@
 import { importObject, parseInstanceAddress } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
-import { parallelismFlags, runOptions } from '../planning.ts';
 import { loadProjectAsking, requireFiles } from '../project.ts';
+import { runOptions } from '../runs/engine.ts';
+import { parallelismFlags } from '../runs/planning.ts';
 import { emulatorFlags, inputFlags, stateWriteFlags, variableFlags } from '../shared-flags.ts';
-import { openState, withLock } from '../state-access.ts';
+import { openState, withLock } from '../state/access.ts';
 import { withRunView } from '../views/run-view.ts';
 
 export const command: Command = {

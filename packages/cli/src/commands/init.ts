@@ -3,12 +3,14 @@ import type { State } from '@clusterkit/graph';
 import { Diagnostics, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
-import { install, installFlags, narrator, type Say } from '../installation.ts';
-import { installPlugins, pluginFlags } from '../plugins.ts';
-import { loadProject, providers, testDirectoryOf, type Project } from '../project.ts';
+import { loadProject, testDirectoryOf, type Project } from '../project.ts';
+import { providers } from '../providers/built-in.ts';
+import { installPlugins, pluginFlags } from '../providers/plugins.ts';
 import { inputFlags, lockFlags } from '../shared-flags.ts';
-import { openState } from '../state-access.ts';
-import { recordPathOf } from '../state-home.ts';
+import { openState } from '../state/access.ts';
+import { recordPathOf } from '../state/home.ts';
+import { narrator, type Say } from '../views/narrator.ts';
+import { install, installFlags } from './installation.ts';
 
 const NO_CLOUD = 'It applies to the "remote" backend and the cloud block, which clusterkit lacks.';
 const BACKEND_FLAGS = ['backend-config', 'reconfigure', 'migrate-state', 'force-copy'];
@@ -29,7 +31,7 @@ async function setUpBackend(invocation: Invocation, { settings: { declared } }: 
   if (!flags.on('backend', true)) {
     if (given) throw usageError(`Cannot combine -backend=false and -${given.name}`, 'Leave one out.');
   } else if (declared && (given || declared.backend || existsSync(recordPathOf(invocation)))) {
-    await (await import('../migration.ts')).initializeBackend(invocation, declared, say);
+    await (await import('../state/migration.ts')).initializeBackend(invocation, declared, say);
   }
 }
 

@@ -1,15 +1,15 @@
 import { didYouMean, failure, formatNumber, htmlSafeJson, stringifyJson, valueToJson } from '@clusterkit/hcl/internal';
 import type { Value } from '@clusterkit/hcl/internal';
 import type { Command } from '../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../deployment.ts';
 import { usageError } from '../flags.ts';
+import { chosenDeployment, deploymentNameFlags } from '../front-ends/deployment-flags.ts';
 import { frontEndOf } from '../front-ends/table.ts';
+import { shownOutputs } from '../render/copies.ts';
 import { renderLiteral, renderOutputs } from '../render/literal.ts';
 import { outputsJson } from '../render/output-json.ts';
 import { printable, quoted } from '../render/text.ts';
 import { showSensitiveFlags, stateFlags, variableFlags } from '../shared-flags.ts';
-import { loadState, openState } from '../state-access.ts';
-import { shownOutputs } from '../render/copies.ts';
+import { loadState, openState } from '../state/access.ts';
 
 function rawText(name: string, value: Value): string {
   if (value.kind === 'string' || value.kind === 'bool') return String(value.value);

@@ -5,13 +5,14 @@ import { pastable } from '@clusterkit/graph/internal/provider';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
-import { warnAcrossProviders } from '../plan-warnings.ts';
-import { modeFlags, planChoices, refreshFlags, runFlags, runOptions, scopeFlags } from '../planning.ts';
 import { requireFiles } from '../project.ts';
 import { printable, quoted } from '../render/text.ts';
+import { runOptions } from '../runs/engine.ts';
+import { warnAcrossProviders } from '../runs/plan-warnings.ts';
+import { modeFlags, planChoices, refreshFlags, runFlags, scopeFlags } from '../runs/planning.ts';
 import { lockFlags, showSensitiveFlags, stateFlags } from '../shared-flags.ts';
-import { openRunState, withLock } from '../state-access.ts';
-import { encryptionOf } from '../state-home.ts';
+import { openRunState, withLock } from '../state/access.ts';
+import { encryptionOf } from '../state/home.ts';
 import { withRunView } from '../views/run-view.ts';
 
 /** A slip of tab completion must not cost the state or a source file. */

@@ -4,11 +4,12 @@ import { parseProviderAddress, providerNeeds, providerSource, sourceText } from 
 import type { Module } from '@clusterkit/graph/internal';
 import type { Command } from '../command.ts';
 import { usageError } from '../flags.ts';
-import { choiceText, withPlugins } from '../plugins.ts';
-import { loadProject, providers, requireFiles } from '../project.ts';
+import { loadProject, requireFiles } from '../project.ts';
+import { providers } from '../providers/built-in.ts';
+import { choiceText, withPlugins } from '../providers/plugins.ts';
 import { printable, quoted } from '../render/text.ts';
 import { variableFlags } from '../shared-flags.ts';
-import { loadState, openState } from '../state-access.ts';
+import { loadState, openState } from '../state/access.ts';
 
 const PLUGIN_SUBCOMMANDS = new Set(['lock', 'mirror', 'schema']);
 

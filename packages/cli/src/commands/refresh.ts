@@ -1,9 +1,10 @@
 import { apply, plan } from '@clusterkit/graph';
 import type { Command } from '../command.ts';
-import { planChoices, runFlags, runOptions, scopeFlags } from '../planning.ts';
 import { loadProjectAsking, requireFiles } from '../project.ts';
+import { runOptions } from '../runs/engine.ts';
+import { planChoices, runFlags, scopeFlags } from '../runs/planning.ts';
 import { stateWriteFlags } from '../shared-flags.ts';
-import { openState, withLock } from '../state-access.ts';
+import { openState, withLock } from '../state/access.ts';
 import { withRunView } from '../views/run-view.ts';
 
 export const command: Command = {

@@ -1,7 +1,7 @@
 import { configurationJson, configurationYaml, expandDeployment } from '@clusterkit/compat/deployment-manager';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Command } from '../command.ts';
-import { deploymentFlags, expandOptions } from '../deployment.ts';
+import { deploymentFlags, expandOptions } from '../front-ends/deployment-flags.ts';
 
 /** Only Google knows these, and `render` asks it nothing. */
 const placeholders = { 'project-number': 'UNKNOWN-PROJECT-NUMBER', username: 'UNKNOWN-USERNAME' };

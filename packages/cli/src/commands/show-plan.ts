@@ -3,8 +3,6 @@ import type { Plan } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
 import type { Invocation } from '../command.ts';
 import { refuseForeignFlags, withProject } from '../front-ends/table.ts';
-import { runOptions } from '../planning.ts';
-import { engineOptions } from '../project.ts';
 import type { Project } from '../project.ts';
 import { renderPlan } from '../render/plan.ts';
 import { printable } from '../render/text.ts';
@@ -12,8 +10,9 @@ import { markdownOf } from '../report/markdown.ts';
 import { pageOf } from '../report/page.ts';
 import { reportOf } from '../report/report.ts';
 import { treeOf } from '../report/tree.ts';
-import { loadSavedPlan } from '../saved-plan.ts';
-import { openRunState, withLock } from '../state-access.ts';
+import { engineOptions, runOptions } from '../runs/engine.ts';
+import { loadSavedPlan } from '../runs/saved-plan.ts';
+import { openRunState, withLock } from '../state/access.ts';
 
 async function showPlan(invocation: Invocation, planned: Plan, project: Project): Promise<void> {
   const { flags, ui } = invocation;

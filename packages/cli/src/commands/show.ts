@@ -4,13 +4,13 @@ import type { State } from '@clusterkit/graph/internal';
 import { stringifyJson } from '@clusterkit/hcl';
 import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Command, Invocation } from '../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../deployment.ts';
 import { Flags, usageError } from '../flags.ts';
+import { chosenDeployment, deploymentNameFlags } from '../front-ends/deployment-flags.ts';
 import { frontEndFlags, frontEndOf, refuseForeignFlags } from '../front-ends/table.ts';
 import { renderState } from '../render/state.ts';
 import { printable } from '../render/text.ts';
 import { emulateFlags, showSensitiveFlags, variableFlags } from '../shared-flags.ts';
-import { loadState, openState, schemasOf } from '../state-access.ts';
+import { loadState, openState, schemasOf } from '../state/access.ts';
 import { decodeGivenState } from './state/editing.ts';
 
 async function showState(invocation: Invocation, state: State): Promise<void> {

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { runTests, sealState } from '@clusterkit/graph/internal';
 import type { Leftover, Seal, TestEvent, TestOptions } from '@clusterkit/graph/internal';
 import type { Command, Invocation } from '../command.ts';
-import { engineOptions, givenInputs, loadProject, testDirectoryOf } from '../project.ts';
+import { givenInputs, loadProject, testDirectoryOf } from '../project.ts';
+import { engineOptions } from '../runs/engine.ts';
 import { emulateFlags, emulatorFlags, testDirectoryFlags, variableFlags } from '../shared-flags.ts';
-import { encryptionOf } from '../state-home.ts';
+import { encryptionOf } from '../state/home.ts';
 import { jsonTestView, textTestView, type TestView } from '../views/test-view.ts';
 
 /** Never over an earlier file, which may be the only record of other objects. Returns where the state is. */

@@ -3,9 +3,10 @@ import { stringifyJson } from '@clusterkit/hcl';
 import type { Diagnostic } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../command.ts';
 import { frontEndFlags, withProject } from '../front-ends/table.ts';
-import { engineOptions, loadProject, testDirectoryOf, type Project } from '../project.ts';
+import { loadProject, testDirectoryOf, type Project } from '../project.ts';
 import { diagnosticJson } from '../render/diagnostic-json.ts';
 import { printable } from '../render/text.ts';
+import { engineOptions } from '../runs/engine.ts';
 import { testDirectoryFlags, variableFlags } from '../shared-flags.ts';
 
 function check(invocation: Invocation): Promise<void> {

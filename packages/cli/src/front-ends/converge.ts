@@ -4,7 +4,7 @@ import { localHost } from '@clusterkit/providers-core/hosts';
 import type { Invocation } from '../command.ts';
 import { usageError } from '../flags.ts';
 import type { Project } from '../project.ts';
-import { openSshHosts } from '../ssh-access.ts';
+import { openSshHosts } from '../providers/ssh-access.ts';
 import type { Purpose } from './table.ts';
 
 /** No message quotes a value, which may be a secret. */

@@ -18,10 +18,10 @@ import {
 } from '@clusterkit/providers-gcp/internal/deployment-manager';
 import type { ApiProviderOptions } from '@clusterkit/providers-gcp/internal/deployment-manager';
 import type { Invocation } from '../command.ts';
-import { deploymentSettings, expandOptions, SAVED_DEPLOYMENT, STATE_SUFFIX } from '../deployment.ts';
 import { invalidValue, usageError } from '../flags.ts';
 import type { Project } from '../project.ts';
-import { loadState, openState } from '../state-access.ts';
+import { loadState, openState } from '../state/access.ts';
+import { deploymentSettings, expandOptions, SAVED_DEPLOYMENT, STATE_SUFFIX } from './deployment-flags.ts';
 import type { Purpose } from './table.ts';
 
 export interface DeploymentProject extends Project {

@@ -1,10 +1,10 @@
 // The languages beside Terraform's. A command's FILE argument picks one by the end of its name.
 import { extname } from 'node:path';
 import type { Invocation } from '../command.ts';
-import { deploymentFlags, policyFlags } from '../deployment.ts';
 import { usageError, type FlagTable } from '../flags.ts';
 import { loadProject, loadProjectAsking, type Project } from '../project.ts';
 import { sshFlags } from '../shared-flags.ts';
+import { deploymentFlags, policyFlags } from './deployment-flags.ts';
 
 /** To `check` a project needs neither values for its inputs nor any machine. */
 export type Purpose = 'check' | 'run' | 'destroy';

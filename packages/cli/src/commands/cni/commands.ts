@@ -12,10 +12,10 @@ import { verifyPlugins, type PluginOptions, type PluginStatus } from '@clusterki
 import { failure, isDiagnosticsError } from '@clusterkit/hcl';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError, type FlagTable } from '../../flags.ts';
+import type { OpenHosts } from '../../providers/ssh-access.ts';
 import { inColumns } from '../../render/columns.ts';
 import { counted, printable } from '../../render/text.ts';
 import { sshFlags } from '../../shared-flags.ts';
-import type { OpenHosts } from '../../ssh-access.ts';
 import { withDownloadBar } from '../../views/download-bar.ts';
 
 const folderFlags: FlagTable = {
@@ -82,7 +82,7 @@ function optionsOf(invocation: Invocation): PluginOptions & { readonly directory
 
 async function hostsOf(invocation: Invocation): Promise<OpenHosts | undefined> {
   if (invocation.flags.all(...Object.keys(sshFlags)).length === 0) return undefined;
-  return (await import('../../ssh-access.ts')).openSshHosts(invocation);
+  return (await import('../../providers/ssh-access.ts')).openSshHosts(invocation);
 }
 
 function explain(error: unknown, summary: string): unknown {

@@ -4,9 +4,9 @@ import { failure, isDiagnosticsError } from '@clusterkit/hcl';
 import { readStoredCluster, type ClusterOptions, type StoredCluster } from '@clusterkit/providers-k3s/internal';
 import type { Invocation } from '../../command.ts';
 import type { FlagTable } from '../../flags.ts';
-import { knownHostsFile } from '../../project.ts';
 import { stateFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState } from '../../state-access.ts';
+import { loadState, openState } from '../../state/access.ts';
+import { knownHostsFile } from '../../state/home.ts';
 
 export const choiceFlags: FlagTable = {
   cluster: { value: 'ADDRESS', help: 'Which k3s_cluster, when there are several.' },

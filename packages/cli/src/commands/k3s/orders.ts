@@ -1,12 +1,13 @@
 import { parseSelector } from '@clusterkit/graph';
 import { readStoredCluster, type Orders } from '@clusterkit/providers-k3s/internal';
-import { runProject } from '../../applying.ts';
 import type { Invocation } from '../../command.ts';
 import type { FlagTable } from '../../flags.ts';
-import { parallelismFlags } from '../../planning.ts';
-import { builtInProviders, loadProjectAsking } from '../../project.ts';
+import { loadProjectAsking } from '../../project.ts';
+import { builtInProviders } from '../../providers/built-in.ts';
+import { runProject } from '../../runs/applying.ts';
+import { parallelismFlags } from '../../runs/planning.ts';
 import { emulatorFlags, inputFlags, stateWriteFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState } from '../../state-access.ts';
+import { loadState, openState } from '../../state/access.ts';
 import { withRunView } from '../../views/run-view.ts';
 import { choiceFlags, findCluster, noCluster } from './cluster.ts';
 

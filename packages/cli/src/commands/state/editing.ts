@@ -6,13 +6,12 @@ import type { State, StateStore } from '@clusterkit/graph/internal';
 import { failure } from '@clusterkit/hcl';
 import { readBounded } from '@clusterkit/hcl/internal/node';
 import type { Invocation } from '../../command.ts';
-import { chosenDeployment, deploymentNameFlags } from '../../deployment.ts';
-import { Flags } from '../../flags.ts';
-import type { FlagTable } from '../../flags.ts';
+import { Flags, type FlagTable } from '../../flags.ts';
+import { chosenDeployment, deploymentNameFlags } from '../../front-ends/deployment-flags.ts';
 import { loadProjectSettings } from '../../project.ts';
 import { stateWriteFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, openState, withLock, type StateAccess } from '../../state-access.ts';
-import { encryptionOf } from '../../state-home.ts';
+import { loadState, openState, withLock, type StateAccess } from '../../state/access.ts';
+import { encryptionOf } from '../../state/home.ts';
 
 /** With `-var`, since the backend and encryption blocks may use variables. */
 export const choiceFlags: FlagTable = { ...deploymentNameFlags, ...variableFlags };

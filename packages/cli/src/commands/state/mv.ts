@@ -5,7 +5,7 @@ import type { MoveResult } from '@clusterkit/graph/internal';
 import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { quoted } from '../../render/text.ts';
-import { loadState, withLock } from '../../state-access.ts';
+import { loadState, withLock } from '../../state/access.ts';
 import { backupForEdit, dryRunFlags, editFlags, editState } from './editing.ts';
 
 const OPERATION = 'state-mv';

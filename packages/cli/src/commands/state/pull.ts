@@ -2,7 +2,7 @@ import { isAbsent, serializeState } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
 import { emulateFlags } from '../../shared-flags.ts';
-import { loadState } from '../../state-access.ts';
+import { loadState } from '../../state/access.ts';
 import { choiceFlags, openChosenState } from './editing.ts';
 
 export const command: Command = {

@@ -1,7 +1,7 @@
 import { checkPush, keepIntents } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { emulateFlags, lockFlags } from '../../shared-flags.ts';
-import { loadState, withLock } from '../../state-access.ts';
+import { loadState, withLock } from '../../state/access.ts';
 import { choiceFlags, openChosenState, readGivenState } from './editing.ts';
 
 export const command: Command = {

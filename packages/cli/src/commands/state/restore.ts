@@ -4,7 +4,7 @@ import type { Command, Invocation } from '../../command.ts';
 import { usageError } from '../../flags.ts';
 import { counted, printable } from '../../render/text.ts';
 import { inputFlags } from '../../shared-flags.ts';
-import { loadState, withLock, type StateAccess } from '../../state-access.ts';
+import { loadState, withLock, type StateAccess } from '../../state/access.ts';
 import { editFlags, openForEdit, readGivenState } from './editing.ts';
 import { earlierVersions, loadUnlessDamaged, managedKeys } from './versions.ts';
 

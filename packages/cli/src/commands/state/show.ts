@@ -1,10 +1,10 @@
 import { currentObject, parseInstanceAddress } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
+import { copiesIn } from '../../render/copies.ts';
 import { renderStoredObject } from '../../render/state.ts';
 import { showSensitiveFlags, stateFlags } from '../../shared-flags.ts';
-import { schemasOf } from '../../state-access.ts';
+import { schemasOf } from '../../state/access.ts';
 import { choiceFlags, loadExisting, openChosenState } from './editing.ts';
-import { copiesIn } from '../../render/copies.ts';
 
 export const command: Command = {
   arguments: 'ADDRESS',

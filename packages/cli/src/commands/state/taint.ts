@@ -3,7 +3,7 @@ import type { InstanceAddress, State } from '@clusterkit/graph/internal';
 import type { Command } from '../../command.ts';
 import { printable } from '../../render/text.ts';
 import { stateWriteFlags } from '../../shared-flags.ts';
-import { loadState, withLock } from '../../state-access.ts';
+import { loadState, withLock } from '../../state/access.ts';
 import { choiceFlags, openChosenState } from './editing.ts';
 
 function taintCommand(name: string, edit: (state: State, address: InstanceAddress) => State, outcome: string): Command {

@@ -3,7 +3,7 @@ import { relative } from 'node:path';
 import { unsealState, versionFiles, type State, type StateStore } from '@clusterkit/graph/internal';
 import { isDiagnosticsError } from '@clusterkit/hcl';
 import type { Invocation } from '../../command.ts';
-import { loadState, type StateAccess } from '../../state-access.ts';
+import { loadState, type StateAccess } from '../../state/access.ts';
 
 export interface Version {
   /** As the user would write it. */

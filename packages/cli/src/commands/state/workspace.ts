@@ -5,8 +5,8 @@ import type { Command, Invocation } from '../../command.ts';
 import { loadProjectSettings, openWorkspaces } from '../../project.ts';
 import { printable } from '../../render/text.ts';
 import { lockFlags, variableFlags } from '../../shared-flags.ts';
-import { loadState, withLock } from '../../state-access.ts';
-import { encryptionOf, openHome, workspacesIn, type StateHome } from '../../state-home.ts';
+import { loadState, withLock } from '../../state/access.ts';
+import { encryptionOf, openHome, workspacesIn, type StateHome } from '../../state/home.ts';
 import { readGivenState } from './editing.ts';
 
 interface Folder {

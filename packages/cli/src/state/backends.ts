@@ -18,9 +18,9 @@ import {
 } from '@clusterkit/graph/internal/backends';
 import type { BackendRecord } from '@clusterkit/graph/internal/backends';
 import { failure, identical, isDiagnosticsError } from '@clusterkit/hcl';
-import type { Invocation } from './command.ts';
-import { dataDirectoryOf } from './project.ts';
-import { backends, localHome, recordPathOf, type StateHome } from './state-home.ts';
+import type { Invocation } from '../command.ts';
+import { dataDirectoryOf } from '../project.ts';
+import { backends, localHome, recordPathOf, type StateHome } from './home.ts';
 
 /** What the block says, with these values of `-backend-config` laid over it. Undefined without a block. */
 export async function configuredBackend(

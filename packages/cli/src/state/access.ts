@@ -4,12 +4,13 @@ import { DEFAULT_WORKSPACE, localStore, memoryStore, stateSchemas } from '@clust
 import type { Cipher, EditableStore, ResourceSchema, Settings, State, StateStore } from '@clusterkit/graph/internal';
 import { Diagnostics, failure } from '@clusterkit/hcl';
 import { pastable } from '@clusterkit/graph/internal/provider';
-import type { Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import { withPlugins } from './plugins.ts';
-import { dataDirectoryOf, loadProjectSettings, openWorkspaces, providers, type Project } from './project.ts';
-import { encryptionOf, openHome, type StateHome } from './state-home.ts';
-import { diagnosticsOf } from './ui.ts';
+import type { Invocation } from '../command.ts';
+import { usageError } from '../flags.ts';
+import { dataDirectoryOf, loadProjectSettings, openWorkspaces, type Project } from '../project.ts';
+import { providers } from '../providers/built-in.ts';
+import { withPlugins } from '../providers/plugins.ts';
+import { diagnosticsOf } from '../ui.ts';
+import { encryptionOf, openHome, type StateHome } from './home.ts';
 
 export interface StateAccess {
   readonly workspace: string;

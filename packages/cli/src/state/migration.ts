@@ -5,14 +5,14 @@ import { DEFAULT_WORKSPACE, isAbsent, isEmpty, sameContent } from '@clusterkit/g
 import type { Declared, State } from '@clusterkit/graph/internal';
 import { asking, readRecord, writeRecord } from '@clusterkit/graph/internal/backends';
 import { failure } from '@clusterkit/hcl';
+import type { Invocation } from '../command.ts';
+import { usageError } from '../flags.ts';
+import { openWorkspaces } from '../project.ts';
+import { printable } from '../render/text.ts';
+import type { Say } from '../views/narrator.ts';
+import { loadState, withLock } from './access.ts';
 import { CHANGE_REMEDY, configuredBackend, hasSameArguments, homeAt } from './backends.ts';
-import type { Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import type { Say } from './installation.ts';
-import { knownHostsFile, openWorkspaces } from './project.ts';
-import { printable } from './render/text.ts';
-import { loadState, withLock } from './state-access.ts';
-import { encryptionOf, recordPathOf, workspacesIn, type StateHome } from './state-home.ts';
+import { encryptionOf, knownHostsFile, recordPathOf, workspacesIn, type StateHome } from './home.ts';
 
 interface Place {
   readonly home: StateHome;

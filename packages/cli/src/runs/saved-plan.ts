@@ -3,11 +3,10 @@ import { envelopeOf, noCipher, readPlanFile, variableValue } from '@clusterkit/g
 import type { Cipher, InputValue, Plan, Variable } from '@clusterkit/graph/internal';
 import { failure, identical } from '@clusterkit/hcl/internal';
 import type { Value } from '@clusterkit/hcl/internal';
-import type { Invocation } from './command.ts';
-import { SAVED_DEPLOYMENT } from './deployment.ts';
-import { askForMissing, givenInputs, loadProject, loadProjectSettings } from './project.ts';
-import type { Project } from './project.ts';
-import { encryptionOf } from './state-home.ts';
+import type { Invocation } from '../command.ts';
+import { SAVED_DEPLOYMENT } from '../front-ends/deployment-flags.ts';
+import { askForMissing, givenInputs, loadProject, loadProjectSettings, type Project } from '../project.ts';
+import { encryptionOf } from '../state/home.ts';
 
 type Variables = ReadonlyMap<string, Variable>;
 
@@ -65,7 +64,7 @@ export async function loadSavedPlan(
     return {
       plan,
       place,
-      project: (await import('./front-ends/deployment-manager.ts')).reopen(invocation, deployment),
+      project: (await import('../front-ends/deployment-manager.ts')).reopen(invocation, deployment),
     };
   const project = await loadProject(invocation, {
     files,

@@ -3,12 +3,13 @@ import { resolve } from 'node:path';
 import { installProviders, ProviderChoice, providerNeeds } from '@clusterkit/graph/internal';
 import type { Choice, Demand, ProviderEvent, ProviderNeed, ProviderTable } from '@clusterkit/graph/internal';
 import { pluginProvider, residenceOf } from '@clusterkit/providers-core/plugin';
-import type { Invocation } from './command.ts';
-import { invalidValue, usageError, type FlagTable } from './flags.ts';
-import type { Say } from './installation.ts';
-import { dataDirectoryOf, providers } from './project.ts';
-import { providerPackages } from './provider-packages.ts';
-import { printable } from './render/text.ts';
+import type { Invocation } from '../command.ts';
+import { invalidValue, usageError, type FlagTable } from '../flags.ts';
+import { dataDirectoryOf } from '../project.ts';
+import { printable } from '../render/text.ts';
+import type { Say } from '../views/narrator.ts';
+import { providers } from './built-in.ts';
+import { providerPackages } from './packages.ts';
 
 /** These stand in for nothing, so a package of the same name would be a stranger's. */
 const OUR_OWN = /^terraform\.io\/builtin\/|^clusterkit\/|^hashicorp\/(k3s|cni)$/;

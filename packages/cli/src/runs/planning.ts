@@ -1,17 +1,12 @@
 // The flags that plan, apply, destroy and refresh have in common, and their meaning for the engine.
 import { resolve } from 'node:path';
 import { parseInstanceAddress, parseSelector } from '@clusterkit/graph';
-import type { PlanMode, PlanOptions, RunOptions, Selector } from '@clusterkit/graph';
+import type { PlanMode, PlanOptions, Selector } from '@clusterkit/graph';
 import { decodeText } from '@clusterkit/hcl/internal';
 import { readBounded } from '@clusterkit/hcl/internal/node';
-import type { Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import type { FlagTable } from './flags.ts';
-import { engineOptions } from './project.ts';
-import type { Project } from './project.ts';
-import { emulatorFlags, inputFlags, variableFlags } from './shared-flags.ts';
-import type { RunState } from './state-access.ts';
-import type { RunView } from './views/run-view.ts';
+import type { Invocation } from '../command.ts';
+import { usageError, type FlagTable } from '../flags.ts';
+import { emulatorFlags, inputFlags, variableFlags } from '../shared-flags.ts';
 
 export const parallelismFlags: FlagTable = {
   parallelism: { value: 'N', help: 'Run this many operations at once. 10 by default.' },
@@ -73,17 +68,4 @@ export function planChoices(invocation: Invocation, fixedMode?: PlanMode): PlanC
   const unmanaged = replace.find((address) => address.mode !== 'managed');
   if (unmanaged) throw usageError('Invalid value for -replace', `${unmanaged.text} is not a managed resource.`);
   return { mode, refresh, targets, excludes, replace };
-}
-
-/** The caller holds the lock, so that nobody can change the state between plan and apply. */
-export function runOptions(invocation: Invocation, project: Project, access: RunState, view?: RunView): RunOptions {
-  const options = engineOptions(invocation, project, access);
-  return {
-    ...options,
-    store: access.store,
-    handled: ['backend', 'encryption'],
-    lock: false,
-    parallelism: invocation.flags.positiveInteger('parallelism'),
-    onEvent: (event) => (event.type === 'warning' ? options.onEvent?.(event) : view?.progress(event)),
-  };
 }

@@ -1,15 +1,15 @@
 import { apply, hasChanges, plan } from '@clusterkit/graph';
 import type { EngineEvent, Plan, PlanMode, RunOptions } from '@clusterkit/graph';
-import type { Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import type { FlagTable } from './flags.ts';
-import { withProject } from './front-ends/table.ts';
+import type { Invocation } from '../command.ts';
+import { usageError, type FlagTable } from '../flags.ts';
+import { withProject } from '../front-ends/table.ts';
+import { requireFiles, type Project } from '../project.ts';
+import { showSensitiveFlags, stateWriteFlags } from '../shared-flags.ts';
+import { openRunState, withLock } from '../state/access.ts';
+import type { RunView } from '../views/run-view.ts';
+import { runOptions } from './engine.ts';
 import { warnAcrossProviders } from './plan-warnings.ts';
-import { planChoices, type PlanChoices, refreshFlags, runFlags, runOptions, scopeFlags } from './planning.ts';
-import { requireFiles, type Project } from './project.ts';
-import { showSensitiveFlags, stateWriteFlags } from './shared-flags.ts';
-import { openRunState, withLock } from './state-access.ts';
-import type { RunView } from './views/run-view.ts';
+import { planChoices, refreshFlags, runFlags, scopeFlags, type PlanChoices } from './planning.ts';
 
 export const applyFlags: FlagTable = {
   'auto-approve': { help: 'Do not ask before making changes.' },

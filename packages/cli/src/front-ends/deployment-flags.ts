@@ -1,9 +1,8 @@
 // The flags that name a Deployment Manager deployment, and their meaning for the expander.
 import type { ExpandOptions } from '@clusterkit/compat/deployment-manager';
 import type { Settings } from '@clusterkit/graph/internal';
-import type { Invocation } from './command.ts';
-import { invalidValue, usageError } from './flags.ts';
-import type { FlagTable } from './flags.ts';
+import type { Invocation } from '../command.ts';
+import { invalidValue, usageError, type FlagTable } from '../flags.ts';
 
 export const STATE_SUFFIX = '.tfstate';
 /** The name under which a saved plan carries its expanded deployment. */

@@ -7,9 +7,9 @@ import { decodeSource, Diagnostics } from '@clusterkit/hcl';
 import { isKubernetesError, parseKubeconfig, targetOf } from '@clusterkit/providers-core/kubernetes';
 import type { KubernetesTarget } from '@clusterkit/providers-core/kubernetes';
 import type { Emulator, EmulatorOptions } from '@clusterkit/providers-gcp/emulator';
-import type { Command, Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import { emulatedStatePath, emulatorFolder, withLock } from './state-access.ts';
+import type { Command, Invocation } from '../command.ts';
+import { usageError } from '../flags.ts';
+import { emulatedStatePath, emulatorFolder, withLock } from '../state/access.ts';
 
 const NOTICE = 'Emulated: no Google Cloud object here is real, and the state is kept apart from your real state.';
 const STILL_REAL = 'Provisioners and other providers, such as local, helm and k3s, still act for real.';

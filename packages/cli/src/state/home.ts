@@ -18,9 +18,9 @@ import type {
 import { coreBackends } from '@clusterkit/providers-core/internal/backends';
 import { googleBackends, googleKeyProviders } from '@clusterkit/providers-gcp/internal/backends';
 import { failure } from '@clusterkit/hcl';
-import type { Invocation } from './command.ts';
-import { usageError } from './flags.ts';
-import { dataDirectoryOf, loadProjectSettings, openWorkspaces } from './project.ts';
+import type { Invocation } from '../command.ts';
+import { usageError } from '../flags.ts';
+import { dataDirectoryOf, loadProjectSettings, openWorkspaces } from '../project.ts';
 
 export const backends: BackendTable = new Map([...googleBackends, ...coreBackends]);
 
@@ -31,6 +31,10 @@ export interface StateHome {
   /** The state's file, or the name beside which a remote state has its journal, backups and host keys. */
   pathOf(workspace: string): string;
   storeOf(workspace: string, backupPath?: string | false): EditableStore;
+}
+
+export function knownHostsFile(statePath: string): string {
+  return `${statePath}.known_hosts`;
 }
 
 export function recordPathOf(invocation: Invocation): string {

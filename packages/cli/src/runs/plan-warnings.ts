@@ -1,5 +1,5 @@
 import type { Plan } from '@clusterkit/graph';
-import type { Ui } from './ui.ts';
+import type { Ui } from '../ui.ts';
 
 /** For what no one provider can see, since it spans the resources of several. */
 export async function warnAcrossProviders({ changes, targets, excludes }: Plan, ui: Ui): Promise<void> {

@@ -7,9 +7,9 @@ import { withSudo, type Environment, type Shell } from '@clusterkit/graph/intern
 import { decodeText } from '@clusterkit/hcl/internal';
 import { KnownHosts, SshPool } from '@clusterkit/providers-core/hosts';
 import { readBounded } from '@clusterkit/hcl/internal/node';
-import type { Invocation } from './command.ts';
-import { invalidValue, usageError } from './flags.ts';
-import { sshFlags } from './shared-flags.ts';
+import type { Invocation } from '../command.ts';
+import { invalidValue, usageError } from '../flags.ts';
+import { sshFlags } from '../shared-flags.ts';
 
 const RESOURCE_TIMEOUT_MS = 5 * 60 * 1000;
 const COMMAND_TIMEOUT_MS = 30_000;
