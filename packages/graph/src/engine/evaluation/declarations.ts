@@ -97,7 +97,7 @@ function evaluateVariable(walk: Walk, node: VariableNode, instance: ModuleInstan
   const open = !instance.parent && (phase === 'validate' || (phase === 'inspect' && !input && !variable.default));
   const value = open ? unknownVariable(variable) : variableValue(variable, input);
   walk.run.secrets.add(value);
-  walk.footprint.add(value, input?.range, diagnostics);
+  walk.footprint.add(value, blameRange(variable, input?.range), diagnostics);
   // While validating, a module must be right for any input, but its own validations see the one that it got.
   instance.values.set(node.name, phase === 'validate' ? unknownVariable(variable) : value);
   if (variable.validations.length > 0) instance.values.set(validationName(variable.name), value);
