@@ -97,6 +97,8 @@ export interface TextResponse {
   /** After redirects. */
   readonly url: string;
   readonly text: string;
+  /** For a reader that must refuse what is not UTF-8. */
+  readonly bytes: Uint8Array;
   header(name: string): string | undefined;
 }
 
@@ -113,6 +115,7 @@ export function fetchText(options: RequestOptions): Promise<TextResponse> {
       chunks.push(chunk);
     }
     const header = (name: string): string | undefined => response.headers[name.toLowerCase()]?.toString();
-    return { url: response.url, text: new TextDecoder().decode(Buffer.concat(chunks)), header };
+    const bytes = Buffer.concat(chunks);
+    return { url: response.url, text: new TextDecoder().decode(bytes), bytes, header };
   });
 }

@@ -2,4 +2,5 @@
 export * from './index.ts';
 export { newestMajor } from './pins.ts';
 export { jsonAsYaml } from './kubernetes/data.ts';
+export { durationShape, milliseconds, timeoutField } from './timeouts.ts';
 export { LONGEST_TIMER_MS, poll } from './waiting.ts';

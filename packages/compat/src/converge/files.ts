@@ -77,7 +77,7 @@ export class FileReader {
 
   async #bytes(url: URL): Promise<Uint8Array> {
     if (url.protocol !== 'file:') {
-      return Buffer.from((await fetchText({ ...this.#request, url: url.href, maxBytes: MOST_BYTES })).text);
+      return (await fetchText({ ...this.#request, url: url.href, maxBytes: MOST_BYTES })).bytes;
     }
     const status = await stat(url);
     if (!status.isFile() || status.size > MOST_BYTES)

@@ -117,7 +117,8 @@ test('a health check warns, and a wait tries as often as it may', async () => {
 });
 
 test('wait.port finds a server, and a module comes from it', async () => {
-  const files: Files = {
+  const files = {
+    '/latin1.hcl': Buffer.from(writing('out', 'café'), 'latin1'),
     '/lib/a.hcl': 'module "b.hcl" "b" {}',
     '/lib/b.hcl': writing('out', 'remote'),
     '/local.hcl': 'module "file:///a.hcl" "a" {}',
@@ -132,6 +133,9 @@ test('wait.port finds a server, and a module comes from it', async () => {
   expect([(await apply()).code, read('out'), (await run('plan', '-detailed-exitcode')).code]).toEqual([0, 'remote', 0]);
   expect((await scene(`module "http://127.0.0.1:${port}/local.hcl" "a" {}`).run('validate')).stderr).toContain(
     'Invalid module source',
+  );
+  expect((await scene(`module "http://127.0.0.1:${port}/latin1.hcl" "a" {}`).run('validate')).stderr).toContain(
+    'UTF-8',
   );
   server.close().closeAllConnections();
   expect((await scene(`wait.port "p" { host = "127.0.0.1", port = ${port}, max_retry = 1 }`).apply()).stderr).toContain(

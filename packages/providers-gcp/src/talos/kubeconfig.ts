@@ -10,8 +10,10 @@ import {
   type Attributes,
   type Inputs,
 } from '@clusterkit/graph/internal/provider';
+import { parseDuration } from '@clusterkit/hcl/internal';
+import { durationShape, timeoutField } from '@clusterkit/providers-core/internal';
 import { clientFields, toBase64, expiresWithin, publicText } from './credentials.ts';
-import { durationShape, millisecondsOf, nodeFields, openNode, planEndpoint, timeoutField } from './node-arguments.ts';
+import { nodeFields, openNode, planEndpoint } from './node-arguments.ts';
 
 const MAX_ARCHIVE_BYTES = 1 << 22;
 
@@ -58,7 +60,7 @@ const resourceFields = {
 
 /** Its certificate is near its end, or it belongs to a cluster that has been replaced. */
 function isStale(inputs: Inputs<typeof resourceFields>, prior: Attributes<typeof resourceFields>): boolean {
-  const margin = millisecondsOf(inputs.certificate_renewal_duration);
+  const margin = Number(parseDuration(inputs.certificate_renewal_duration)) / 1e6;
   return (
     inputs.client_configuration.ca_certificate !== prior.client_configuration.ca_certificate ||
     expiresWithin(prior.kubernetes_client_configuration.client_certificate, margin)

@@ -10,8 +10,9 @@ import {
   type Inputs,
   type Operation,
 } from '@clusterkit/graph/internal/provider';
+import { timeoutField } from '@clusterkit/providers-core/internal';
 import { patchesField } from './configuration.ts';
-import { nodeFields, openNode, planEndpoint, timeoutField } from './node-arguments.ts';
+import { nodeFields, openNode, planEndpoint } from './node-arguments.ts';
 import { withPatches } from './patches.ts';
 import { isMapping, parseDocuments, sameTree, writeDocuments, type Tree } from './tree.ts';
 

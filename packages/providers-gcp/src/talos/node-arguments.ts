@@ -1,18 +1,9 @@
-import { optional, optionalComputed, required, shape, type Draft, type Inputs } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl/internal';
+import { optionalComputed, required, shape, type Draft, type Inputs } from '@clusterkit/graph/provider';
+import { milliseconds } from '@clusterkit/providers-core/internal';
 import { clientShape } from './credentials.ts';
 import type { NodeClient } from './node-client.ts';
 
 const DEFAULT_TIMEOUT = '10m';
-
-export const durationShape = shape.checked(shape.string, (text) =>
-  (parseDuration(text) ?? 0n) > 0n ? undefined : 'must be a duration such as "10m"',
-);
-export const timeoutField = optional(durationShape);
-
-export function millisecondsOf(duration: string): number {
-  return Number(parseDuration(duration)! / 1_000_000n);
-}
 
 /** What every type that talks to a node takes. */
 export const nodeFields = {
@@ -31,9 +22,5 @@ export async function openNode(
   signal: AbortSignal,
 ): Promise<NodeClient> {
   const { NodeClient } = await import('./node-client.ts');
-  return new NodeClient(
-    { node, endpoint: endpoint ?? node, client },
-    millisecondsOf(timeout ?? DEFAULT_TIMEOUT),
-    signal,
-  );
+  return new NodeClient({ node, endpoint: endpoint ?? node, client }, milliseconds(timeout ?? DEFAULT_TIMEOUT), signal);
 }
