@@ -1,8 +1,15 @@
 // State is the object PREFIX/WORKSPACE.tfstate. Its lock is PREFIX/WORKSPACE.tflock, whose generation is the lock's ID.
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { posix, resolve } from 'node:path';
-import { defineConfigurable, needed, optional, parseLockHolder, shape } from '@clusterkit/graph/internal/provider';
+import { posix } from 'node:path';
+import {
+  defineConfigurable,
+  needed,
+  optional,
+  parseLockHolder,
+  shape,
+  userPath,
+} from '@clusterkit/graph/internal/provider';
 import type {
   BackendClient,
   BackendLocks,
@@ -121,10 +128,7 @@ function protectionOf(settings: Settings, { env, directory }: Surroundings): Pro
   const given = settings.encryption_key || env['GOOGLE_ENCRYPTION_KEY'];
   if (!given) return { query: { kmsKeyName } };
   if (kmsKeyName) throw new Error('Set only one of "encryption_key" and "kms_encryption_key".');
-  const path = resolve(
-    directory,
-    given.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
-  );
+  const path = userPath(given, { env, directory });
   const key = Buffer.from(existsSync(path) ? decodeText(path, readBounded(path)) : given, 'base64');
   if (key.length !== 32) throw new Error('"encryption_key" must be 32 bytes in base64, or a file that holds that.');
   const headers = {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createHttpClient, type Environment } from '@clusterkit/artifacts/internal';
+import { userPath } from '@clusterkit/graph/internal/provider';
 import { MAX_FILE_MIB, readBounded } from '@clusterkit/hcl/internal/node';
 import type { Clock } from './clock.ts';
 import { GoogleApiError } from './error.ts';
@@ -45,10 +46,7 @@ function bytesIfReadable(path: string): Buffer | undefined {
 
 /** The setting may be a mangled key and not a path, so no message quotes it. */
 async function readKey(origin: string, setting: string, { env, directory }: CredentialOptions): Promise<ApiObject> {
-  const path = resolve(
-    directory,
-    setting.replace(/^~(?=\/)/, () => env['HOME'] ?? '~'),
-  );
+  const path = userPath(setting, { env, directory });
   const bytes = setting.trimStart().startsWith('{') ? Buffer.from(setting) : bytesIfReadable(path);
   const key = bytes && parseObject(new TextDecoder().decode(bytes));
   if (key && textAt(key, 'type') !== '') return key;
