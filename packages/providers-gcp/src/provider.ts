@@ -1,13 +1,8 @@
 import { notYetKnown, pathTo } from '@clusterkit/graph/internal/provider';
 import type { AppliedObject, ApplyRequest, BlockSchema, Call, Environment } from '@clusterkit/graph/internal/provider';
-import type { EphemeralObject, PlannedObject, PlanRequest, Provider } from '@clusterkit/graph/internal/provider';
-import type {
-  ProviderContext,
-  ProviderObject,
-  ResourceMode,
-  ResourceSchema,
-} from '@clusterkit/graph/internal/provider';
-import type { ExamineRequest, Finding, StoredAttributes } from '@clusterkit/graph/internal/provider';
+import type { EphemeralObject, ExamineRequest, Finding, PlannedObject } from '@clusterkit/graph/internal/provider';
+import type { PlanRequest, Provider, ProviderContext, ProviderObject } from '@clusterkit/graph/internal/provider';
+import type { ResourceMode, ResourceSchema, StoredAttributes } from '@clusterkit/graph/internal/provider';
 import { nullValue, type Value } from '@clusterkit/hcl';
 import { newestMajor } from '@clusterkit/providers-core/internal';
 import { GoogleClient } from './client/client.ts';
@@ -16,16 +11,14 @@ import { isGoogleApiError } from './client/error.ts';
 import { isApiObject } from './client/request.ts';
 import { Examiner } from './examination.ts';
 import { checkSlots, refuseUnimplemented, refuseValue } from './model/checking.ts';
-import { create, decodeIntent, encodeIntent, newIntent, recover, type Intent } from './model/creating.ts';
-import { holdsUnknown, isSameData, isZero, toData, toValue, UNKNOWN, type Attributes } from './model/data.ts';
-import { differsAt, planObject, replacedPaths } from './model/difference.ts';
-import { planLabels } from './model/labels.ts';
+import { create, decodeIntent, encodeIntent, recover, type Intent } from './model/creating.ts';
+import { attributesOf, holdsUnknown, isGiven, isSameData, toValue, type Attributes } from './model/data.ts';
 import { withBlocks } from './model/mapping.ts';
 import { readSchema } from './model/notation.ts';
-import { fill, matchTemplate, placeNames } from './model/place.ts';
+import { matchTemplate } from './model/place.ts';
+import { impliedPlaces, planChange } from './model/planning.ts';
 import { schemas } from './model/schemas.ts';
 import { resourceType, type ResourceType } from './model/slot.ts';
-import type { Scope } from './model/table.ts';
 import { applyUpdates, destroy } from './model/updating.ts';
 import { Work, type Task } from './model/work.ts';
 import { dataSources } from './resources/data-sources.ts';
@@ -44,8 +37,8 @@ export interface GoogleOptions {
 const releases = { 3: 90, 4: 85, 5: 45, 6: 50, 7: 99 };
 const notations: Readonly<Record<ResourceMode, Readonly<Record<string, string>>>> = schemas;
 
-const attributesOf = (value: Value, unknown?: null): Attributes => toData(value, unknown) as Attributes;
-const named = (planned: Value, { name }: Intent): Attributes => ({
+/** What was planned, under the name that was made up for it. */
+const toCreate = (planned: Value, { name }: Intent): Attributes => ({
   ...attributesOf(planned, null),
   ...(name && { name }),
 });
@@ -119,10 +112,8 @@ export class GoogleProvider implements Provider {
   async validate(mode: ResourceMode, name: string, value: Value, call: Call): Promise<void> {
     const config = attributesOf(value);
     if (mode !== 'managed') {
-      const given = dataSources[name]!.refused?.filter(
-        (refused) => config[refused] !== UNKNOWN && !isZero(config[refused]),
-      );
-      for (const refused of given ?? []) refuseUnimplemented(name, refused, pathTo(refused), call);
+      for (const refused of dataSources[name]!.refused ?? [])
+        if (isGiven(config, refused)) refuseUnimplemented(name, refused, pathTo(refused), call);
       return;
     }
     const { slots, table } = this.#type(name);
@@ -133,7 +124,6 @@ export class GoogleProvider implements Provider {
 
   async configure(value: Value): Promise<void> {
     const config = attributesOf(value);
-
     const pending = holdsUnknown({ ...config, default_labels: null });
     this.#settings = readSettings(config, this.#context, this.#settings.major, pending);
     if (pending) return;
@@ -164,50 +154,8 @@ export class GoogleProvider implements Provider {
     return isSameData(found, work.attributes) ? current : { ...current, value: toValue(type.type, found) };
   }
 
-  /** The project, region, zone or location of a new object, where its configuration leaves them to the provider. */
-  #places({ slots, table }: ResourceType, scope: Scope, config: Attributes): Attributes {
-    const implied = table.locate?.(config) ?? {};
-    const open = slots.filter(
-      ({ name, computed, field }) => placeNames.includes(name) && computed && !config[name] && !field?.sticky,
-    );
-    if (this.#settings.pending) return {};
-    return Object.fromEntries(open.map(({ name }) => [name, implied[name] ?? fill(`{${name}}`, scope)]));
-  }
-
   async plan(request: PlanRequest, call: Call): Promise<PlannedObject> {
-    const type = this.#type(request.type);
-    const { slots, table } = type;
-    const config = attributesOf(request.config);
-    const prior = request.prior.value.kind === 'null' ? undefined : attributesOf(request.prior.value);
-    if (!request.config.whollyKnown)
-      checkSlots(
-        slots.filter(({ field }) => !field || field.fields),
-        config,
-        { owner: type.name, call, unknownIsSet: true },
-      );
-    const scopeOf = (attributes: Attributes): Scope => ({ settings: this.#settings, attributes });
-    let planned = planObject(slots, prior, config, scopeOf({ ...prior, ...config }));
-    if (!prior) planned = { ...planned, ...this.#places(type, scopeOf(planned), config) };
-    // Labels that are left to a template are unknown, but none of them is this object's to manage.
-    const own = table.inherits && !prior ? { labels: config['labels'] } : {};
-    planned = { ...planned, ...planLabels(table, scopeOf({ ...planned, ...own }), prior) };
-    planned = { ...planned, ...(await table.plan?.(scopeOf(planned), prior, config)) };
-    if (!prior)
-      return { value: toValue(type.type, planned), private: encodeIntent(newIntent(table, config)), lenient: true };
-    const broken = decodeIntent(request.prior.private).failed === true;
-    if (!broken && isSameData(prior, planned)) return { ...request.prior, lenient: true };
-    const stuck = table.unimplementedUpdates?.find((name) => differsAt(slots, name, prior, planned));
-    const replaced = replacedPaths(slots, prior, planned);
-    if (stuck && replaced.length === 0 && request.config.whollyKnown) {
-      const remedy = "Taint the object to replace it, or make the change with Google's own provider.";
-      throw new Error(`The built-in Google provider cannot change ${stuck} in place. ${remedy}`);
-    }
-    return {
-      value: toValue(type.type, broken ? { ...planned, id: UNKNOWN } : planned),
-      private: request.prior.private,
-      requiresReplace: broken ? [pathTo('id')] : replaced,
-      lenient: true,
-    };
+    return planChange(this.#type(request.type), this.#settings, request, call);
   }
 
   async apply(request: ApplyRequest, call: Call): Promise<AppliedObject> {
@@ -222,10 +170,9 @@ export class GoogleProvider implements Provider {
     }
     if (prior.kind === 'null') {
       const intent = decodeIntent(planned.private);
-
       const journal = async (progress: Intent): Promise<void> => request.journal?.(encodeIntent(progress));
       const { attributes, failure } = await inAnyOrder(request, 'missing', () => {
-        const work = this.#work({ type, action: 'create', signal, attributes: named(planned.value, intent) });
+        const work = this.#work({ type, action: 'create', signal, attributes: toCreate(planned.value, intent) });
         return work.queued(() => create(work, intent, journal));
       });
       if (failure) call.report({ severity: 'error', summary: 'Cannot create the object', detail: failure.message });
@@ -245,7 +192,7 @@ export class GoogleProvider implements Provider {
     const intent = decodeIntent(planned.private);
     // Not under the create's own timeout, which may be the very one that was too short.
     const found = await recover(
-      this.#work({ type, action: 'read', signal, attributes: named(planned.value, intent) }),
+      this.#work({ type, action: 'read', signal, attributes: toCreate(planned.value, intent) }),
       intent,
     );
     return { value: toValue(type.type, found?.attributes), private: found?.failure && encodeIntent({ failed: true }) };
@@ -257,7 +204,7 @@ export class GoogleProvider implements Provider {
     const { importPath = table.path, importForm = importPath } = table;
     const given = table.parseId ? table.parseId(id) : matchTemplate(importPath, id);
     if (!given) throw new Error(`"${id}" is not the id of a ${name}, which has the form ${importForm}.`);
-    const places = this.#places(type, { settings: this.#settings, attributes: given }, given);
+    const places = impliedPlaces(type, { settings: this.#settings, attributes: given }, given);
     const attributes = { ...given, ...places, id };
     const more = await table.imported?.(this.#work({ type, action: 'read', signal, attributes }));
     return { value: toValue(type.type, withBlocks(slots, { ...attributes, ...more })) };

@@ -1,10 +1,9 @@
 // The provider block, and the variables that stand in for it.
 import { pathTo, type Call, type ProviderContext } from '@clusterkit/graph/provider';
-import { parseDuration } from '@clusterkit/hcl/internal';
 import type { ClientOptions } from './client/client.ts';
 import { services } from './client/endpoints.ts';
 import { textAt } from './client/request.ts';
-import { refuseUnimplemented, refuseValue } from './model/checking.ts';
+import { deletionPolicies, durationOf, refuseUnimplemented, refuseValue } from './model/checking.ts';
 import { isZero, stringsOf, UNKNOWN, type Attributes } from './model/data.ts';
 import { lastSegment } from './model/place.ts';
 
@@ -25,23 +24,18 @@ export interface Settings {
 
 const durations = ['poll_interval', 'request_timeout'];
 const choices: Readonly<Record<string, readonly string[]>> = {
-  deletion_policy: ['DELETE', 'ABANDON', 'PREVENT'],
+  deletion_policy: deletionPolicies,
   terraform_attribution_label_addition_strategy: ['CREATION_ONLY', 'PROACTIVE'],
   universe_domain: ['googleapis.com'],
 };
 const refused = ['batching', 'external_credentials', 'prefer_regional_endpoints'];
-
-export function milliseconds(duration: string): number | undefined {
-  const nanoseconds = duration === '' ? undefined : parseDuration(duration);
-  return nanoseconds === undefined || nanoseconds <= 0n ? undefined : Math.ceil(Number(nanoseconds) / 1e6);
-}
 
 /** The endpoint of an API that no built-in type calls needs no refusal: nothing is sent there. */
 export function checkProviderBlock(config: Attributes, call: Call): void {
   for (const [name, value] of Object.entries(config)) {
     if (isZero(value) || value === UNKNOWN) continue;
     if (refused.includes(name)) refuseUnimplemented('the provider block', name, pathTo(name), call);
-    if (durations.includes(name) && milliseconds(value as string) === undefined) {
+    if (durations.includes(name) && durationOf(value as string) === undefined) {
       refuseValue(`The argument ${name} must be a duration, such as "10s".`, pathTo(name), call);
     }
     if (choices[name]?.includes(value as string) === false) {
@@ -68,16 +62,16 @@ export function readSettings(
     ];
     return lastSegment(textAt(config, name) || (variables.map((variable) => env[variable]).find(Boolean) ?? ''));
   };
-  const zone = place('zone', 'COMPUTE_ZONE');
   const attributed = config['add_terraform_attribution_label'] ?? major >= 6;
   const proactive = config['terraform_attribution_label_addition_strategy'] === 'PROACTIVE';
+  const strategy = proactive ? 'PROACTIVE' : 'CREATION_ONLY';
   return {
     major,
     project: place('project', 'CORE_PROJECT', 'GOOGLE_CLOUD_PROJECT'),
     region: place('region', 'COMPUTE_REGION'),
-    zone,
+    zone: place('zone', 'COMPUTE_ZONE'),
     labels: config['default_labels'],
-    attribution: attributed ? (proactive ? 'PROACTIVE' : 'CREATION_ONLY') : undefined,
+    attribution: attributed ? strategy : undefined,
     deletionPolicy: textAt(config, 'deletion_policy') || 'DELETE',
     directory,
     pending,
@@ -97,8 +91,8 @@ export function readClientOptions(config: Attributes, { env, directory }: Provid
     billingProject: textAt(config, 'billing_project'),
     userProjectOverride: (config['user_project_override'] ?? undefined) as boolean | undefined,
     requestReason: textAt(config, 'request_reason'),
-    pollInterval: milliseconds(textAt(config, 'poll_interval')),
-    requestTimeout: milliseconds(textAt(config, 'request_timeout')),
+    pollInterval: durationOf(textAt(config, 'poll_interval')),
+    requestTimeout: durationOf(textAt(config, 'request_timeout')),
     endpoints: Object.fromEntries(
       Object.keys(services).map((name) => [name, textAt(config, `${name}_custom_endpoint`)]),
     ),

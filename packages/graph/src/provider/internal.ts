@@ -15,6 +15,7 @@ export {
 export { parseLockHolder } from '../backend/client.ts';
 export type { BackendClient, BackendLocks, LockHolder, StoredDocument, WriteOutcome } from '../backend/client.ts';
 export type { KeySource } from '../encryption/cipher.ts';
+export { groupBy } from '../grouping.ts';
 export { impliedType } from '../schema/implied-type.ts';
 export { normalizeLenient } from '../schema/lenient.ts';
 export { wholeSource } from '../provider-address.ts';

@@ -2,6 +2,7 @@ export * from './function.ts';
 export { typeText, valueToHcl } from './hcl-text.ts';
 export {
   addressText as ipAddressText,
+  includes as ipNetworkContains,
   parseAddress as parseIpAddress,
   parseNetwork as parseIpNetwork,
   sizeOf as ipNetworkSize,

@@ -45,6 +45,11 @@ export function parseNetwork(text: string): Network | undefined {
   return { ...network, value: address.value - (address.value % sizeOf(network)) };
 }
 
+export function includes(outer: Network, inner: Network): boolean {
+  const isInRange = inner.value >= outer.value && inner.value + sizeOf(inner) <= outer.value + sizeOf(outer);
+  return inner.bits === outer.bits && isInRange;
+}
+
 /** An address in `::ffff:0:0/96` counts, and is written, as the IPv4 address inside it. */
 export function unmapped(network: Network): Network {
   if (network.value >> 32n !== 0xffffn) return network;

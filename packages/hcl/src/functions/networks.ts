@@ -1,7 +1,7 @@
 import { listType, stringType, stringValue } from '../values/index.ts';
 import type { Value } from '../values/index.ts';
 import { FunctionError } from './function.ts';
-import { addressText, networkText, parseAddress, parseNetwork, sizeOf, unmapped } from './ip-address.ts';
+import { addressText, includes, networkText, parseAddress, parseNetwork, sizeOf, unmapped } from './ip-address.ts';
 import type { Network } from './ip-address.ts';
 import {
   bigIntegerOf,
@@ -74,7 +74,7 @@ function contains(prefix: string, candidate: string): boolean {
   const address = parseAddress(candidate);
   const inner = unmapped(address ? { ...address, length: address.bits } : networkOf(candidate, 1));
   if (inner.bits !== outer.bits) throw new FunctionError('both arguments must be IPv4, or both IPv6');
-  return inner.value >= outer.value && inner.value + sizeOf(inner) <= outer.value + sizeOf(outer);
+  return includes(outer, inner);
 }
 
 export function networkFunctions(): FunctionGroup {

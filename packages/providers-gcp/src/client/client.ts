@@ -4,7 +4,7 @@ import { createHttpClient, isArtifactError, redactUrls } from '@clusterkit/artif
 import { systemClock, type Clock } from './clock.ts';
 import { defaultScopes, obtainToken, TokenCache, type CredentialOptions, type Token } from './credentials.ts';
 import { endpointOf, type Endpoints } from './endpoints.ts';
-import { failureOf, GoogleApiError, isGoogleApiError } from './error.ts';
+import { failureOf, GoogleApiError, isGoogleApiError, type FailureKind } from './error.ts';
 import { isFinished, operationFailure, operationOf, type Operation } from './operation.ts';
 import { isApiObject, objectsIn, parseObject, textAt } from './request.ts';
 import type { ApiObject, ApiRequest, ApiResponse, Limits } from './request.ts';
@@ -37,6 +37,15 @@ const LONGEST_PAUSE = 10_000;
 /** The Compute methods that take none have a fingerprint or an etag instead. */
 const withoutRequestId = /\/global\/[^/]+\/[^/]+\/setLabels$|\/setIamPolicy$/;
 const neverSent = new Set(['ECONNREFUSED', 'EAI_AGAIN', 'ENOTFOUND', 'ENETUNREACH', 'EHOSTUNREACH']);
+
+function mostAttempts(kind: FailureKind, repeatable: boolean): number {
+  if (kind === 'busy') return Infinity;
+  if (kind === 'rate') return MAX_ATTEMPTS.rate;
+  return kind === 'unreachable' || (kind === 'uncertain' && repeatable) ? MAX_ATTEMPTS.fault : 1;
+}
+
+/** A view, since an upload may be too large to copy. */
+const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Speaks to Google's REST APIs. It reads no credential and loads no library until the first request. */
 export class GoogleClient {
@@ -196,10 +205,10 @@ export class GoogleClient {
         continue;
       }
       if (kind === 'uncertain') doubt = outcome;
-      const fault = kind === 'unreachable' || (kind === 'uncertain' && repeatable);
-      const again = kind === 'busy' || attempt < (fault ? MAX_ATTEMPTS.fault : kind === 'rate' ? MAX_ATTEMPTS.rate : 0);
-      // A later attempt that never arrived says nothing about an earlier one that may have.
-      if (!again || this.clock.now() >= deadline) throw (fault || kind === 'rate') && doubt ? doubt : outcome;
+      if (attempt >= mostAttempts(kind, repeatable) || this.clock.now() >= deadline) {
+        // A later attempt that was never carried out says nothing about an earlier one that may have been.
+        throw doubt && (kind === 'unreachable' || kind === 'rate') ? doubt : outcome;
+      }
       await this.pause(attempt, signal);
     }
   }
@@ -241,24 +250,18 @@ export class GoogleClient {
     const subject = `${method} ${url.origin}${url.pathname}`;
     const http = await (this.#http ??= createHttpClient({ env: this.#options.env }));
     try {
-      const {
-        statusCode: status,
-        headers,
-        rawBody,
-      } = await http(url, {
+      const response = await http(url, {
         method,
         signal: signal && this.#follower(signal),
         headers: this.#headers(request, token),
-        body:
-          body instanceof Uint8Array
-            ? Buffer.from(body.buffer, body.byteOffset, body.length)
-            : body && JSON.stringify(body),
+        body: body instanceof Uint8Array ? bufferOf(body) : body && JSON.stringify(body),
         responseType: 'buffer',
         throwHttpErrors: false,
         followRedirect: false,
         timeout: { request: this.#options.requestTimeout },
       });
-      const bytes = Buffer.from(rawBody.buffer, rawBody.byteOffset, rawBody.length);
+      const { statusCode: status, headers } = response;
+      const bytes = bufferOf(response.rawBody);
       if (status >= 200 && status < 300) return { status, headers, body: bytes };
       const error = parseObject(bytes.toString())?.['error'];
       return failureOf(`${subject} answered ${status}`, status, isApiObject(error) ? error : {}, token.value);

@@ -23,7 +23,7 @@ export type Service = keyof typeof services;
 export type Endpoints = Readonly<Partial<Record<Service, string>>>;
 
 /** Ends in a slash. `location` goes into the host name of a regional service. */
-export function endpointOf(service: Service, custom: Endpoints, env: Environment, location = ''): string {
+export function endpointOf(service: Service, custom: Endpoints, env: Environment, location: string = ''): string {
   const variable = `GOOGLE_${service.toUpperCase()}_CUSTOM_ENDPOINT`;
   const template = custom[service] || env[variable] || services[service];
   if (template.includes('{{location}}') && !/^(?:[a-z0-9-]+\.?)?$/.test(location)) {

@@ -1,4 +1,4 @@
-import { dig, objectsIn, textAt, type ApiObject } from './request.ts';
+import { objectsIn, textAt, type ApiObject } from './request.ts';
 
 export type FailureKind =
   | 'credential'
@@ -69,12 +69,12 @@ function classify(status: number, reasons: string, message: string): FailureKind
 }
 
 /** Reads the `error` of an answer or of an operation, in any of Google's formats. */
-export function failureOf(subject: string, status: number, error: ApiObject, secret = ''): GoogleApiError {
+export function failureOf(subject: string, status: number, error: ApiObject, secret: string = ''): GoogleApiError {
   const parts = [error, ...objectsIn(error['errors']), ...objectsIn(error['details'])];
   const reasons = parts.flatMap((part) => ['reason', 'status', 'code'].map((name) => textAt(part, name))).join(' ');
   const words = [...new Set(parts.map((part) => textAt(part, 'message')).filter(Boolean))].join(' ');
   const kind = classify(status, reasons, words);
-  const api = parts.map((part) => textAt(dig(part, 'metadata'), 'service')).find(Boolean) ?? 'NAME.googleapis.com';
+  const api = parts.map((part) => textAt(part, 'metadata.service')).find(Boolean) ?? 'NAME.googleapis.com';
   const remedy =
     kind === 'disabled'
       ? `The API is disabled. Add a google_project_service for it, or run: gcloud services enable ${api}`

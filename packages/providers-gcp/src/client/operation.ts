@@ -29,8 +29,8 @@ export function isFinished(answer: ApiObject): boolean {
 export function operationFailure({ path }: Operation, answer: ApiObject): GoogleApiError | undefined {
   // GKE's older field is a sentence; Compute uses the same name for progress.
   const sentence = 'kind' in answer ? '' : textAt(answer, 'statusMessage');
-  const error = isApiObject(answer['error']) ? answer['error'] : sentence ? { message: sentence } : undefined;
-  if (!error) return undefined;
+  const error = answer['error'] ?? (sentence && { message: sentence });
+  if (!isApiObject(error)) return undefined;
   const status = Number(answer['httpErrorStatusCode'] ?? httpStatusOfRpcCode[textAt(error, 'code')] ?? 400);
   const target = textAt(answer, 'targetLink').replace(/^.*?\/projects\//, ' on projects/');
   // The outcome of a finished operation is certain, whatever its status.

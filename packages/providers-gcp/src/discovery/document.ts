@@ -66,7 +66,7 @@ function readShape(source: Node, where: string, depth: number): Shape {
   }
 }
 
-function readField(source: Node, where: string, depth = 0): Field {
+function readField(source: Node, where: string, depth: number = 0): Field {
   const description = optionalText(source.description, `${where}.description`) ?? '';
   const shape = readShape(source, where, depth);
   return withoutUndefined<Field>({

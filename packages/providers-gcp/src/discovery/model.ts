@@ -62,6 +62,11 @@ export function fieldOf(api: Api, parent: string | Field, name: string): Field |
   return shape.type === 'object' ? own(shape.fields, name) : undefined;
 }
 
+/** How the APIs' JSON spells a name that schemas and update masks write with underscores. */
+export function camelCase(name: string): string {
+  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
 const PLACEHOLDER = /\{(\+?)([^}]+)\}/g;
 
 export function pathParameters(template: string): string[] {

@@ -1,9 +1,18 @@
 import { pathTo, type Call } from '@clusterkit/graph/provider';
-import { numberValue, parseIpNetwork, type Path } from '@clusterkit/hcl/internal';
+import { indexStep, parseDuration, parseIpNetwork, type Path } from '@clusterkit/hcl/internal';
+import { LONGEST_TIMER_MS } from '@clusterkit/providers-core/internal';
 import { objectsIn } from '../client/request.ts';
-import { milliseconds } from '../settings.ts';
 import { isZero, UNKNOWN, type Attributes } from './data.ts';
 import type { Slot } from './slot.ts';
+
+export const deletionPolicies: readonly string[] = ['DELETE', 'ABANDON', 'PREVENT'];
+
+/** In milliseconds, and no more than a timer can wait. Undefined unless the text is a positive duration. */
+export function durationOf(text: string): number | undefined {
+  const nanoseconds = text === '' ? undefined : parseDuration(text);
+  if (nanoseconds === undefined || nanoseconds <= 0n) return undefined;
+  return Math.min(Math.ceil(Number(nanoseconds) / 1e6), LONGEST_TIMER_MS);
+}
 
 export function refuseUnimplemented(owner: string, name: string, path: Path, call: Call): void {
   const detail =
@@ -16,7 +25,7 @@ export function refuseValue(detail: string, path: Path, call: Call): void {
   call.report({ severity: 'error', summary: 'Invalid argument value', detail, path });
 }
 
-export interface Inspection {
+interface Inspection {
   readonly owner: string;
   readonly call: Call;
   /** While validating, a variable is unknown though it may well be null. */
@@ -41,14 +50,8 @@ export function checkSlots(
     } else if (block?.nesting === 'single') {
       if (value !== UNKNOWN) checkSlots(block.slots, value as Attributes, inspection, path);
     } else if (block) {
-      for (const [index, item] of objectsIn(value).entries()) {
-        checkSlots(
-          block.slots,
-          item,
-          inspection,
-          block.nesting === 'set' ? path : [...path, { kind: 'index', key: numberValue(index) }],
-        );
-      }
+      for (const [index, item] of objectsIn(value).entries())
+        checkSlots(block.slots, item, inspection, block.nesting === 'set' ? path : [...path, indexStep(index)]);
     } else if (Array.isArray(value) && value.includes(null)) {
       refuseValue(`The argument ${fullName} must hold no null. Take it out, or use compact().`, path, call);
     } else if (typeof value !== 'string') {
@@ -57,7 +60,7 @@ export function checkSlots(
       refuseValue(`The argument ${fullName} must be one of ${field.choices.join(', ')}.`, path, call);
     } else if (field.cidr && parseIpNetwork(value) === undefined) {
       refuseValue(`The argument ${fullName} must be a range in CIDR form. For one address, add /32.`, path, call);
-    } else if (fullName.startsWith('timeouts.') && milliseconds(value) === undefined) {
+    } else if (fullName.startsWith('timeouts.') && durationOf(value) === undefined) {
       refuseValue(`The argument ${fullName} must be a duration, such as "45m".`, path, call);
     }
   }

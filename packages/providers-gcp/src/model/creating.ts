@@ -6,6 +6,7 @@ import { operationOf, type Operation } from '../client/operation.ts';
 import { parseObject, textAt, type ApiObject } from '../client/request.ts';
 import type { Attributes } from './data.ts';
 import { expand } from './mapping.ts';
+import { parentOf } from './place.ts';
 import type { Table } from './table.ts';
 import { applyUpdates } from './updating.ts';
 import type { Work } from './work.ts';
@@ -22,7 +23,7 @@ export interface Intent {
   readonly failed?: boolean;
 }
 
-export interface Outcome {
+interface Outcome {
   readonly attributes: Attributes;
   readonly failure?: Error;
 }
@@ -49,7 +50,6 @@ export function newIntent({ longestPrefix }: Table, config: Attributes): Intent 
 }
 
 const hasRequestIds = (table: Table): boolean => table.service === 'compute' && table.insert === undefined;
-const parentOf = (path: string): string => path.slice(0, path.lastIndexOf('/'));
 
 async function insert(work: Work): Promise<unknown> {
   const { table, slots } = work.type;
@@ -71,8 +71,9 @@ async function settled(work: Work): Promise<Outcome> {
     const json = await work.fetch();
     if (!json && attempt >= MAX_LOOKS)
       throw new GoogleApiError('uncertain', `The ${work.type.name} was created, but cannot be found.`);
-    const phase = json ? (table.phase?.(json, work) ?? 'ready') : 'pending';
-    if (!json || phase === 'pending') return undefined;
+    if (!json) return undefined;
+    const phase = table.phase?.(json, work) ?? 'ready';
+    if (phase === 'pending') return undefined;
     const attributes = work.attributesOf(json);
     if (phase === 'ready') return { attributes };
     return broken(work, attributes, new Error(`It was created, but does not work. ${textAt(json, 'statusMessage')}`));
@@ -97,14 +98,15 @@ async function insertOnce(work: Work, isUnderWay: () => boolean): Promise<void> 
 
 async function finish(work: Work): Promise<Outcome> {
   const made = await settled(work);
+  if (made.failure) return made;
   const { table } = work.type;
   const later = table.updates?.filter(({ afterCreate }) => afterCreate) ?? [];
-  if (made.failure) return made;
   const wanted = Object.entries(work.attributes).filter(([, value]) => value !== null);
   const rest = work.with({ prior: made.attributes, attributes: { ...made.attributes, ...Object.fromEntries(wanted) } });
   try {
-    const changed = [await applyUpdates(rest, later), await table.created?.(rest)].some(Boolean);
-    return changed ? await settled(work) : made;
+    const updated = await applyUpdates(rest, later);
+    const completed = await table.created?.(rest);
+    return updated || completed ? await settled(work) : made;
   } catch (error) {
     if (!isGoogleApiError(error) || isGoogleApiError(error, 'timeout', 'uncertain', 'unreachable')) throw error;
     return broken(work, made.attributes, error);
@@ -137,9 +139,10 @@ export async function create(
     const failed = !inserted && isGoogleApiError(error) && error.ofOperation;
     const remains = failed && error.kind !== 'exists' && !table.idempotent ? await work.fetch() : undefined;
     if (remains) return broken(work, work.attributesOf(remains), error as Error);
-    const open =
+    // The next run looks for the object only if the journal says that it may exist.
+    const mayExist =
       inserted || work.signal.aborted || isGoogleApiError(error, 'uncertain') || (intent.operation && !failed);
-    if (open) await note({ sent: true });
+    if (mayExist) await note({ sent: true });
     else if (intent.sent || intent.operation) await journal({});
     throw error;
   }

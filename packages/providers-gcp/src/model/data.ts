@@ -32,6 +32,10 @@ export function toData(value: Value, unknown: unknown = UNKNOWN): unknown {
   }
 }
 
+export function attributesOf(object: Value, unknown?: null): Attributes {
+  return toData(object, unknown) as Attributes;
+}
+
 /** The APIs write 64-bit integers as strings, and so does state for those that a double cannot hold. */
 export function numberOf(data: unknown): number | bigint {
   if (typeof data === 'number' || typeof data === 'bigint') return data;
@@ -111,6 +115,10 @@ export function firstOf(blocks: unknown): Attributes | undefined {
 export function isZero(data: unknown): boolean {
   if (Array.isArray(data)) return data.length === 0;
   return isApiObject(data) ? Object.keys(data).length === 0 : !data;
+}
+
+export function isGiven(config: Attributes, name: string): boolean {
+  return config[name] !== UNKNOWN && !isZero(config[name]);
 }
 
 /** Several times faster than `isDeepStrictEqual`, which every object would meet twice in each plan. */

@@ -1,8 +1,8 @@
 // Plans as Google's provider does: unset is the same as empty, and a stored spelling outlives an equivalent one.
-import { pathTo } from '@clusterkit/graph/provider';
-import { numberValue, type Path } from '@clusterkit/hcl';
+import { groupBy, pathTo } from '@clusterkit/graph/internal/provider';
+import { indexStep, type Path } from '@clusterkit/hcl/internal';
 import { isApiObject, objectsIn } from '../client/request.ts';
-import { holdsUnknown, isZero, listOf, UNKNOWN, type Attributes } from './data.ts';
+import { holdsUnknown, isZero, UNKNOWN, type Attributes } from './data.ts';
 import { defaultOf, type Slot } from './slot.ts';
 import type { Scope } from './table.ts';
 
@@ -19,7 +19,7 @@ function canonical(data: unknown, key: (text: string) => string, unordered: bool
 }
 
 /** Equal for values that mean the same. */
-export function fingerprint({ block, field, type }: Slot, data: unknown): string {
+function fingerprint({ block, field, type }: Slot, data: unknown): string {
   if (!block) return canonical(data, (text) => field?.key?.(text) ?? text, type.kind === 'set');
   const items = objectsIn(block.nesting === 'single' ? [data] : data).map(
     (item) => `{${block.slots.map((slot) => fingerprint(slot, item[slot.name])).join()}}`,
@@ -27,7 +27,7 @@ export function fingerprint({ block, field, type }: Slot, data: unknown): string
   return (block.nesting === 'set' ? items.sort() : items).join();
 }
 
-export function differs(slot: Slot, before: unknown, after: unknown): boolean {
+function differs(slot: Slot, before: unknown, after: unknown): boolean {
   return before !== after && (holdsUnknown(after) || fingerprint(slot, before) !== fingerprint(slot, after));
 }
 
@@ -40,8 +40,7 @@ function planSet(
 ): Attributes[] {
   const given = slots.filter(({ field, computed, block }) => field && !field.same && !computed && !block);
   const keyOf = (item: Attributes): string => given.map((slot) => fingerprint(slot, item[slot.name])).join();
-  const stored = new Map<string, Attributes[]>();
-  for (const item of objectsIn(prior)) stored.set(keyOf(item), [...(stored.get(keyOf(item)) ?? []), item]);
+  const stored = groupBy(objectsIn(prior), keyOf);
   return configured.map((config) => {
     const fresh = planObject(slots, undefined, config, scope);
     const match = stored.get(keyOf(fresh))?.find((item) => {
@@ -104,10 +103,7 @@ export function replacedPaths(
     const [old, fresh] = [objectsIn(before), objectsIn(after)];
     if (old.length !== fresh.length && block.maxItems !== 1) return [path];
     return Array.from({ length: Math.max(old.length, fresh.length) }, (_, index) =>
-      replacedPaths(block.slots, old[index] ?? {}, fresh[index] ?? {}, [
-        ...path,
-        { kind: 'index', key: numberValue(index) },
-      ]),
+      replacedPaths(block.slots, old[index] ?? {}, fresh[index] ?? {}, [...path, indexStep(index)]),
     ).flat();
   });
 }
@@ -118,6 +114,6 @@ export function differsAt(slots: readonly Slot[], fullName: string, before: Attr
   const slot = slots.find((candidate) => candidate.name === name)!;
   if (rest.length === 0) return differs(slot, before[name], after[name]);
   const [old, fresh] = [objectsIn(before[name]), objectsIn(after[name])];
-  const longer = listOf(old.length > fresh.length ? old : fresh);
+  const longer = old.length > fresh.length ? old : fresh;
   return longer.some((_, index) => differsAt(slot.block!.slots, rest.join('.'), old[index] ?? {}, fresh[index] ?? {}));
 }

@@ -18,14 +18,15 @@ export function planLabels(table: Table, { attributes, settings }: Scope, prior:
   if (!table.labels) return {};
   const { managed, effective } = namesOf(table);
   const configured = attributes[table.labels];
-
-  if (holdsUnknown(configured) || (managed !== table.labels && holdsUnknown(settings.labels))) {
+  // Annotations get neither the provider's defaults nor its attribution.
+  const areLabels = table.labels !== 'annotations';
+  if (holdsUnknown(configured) || (areLabels && holdsUnknown(settings.labels))) {
     return { [managed]: UNKNOWN, [effective]: UNKNOWN, [table.labels]: configured };
   }
   const all = new Map(entriesOf(prior?.[effective]));
-  const wanted = new Map(managed === table.labels ? [] : entriesOf(settings.labels));
+  const wanted = new Map(areLabels ? entriesOf(settings.labels) : []);
   const attributed = settings.attribution === 'PROACTIVE' || (settings.attribution && (!prior || all.has(ATTRIBUTION)));
-  if (attributed && managed !== table.labels && !table.unattributed) wanted.set(ATTRIBUTION, 'true');
+  if (attributed && areLabels && !table.unattributed) wanted.set(ATTRIBUTION, 'true');
   for (const [key, value] of entriesOf(configured)) if (value !== null) wanted.set(key, value);
   for (const [key] of entriesOf(prior?.[managed])) all.delete(key);
   for (const [key, value] of wanted) all.set(key, value);
@@ -43,6 +44,5 @@ export function readLabels(table: Table, found: Attributes, prior: Attributes): 
     return Object.fromEntries(entriesOf(found[effective]).filter(([key]) => keys.has(key)));
   };
   const configured = prior[table.labels] ?? null;
-
   return { [managed]: among(prior[managed], configured), [table.labels]: configured && among(configured) };
 }

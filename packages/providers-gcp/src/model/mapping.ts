@@ -1,8 +1,9 @@
 // Between attributes and the JSON of the APIs.
 import type { Type } from '@clusterkit/hcl';
 import { dig, isApiObject, objectsIn, type ApiObject } from '../client/request.ts';
+import { camelCase } from '../discovery/model.ts';
 import { firstOf, isZero, listOf, numberOf, type Attributes } from './data.ts';
-import { camelCase, defaultOf, type Slot } from './slot.ts';
+import { defaultOf, type Slot } from './slot.ts';
 import type { Scope } from './table.ts';
 
 function merge(under: unknown, over: unknown): unknown {
@@ -13,11 +14,9 @@ function merge(under: unknown, over: unknown): unknown {
 
 /** Lays `value` over what is at a dotted path, merging objects. */
 export function put(root: ApiObject, path: string, value: unknown): ApiObject {
-  const names = path === '' ? [] : path.split('.');
-  return merge(
-    root,
-    names.reduceRight((inner, name) => ({ [name]: inner }), value ?? (path === '' ? {} : value)),
-  ) as ApiObject;
+  if (path === '') return merge(root, value ?? {}) as ApiObject;
+  const nested = path.split('.').reduceRight((inner, name) => ({ [name]: inner }), value);
+  return merge(root, nested) as ApiObject;
 }
 
 const isSequence = ({ kind }: Type): boolean => kind === 'list' || kind === 'set';
@@ -63,8 +62,10 @@ function zeroOf(type: Type): unknown {
   return isSequence(type) ? [] : {};
 }
 
-const asList = (json: unknown): readonly unknown[] =>
-  Array.isArray(json) ? json : json === undefined || json === null ? [] : [json];
+function asList(json: unknown): readonly unknown[] {
+  if (json === undefined || json === null) return [];
+  return Array.isArray(json) ? json : [json];
+}
 
 /** What the API leaves out is empty, as Google's provider stores it. */
 function typed(type: Type, json: unknown): unknown {
@@ -83,13 +84,12 @@ function flattenSlot(slot: Slot, parent: ApiObject, prior: unknown, scope: Scope
   const raw = dig(parent, slot.at) ?? undefined;
   if (raw === undefined && field.sticky) return kept;
   const convert = (item: unknown): unknown => (field.take ? field.take(item as never, scope, prior) : item);
-  const json = isSequence(type)
-    ? asList(raw)
-        .map(convert)
-        .filter((item) => item !== undefined)
-    : raw === undefined
-      ? raw
-      : convert(raw);
+  let json: unknown;
+  if (isSequence(type))
+    json = asList(raw)
+      .map(convert)
+      .filter((item) => item !== undefined);
+  else if (raw !== undefined) json = convert(raw);
   if (block) {
     const before = block.nesting === 'list' || block.maxItems === 1 ? objectsIn(prior) : [];
     return objectsIn(json).map((item, index) => flatten(block.slots, item, scope, before[index]));

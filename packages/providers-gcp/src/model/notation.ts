@@ -6,6 +6,7 @@ import { boolType, listType, mapType, numberType, objectType, setType, stringTyp
 
 const primitives: Readonly<Record<string, Type>> = { s: stringType, n: numberType, b: boolType };
 const collections: Readonly<Record<string, (element: Type) => Type>> = { L: listType, S: setType, M: mapType };
+const nestings: Readonly<Record<string, 'list' | 'set'>> = { L: 'list', S: 'set' };
 const DIGITS = '0123456789';
 
 class Reader {
@@ -54,7 +55,7 @@ class Reader {
     for (let name = this.#name(); name; name = this.#name()) {
       const collection = this.#text.charAt(this.#at + 1) === '{' ? this.#take('LS') : '';
       if (this.#take('{')) {
-        const nesting = collection === '' ? 'single' : collection === 'L' ? 'list' : 'set';
+        const nesting = nestings[collection] ?? 'single';
         const block = this.block();
         const maxItems = this.number() || undefined;
         blocks.set(name, { nesting, block, maxItems, minItems: this.#take('!') ? 1 : undefined });

@@ -10,6 +10,10 @@ export function lastSegment(link: string): string {
   return link.slice(link.lastIndexOf('/') + 1);
 }
 
+export function parentOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/'));
+}
+
 /** From `projects/` on. */
 export function relativeLink(link: string): string {
   return link.replace(/^.*?\/(?=projects\/)/, '');
@@ -55,6 +59,11 @@ export function escapeSegment(text: string): string {
 
 export function escapePath(path: string): string {
   return path.split('/').map(escapeSegment).join('/');
+}
+
+/** The path at which to ask about the object that a link names. */
+export function pathOfLink(link: string): string {
+  return escapePath(relativeLink(link));
 }
 
 export function fillPath(template: string, scope: Scope): string {

@@ -6,10 +6,12 @@ import {
   type ResourceSchema,
 } from '@clusterkit/graph/internal/provider';
 import type { ObjectType, Type } from '@clusterkit/hcl/internal';
+import { camelCase } from '../discovery/model.ts';
 import type { Settings } from '../settings.ts';
+import { deletionPolicies } from './checking.ts';
 import { readSchema } from './notation.ts';
 import { lastSegment } from './place.ts';
-import type { Field, Fields, Table } from './table.ts';
+import { stateOnly, type Field, type Fields, type Table } from './table.ts';
 
 export interface Slot {
   readonly name: string;
@@ -33,18 +35,13 @@ export interface ResourceType {
   readonly slots: readonly Slot[];
 }
 
-const stateOnly: Field = { only: 'state' };
 const readOnly: Field = { only: 'read' };
 const common: Fields = {
   id: stateOnly,
   project: { only: 'state', key: lastSegment },
-  deletion_policy: { only: 'state', choices: ['DELETE', 'ABANDON', 'PREVENT'] },
+  deletion_policy: { only: 'state', choices: deletionPolicies },
   timeouts: { only: 'state', fields: { create: stateOnly, read: stateOnly, update: stateOnly, delete: stateOnly } },
 };
-
-export function camelCase(name: string): string {
-  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
 
 interface Rules {
   readonly table: Table;

@@ -44,6 +44,9 @@ export interface Field {
 
 export type Fields = Readonly<Record<string, Field>>;
 
+/** What is wrong with a configuration, as a sentence, and the argument to blame. */
+export type Fault = readonly [argument: string, fault: string];
+
 /** One request that changes an object in place. */
 export interface Update {
   /** Dotted names without indices. It runs when one of them, or anything inside, differs. */
@@ -73,7 +76,7 @@ export interface Table {
   readonly updates?: readonly Update[];
   /** Fields that Google's provider changes in place and this one cannot. A change is refused, not made by replacing. */
   readonly unimplementedUpdates?: readonly string[];
-  /** The default timeout. 20 by default. */
+  /** The timeout where the configuration sets none. 20 by default. */
   readonly minutes?: number;
   /** The argument that `effective_labels` or `effective_annotations` follows. */
   readonly labels?: 'labels' | 'resource_labels' | 'annotations';
@@ -87,8 +90,8 @@ export interface Table {
   readonly queue?: string;
   /** Creating what already exists succeeds. */
   readonly idempotent?: boolean;
-  /** A sentence for each fault of a configuration, by the argument to blame. Unknowns may be anywhere. */
-  check?(config: Attributes, settings: Settings): Iterable<readonly [argument: string, fault: string]>;
+  /** Unknowns may be anywhere. */
+  check?(config: Attributes, settings: Settings): Iterable<Fault>;
   /** Values to lay over the plan. */
   plan?(scope: Scope, prior: Attributes | undefined, config: Attributes): Attributes | Promise<Attributes>;
   /** The project or location that another argument of a new object implies. */
@@ -125,6 +128,8 @@ export interface DataSource {
   readonly perishable?: boolean;
   read(work: Work): Promise<Attributes>;
 }
+
+export const stateOnly: Field = { only: 'state' };
 
 /** Fields that are all described alike, from names with spaces between them. */
 export function named(names: string, field: Field = {}): Fields {

@@ -1,7 +1,8 @@
 import type { GoogleClient, Mutation } from '../client/client.ts';
 import { GoogleApiError } from '../client/error.ts';
 import { textAt, type ApiObject, type ApiRequest } from '../client/request.ts';
-import { milliseconds, type Settings } from '../settings.ts';
+import type { Settings } from '../settings.ts';
+import { durationOf } from './checking.ts';
 import type { Attributes } from './data.ts';
 import { differsAt } from './difference.ts';
 import { readLabels } from './labels.ts';
@@ -56,8 +57,11 @@ export class Work {
 
   /** The clock starts at the first request, so that time in a queue does not count. */
   get deadline(): number {
-    const configured = milliseconds(this.text(`timeouts.${this.#task.action}`));
-    return (this.#deadline ??= this.client.clock.now() + (configured ?? (this.type.table.minutes ?? 20) * 60_000));
+    return (this.#deadline ??= this.client.clock.now() + this.#timeout());
+  }
+
+  #timeout(): number {
+    return durationOf(this.text(`timeouts.${this.action}`)) ?? (this.type.table.minutes ?? 20) * 60_000;
   }
 
   /** More work under the same deadline, perhaps on an object of another type. */

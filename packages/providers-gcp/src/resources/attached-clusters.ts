@@ -1,8 +1,9 @@
-import { without } from '../model/data.ts';
-import { named, type Field, type Table } from '../model/table.ts';
 import { textAt, type ApiObject } from '../client/request.ts';
-import { always, place, stateOnly } from './fields.ts';
-import { phaseOf } from './node-pools.ts';
+import { deletionPolicies } from '../model/checking.ts';
+import { without } from '../model/data.ts';
+import { lastSegment } from '../model/place.ts';
+import { named, stateOnly, type Field, type Table } from '../model/table.ts';
+import { always, phaseOf, place } from './fields.ts';
 
 const principals = (member: string): Field => ({
   send: (name: string) => ({ [member]: name }),
@@ -29,11 +30,11 @@ export const attachedCluster: Table = {
   labels: 'annotations',
   fields: {
     ...named('description distribution platform_version'),
-    name: { take: (name: string) => name.split('/').at(-1) },
+    name: { take: lastSegment },
     location: place,
     annotations: stateOnly,
     effective_annotations: { at: 'annotations' },
-    deletion_policy: { only: 'state', choices: ['DELETE', 'DELETE_IGNORE_ERRORS', 'ABANDON', 'PREVENT'] },
+    deletion_policy: { only: 'state', choices: [...deletionPolicies, 'DELETE_IGNORE_ERRORS'] },
     oidc_config: { fields: named('issuer_url jwks') },
     fleet: { fields: named('project') },
     authorization: { fields: { admin_users: principals('username'), admin_groups: principals('group') } },

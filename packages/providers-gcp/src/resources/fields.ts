@@ -1,15 +1,15 @@
 // Kinds of field and of update that many tables share.
-import type { ApiObject } from '../client/request.ts';
-import { isZero, UNKNOWN, type Attributes } from '../model/data.ts';
+import { dig, textAt, type ApiObject } from '../client/request.ts';
+import { camelCase } from '../discovery/model.ts';
+import { isGiven, isZero, missingFrom, stringsOf, type Attributes } from '../model/data.ts';
 import { fill, lastSegment, relativeLink } from '../model/place.ts';
-import type { Field, Fields, Scope, Update } from '../model/table.ts';
+import { stateOnly, type Fault, type Field, type Fields, type Scope, type Update } from '../model/table.ts';
 
 export const GLOBAL = 'projects/{project}/global';
 export const REGIONAL = 'projects/{project}/regions/{region}';
 export const ZONAL = 'projects/{project}/zones/{zone}';
 export const COMPUTE_LINK = 'https://www.googleapis.com/compute/v1/';
 
-export const stateOnly: Field = { only: 'state' };
 export const always: Field = { always: true };
 /** Never sent as a field, and a change to it makes another object. */
 export const fixed: Field = { only: 'state', replace: () => true };
@@ -32,24 +32,13 @@ export const asV1 = (url: string): string => url.replace(/\/compute\/(?:beta|alp
 /** Names another object, by its name or by any form of its link. */
 export function link(collection: string, field: Field = {}): Field {
   const send = (text: string, scope: Scope): string => linkIn(collection, text, scope);
-  return {
-    send,
-    take: asV1,
-    same: (stored: unknown, configured: unknown, scope) =>
-      typeof stored === 'string' && typeof configured === 'string' && sameLink(stored, configured, scope, send),
-    ...field,
-  };
-}
-
-/** A bare name matches whatever has that name, since its project may come from elsewhere. */
-function sameLink(
-  stored: string,
-  configured: string,
-  scope: Scope,
-  send: (text: string, scope: Scope) => string,
-): boolean {
-  if (!stored.includes('/') || !configured.includes('/')) return lastSegment(stored) === lastSegment(configured);
-  return send(stored, scope) === send(configured, scope);
+  function same(stored: unknown, configured: unknown, scope: Scope): boolean {
+    if (typeof stored !== 'string' || typeof configured !== 'string') return false;
+    // A bare name matches whatever has that name, since its project may come from elsewhere.
+    if (!stored.includes('/') || !configured.includes('/')) return lastSegment(stored) === lastSegment(configured);
+    return send(stored, scope) === send(configured, scope);
+  }
+  return { send, take: asV1, same, ...field };
 }
 
 /** A link that is sent as it is written. */
@@ -77,6 +66,12 @@ export const anyCase: Field = { key: (text) => text.toLowerCase() };
 
 /** A 64-bit integer, which the API takes as a string. */
 export const int64: Field = { send: (value: number) => String(value) };
+
+/** `/24` asks the API for any range of that size. */
+export const ipRange: Field = {
+  same: (stored: string | null, configured: string | null) =>
+    !!stored && !!configured && configured.startsWith('/') && stored.endsWith(configured),
+};
 
 /** A block whose presence the API holds in a flag. */
 export function switched(flag: string, fields: Fields, field: Field = {}): Field {
@@ -111,11 +106,41 @@ export function putAllBut(fields: Fields, ...fixed: string[]): Update {
   return { fields: Object.keys(fields).filter((name) => !fixed.includes(name)), method: 'PUT', body: (whole) => whole };
 }
 
-export function isGiven(config: Attributes, name: string): boolean {
-  return config[name] !== UNKNOWN && !isZero(config[name]);
+/** Removes and adds the members of a list, each with a verb of its own. */
+export function membership(
+  name: string,
+  verbs: readonly [remove: string, add: string],
+  member: string,
+  item: string,
+): Update {
+  return {
+    fields: [name],
+    async run(work) {
+      const { field } = work.type.slots.find((slot) => slot.name === name)!;
+      const linksOf = (list: unknown): string[] =>
+        stringsOf(list).map((text) => field!.send!(text as never, work, {}) as string);
+      const [before, after] = [linksOf(work.prior[name]), linksOf(work.attributes[name])];
+      // A member that was deleted since the plan has left by itself, and Compute may refuse to remove it again.
+      const present = linksOf(dig(await work.fetch(), camelCase(name)));
+      const gone = missingFrom(present, before, relativeLink);
+      const changes = [
+        missingFrom([...after, ...gone], before, relativeLink),
+        missingFrom(present, after, relativeLink),
+      ];
+      for (const [index, links] of changes.entries()) {
+        if (links.length > 0)
+          await work.call(verbs[index]!, { body: { [member]: links.map((one) => ({ [item]: one })) } });
+      }
+    },
+  };
 }
 
-type Fault = readonly [argument: string, fault: string];
+/** Of an object of GKE, whose APIs have two names for it. */
+export function phaseOf(json: ApiObject): 'pending' | 'ready' | 'failed' {
+  const status = textAt(json, 'status') || textAt(json, 'state');
+  if (/ERROR|DEGRADED/.test(status)) return 'failed';
+  return status === 'PROVISIONING' ? 'pending' : 'ready';
+}
 
 export function* atMostOneOf(config: Attributes, ...names: string[]): Iterable<Fault> {
   const [, second] = names.filter((name) => isGiven(config, name));

@@ -4,8 +4,18 @@ import { expand } from '../model/mapping.ts';
 import { lastSegment, relativeLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Tables, type Update } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
-import { always, COMPUTE_LINK, fingerprint, implied, network, place, REGIONAL, url, ZONAL } from './fields.ts';
-import { membership } from './load-balancing.ts';
+import {
+  always,
+  COMPUTE_LINK,
+  fingerprint,
+  implied,
+  membership,
+  network,
+  place,
+  REGIONAL,
+  url,
+  ZONAL,
+} from './fields.ts';
 
 const namedPort: Field = { at: 'namedPorts', fields: named('name port') };
 

@@ -1,6 +1,7 @@
 // Images, disks, and the many ways to name an image.
 import { objectsIn, textAt } from '../client/request.ts';
-import { escapePath, lastSegment, placeOf, relativeLink } from '../model/place.ts';
+import { stringsOf } from '../model/data.ts';
+import { escapePath, lastSegment, pathOfLink, placeOf, relativeLink } from '../model/place.ts';
 import { named, type Field, type Table, type Tables } from '../model/table.ts';
 import { deleteAt, unlessGone } from '../model/updating.ts';
 import type { Work } from '../model/work.ts';
@@ -104,8 +105,8 @@ const computeImage: Table = {
 /** Compute refuses to delete a disk that is attached. */
 async function detachEverywhere(work: Work): Promise<void> {
   const disk = await work.get();
-  for (const user of Array.isArray(disk['users']) ? (disk['users'] as string[]) : []) {
-    const path = escapePath(relativeLink(user));
+  for (const user of stringsOf(disk['users'])) {
+    const path = pathOfLink(user);
     const attached = objectsIn((await work.find({ path }))?.['disks']);
     for (const { deviceName } of attached.filter(({ source }) => source === disk['selfLink'])) {
       // That the instance is gone by now must not pass for the disk's being gone.

@@ -1,10 +1,20 @@
 import { dig, type ApiObject } from '../client/request.ts';
-import { missingFrom, stringsOf } from '../model/data.ts';
-import { fill, lastSegment, relativeLink } from '../model/place.ts';
-import { camelCase } from '../model/slot.ts';
-import { named, type Field, type Fields, type Scope, type Table, type Tables, type Update } from '../model/table.ts';
+import { camelCase } from '../discovery/model.ts';
+import { fill, lastSegment } from '../model/place.ts';
+import { named, type Field, type Fields, type Scope, type Table, type Tables } from '../model/table.ts';
 import { always, anyCase, asV1, COMPUTE_LINK, exactlyOneOf, fingerprint, GLOBAL, labelled, link } from './fields.ts';
-import { linkIn, network, place, putAllBut, REGIONAL, setLabels, subnetwork, url, ZONAL } from './fields.ts';
+import {
+  linkIn,
+  membership,
+  network,
+  place,
+  putAllBut,
+  REGIONAL,
+  setLabels,
+  subnetwork,
+  url,
+  ZONAL,
+} from './fields.ts';
 
 const timing: Fields = {
   name: {},
@@ -61,35 +71,6 @@ function healthCheck(parent: string, own: Fields): Table {
     check: (config) => exactlyOneOf(config, ...Object.keys(probes)),
     creation: (body) => ({ body: withProbeType(body) }),
     updates: [{ ...putAllBut(fields, 'name'), body: withProbeType }],
-  };
-}
-
-/** Removes and adds the members of a list, each with a verb of its own. */
-export function membership(
-  name: string,
-  verbs: readonly [remove: string, add: string],
-  member: string,
-  item: string,
-): Update {
-  return {
-    fields: [name],
-    async run(work) {
-      const { field } = work.type.slots.find((slot) => slot.name === name)!;
-      const linksOf = (list: unknown): string[] =>
-        stringsOf(list).map((text) => field!.send!(text as never, work, {}) as string);
-      const [before, after] = [linksOf(work.prior[name]), linksOf(work.attributes[name])];
-      // A member that was deleted since the plan has left by itself, and Compute may refuse to remove it again.
-      const present = linksOf(dig(await work.fetch(), camelCase(name)));
-      const gone = missingFrom(present, before, relativeLink);
-      const changes = [
-        missingFrom([...after, ...gone], before, relativeLink),
-        missingFrom(present, after, relativeLink),
-      ];
-      for (const [index, links] of changes.entries()) {
-        if (links.length > 0)
-          await work.call(verbs[index]!, { body: { [member]: links.map((one) => ({ [item]: one })) } });
-      }
-    },
   };
 }
 

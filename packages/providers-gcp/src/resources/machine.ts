@@ -1,9 +1,9 @@
 // What instances and their templates have in common.
 import { dig, isApiObject, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { entriesOf } from '../model/data.ts';
-import { named, type Field, type Fields, type Scope } from '../model/table.ts';
+import { named, type Fault, type Field, type Fields, type Scope } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
-import { always, labelled, linkIn, network, REGIONAL, subnetwork } from './fields.ts';
+import { always, ipRange, labelled, linkIn, network, REGIONAL, subnetwork } from './fields.ts';
 import { resolveImage } from './images.ts';
 
 const SCOPE_URL = 'https://www.googleapis.com/auth/';
@@ -92,15 +92,10 @@ const networkInterface: Field = {
     },
     alias_ip_range: {
       at: 'aliasIpRanges',
-      fields: { ip_cidr_range: { same: isRangeOfSize }, subnetwork_range_name: {} },
+      fields: { ip_cidr_range: ipRange, subnetwork_range_name: {} },
     },
   },
 };
-
-/** `/24` asks the API for any range of that size. */
-export function isRangeOfSize(stored: string | null, configured: string | null): boolean {
-  return !!stored && !!configured && configured.startsWith('/') && stored.endsWith(configured);
-}
 
 /** The API answers `default` with the address of the project's own Compute account. */
 function isDefaultAccount(stored: string | null, configured: string | null): boolean {
@@ -139,7 +134,7 @@ export const machineFields: Fields = {
   },
 };
 
-export function* checkStartupScript(config: ApiObject): Iterable<readonly [string, string]> {
+export function* checkStartupScript(config: ApiObject): Iterable<Fault> {
   if (textAt(config, 'metadata_startup_script') && dig(config['metadata'], STARTUP)) {
     yield ['metadata_startup_script', `Set only one of metadata_startup_script and the metadata key ${STARTUP}.`];
   }
@@ -150,4 +145,12 @@ export async function withResolvedImage(work: Work, disk: ApiObject): Promise<Ap
   const image = textAt(initializeParams, 'sourceImage');
   if (!image || !isApiObject(initializeParams)) return disk;
   return { ...disk, initializeParams: { ...initializeParams, sourceImage: await resolveImage(work, image) } };
+}
+
+export function sortDisks(disks: readonly ApiObject[]): Record<'boot' | 'scratch' | 'attached', ApiObject[]> {
+  return {
+    boot: disks.filter(({ boot }) => boot),
+    scratch: disks.filter(({ type }) => type === 'SCRATCH'),
+    attached: disks.filter(({ boot, type }) => !boot && type !== 'SCRATCH'),
+  };
 }

@@ -1,11 +1,12 @@
+import { ipNetworkContains, parseIpNetwork } from '@clusterkit/hcl/internal';
 import { objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { isZero, missingFrom, UNKNOWN, without } from '../model/data.ts';
-import { escapePath, fill, lastSegment, relativeLink } from '../model/place.ts';
-import { named, type Field, type Fields, type Table, type Tables } from '../model/table.ts';
+import { fill, lastSegment, pathOfLink, relativeLink } from '../model/place.ts';
+import { named, stateOnly, type Field, type Fields, type Table, type Tables } from '../model/table.ts';
 import { deleteAt } from '../model/updating.ts';
 import type { Work } from '../model/work.ts';
 import { always, anyCase, atMostOneOf, exactlyOneOf, fingerprint, GLOBAL, implied, labelled } from './fields.ts';
-import { link, network, place, REGIONAL, setLabels, stateOnly, subnetwork, switched } from './fields.ts';
+import { link, network, place, REGIONAL, setLabels, subnetwork, switched } from './fields.ts';
 
 async function unwantedRoutes(work: Work): Promise<ApiObject[]> {
   if (!work.attributes['delete_default_routes_on_create']) return [];
@@ -31,20 +32,15 @@ const computeNetwork: Table = {
   },
   updates: [{ fields: routing }, { fields: ['enable_ula_internal_ipv6'] }, { fields: ['mtu'] }],
   async created(work) {
-    for (const route of await unwantedRoutes(work))
-      await deleteAt(work, escapePath(relativeLink(textAt(route, 'selfLink'))));
+    for (const route of await unwantedRoutes(work)) await deleteAt(work, pathOfLink(textAt(route, 'selfLink')));
     return false;
   },
   isUnfinished: async (work) => (await unwantedRoutes(work)).length > 0,
 };
 
-function widens(stored: string, planned: unknown): boolean {
-  const [before, after] = [stored, planned].map((range) => /^(\d+)\.(\d+)\.(\d+)\.(\d+)\/(\d+)$/.exec(String(range)));
-  if (!before || !after) return false;
-  const size = 2 ** (32 - Number(after[5]));
-  const block = (range: string[]): number =>
-    Math.floor(range.slice(1, 5).reduce((sum, octet) => sum * 256 + Number(octet), 0) / size);
-  return Number(after[5]) <= Number(before[5]) && block(before) === block(after);
+function widens(stored: string, planned: string): boolean {
+  const [before, after] = [parseIpNetwork(stored), parseIpNetwork(planned)];
+  return !!before && !!after && ipNetworkContains(after, before);
 }
 
 const rangeKey = (range: ApiObject): string => `${textAt(range, 'range_name')} ${textAt(range, 'ip_cidr_range')}`;
@@ -57,7 +53,10 @@ const computeSubnetwork: Table = {
     ...named('private_ip_google_access private_ipv6_google_access'),
     region: place,
     network,
-    ip_cidr_range: { replace: (stored: string, planned: unknown) => planned !== UNKNOWN && !widens(stored, planned) },
+    ip_cidr_range: {
+      replace: (stored: string | null, planned: string | null | typeof UNKNOWN) =>
+        planned !== UNKNOWN && !widens(stored ?? '', planned ?? ''),
+    },
     secondary_ip_range: {
       at: 'secondaryIpRanges',
       computed: true,
@@ -86,7 +85,6 @@ const computeSubnetwork: Table = {
       : {},
   creation(body) {
     // The API refuses any word about flow logs for a subnetwork that is set aside for proxies.
-
     return /PROXY|LOAD_BALANCER/.test(textAt(body, 'purpose')) ? { body: without(body, ['logConfig']) } : {};
   },
   updates: [

@@ -1,10 +1,10 @@
-import { dig, objectsIn, textAt, type ApiObject } from '../client/request.ts';
-import { entriesOf, isZero, stringsOf, UNKNOWN, type Attributes } from '../model/data.ts';
-import { escapePath, matchTemplate, relativeLink } from '../model/place.ts';
+import { dig, objectsIn, type ApiObject } from '../client/request.ts';
+import { entriesOf, stringsOf, UNKNOWN, type Attributes } from '../model/data.ts';
+import { matchTemplate, pathOfLink } from '../model/place.ts';
 import { named, type Field, type Fields, type Table, type Update } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
-import { anyCase, atMostOneOf, fixed, int64, place, switched, toggle } from './fields.ts';
-import { isRangeOfSize, oauthScopes, scopeUrl } from './machine.ts';
+import { anyCase, atMostOneOf, fixed, int64, ipRange, phaseOf, place, switched, toggle } from './fields.ts';
+import { oauthScopes, scopeUrl } from './machine.ts';
 
 export const CLUSTERS = 'projects/{project}/locations/{location}/clusters';
 
@@ -90,7 +90,7 @@ export const poolFields: Fields = {
     fields: {
       ...named('pod_range enable_private_nodes'),
       create_pod_range: { only: 'send' },
-      pod_ipv4_cidr_block: { same: isRangeOfSize },
+      pod_ipv4_cidr_block: ipRange,
     },
   },
 };
@@ -99,7 +99,7 @@ export const poolFields: Fields = {
 export async function withSize(work: Work, pool: ApiObject): Promise<ApiObject> {
   const links = stringsOf(pool['instanceGroupUrls']).filter((link) => !link.includes('/gk3-'));
   const groups = objectsIn(
-    await Promise.all(links.map((link) => work.find({ service: 'compute', path: escapePath(relativeLink(link)) }))),
+    await Promise.all(links.map((link) => work.find({ service: 'compute', path: pathOfLink(link) }))),
   );
   const nodes = groups.reduce((sum, { targetSize }) => sum + Number(targetSize ?? 0), 0);
   return {
@@ -167,11 +167,6 @@ export const poolUpdates: readonly Update[] = [
   })),
 ];
 
-export function phaseOf(json: ApiObject): 'pending' | 'ready' | 'failed' {
-  const status = textAt(json, 'status') || textAt(json, 'state');
-  return /ERROR|DEGRADED/.test(status) ? 'failed' : status === 'PROVISIONING' ? 'pending' : 'ready';
-}
-
 export const nodePool: Table = {
   service: 'container',
   path: `${CLUSTERS}/{cluster}/nodePools/{name}`,
@@ -185,11 +180,10 @@ export const nodePool: Table = {
   },
   locate({ cluster }) {
     if (cluster === UNKNOWN) return { project: UNKNOWN, location: UNKNOWN };
+    if (typeof cluster !== 'string') return {};
     const { project, location } =
-      (typeof cluster === 'string' &&
-        matchTemplate(`${CLUSTERS}/{cluster}`, cluster.replace('/zones/', '/locations/'))) ||
-      {};
-    return isZero(project) ? {} : { project, location };
+      matchTemplate(`${CLUSTERS}/{cluster}`, cluster.replace('/zones/', '/locations/')) ?? {};
+    return project ? { project, location } : {};
   },
   creation: (body, work) => ({ body: { nodePool: poolToCreate(body, work.attributes) } }),
   async fetch(work) {

@@ -2,9 +2,9 @@ import { isGoogleApiError } from '../client/error.ts';
 import { dig, objectsIn, textAt, type ApiObject } from '../client/request.ts';
 import { entriesOf, stringsOf } from '../model/data.ts';
 import { escapeSegment, lastSegment } from '../model/place.ts';
-import { named, type Table, type Tables } from '../model/table.ts';
+import { named, stateOnly, type Table, type Tables } from '../model/table.ts';
 import type { Work } from '../model/work.ts';
-import { fixed, GLOBAL, linkIn, stateOnly } from './fields.ts';
+import { fixed, GLOBAL, linkIn } from './fields.ts';
 
 /** Services share dependencies, so the operation for one may fail because that for another is running. */
 function switchService(work: Work, verb: string, body: ApiObject): Promise<ApiObject> {
@@ -45,18 +45,14 @@ async function consumerNetwork(work: Work): Promise<string> {
   return `projects/${textAt(json, 'projectNumber')}/global/networks/${name}`;
 }
 
-async function connect(work: Work, patch: boolean): Promise<unknown> {
-  const body = {
-    network: await consumerNetwork(work),
-    reservedPeeringRanges: stringsOf(work.attributes['reserved_peering_ranges']),
-  };
-  if (!patch) return work.change({ body });
-  return work.call('/-', {
-    method: 'PATCH',
-    body,
-    query: { updateMask: 'reservedPeeringRanges', force: true },
-    repeatable: true,
-  });
+async function connectionOf(work: Work): Promise<ApiObject> {
+  const reservedPeeringRanges = stringsOf(work.attributes['reserved_peering_ranges']);
+  return { network: await consumerNetwork(work), reservedPeeringRanges };
+}
+
+async function updateRanges(work: Work): Promise<unknown> {
+  const query = { updateMask: 'reservedPeeringRanges', force: true };
+  return work.call('/-', { method: 'PATCH', body: await connectionOf(work), query, repeatable: true });
 }
 
 const serviceConnection: Table = {
@@ -84,8 +80,8 @@ const serviceConnection: Table = {
     const found = await work.find({ query: { network: await consumerNetwork(work) } });
     return objectsIn(found?.['connections'])[0];
   },
-  insert: (_, work) => connect(work, false),
-  updates: [{ fields: ['reserved_peering_ranges'], run: (work) => connect(work, true) }],
+  insert: async (_, work) => work.change({ body: await connectionOf(work) }),
+  updates: [{ fields: ['reserved_peering_ranges'], run: updateRanges }],
   remove: async (work) =>
     work.call('/servicenetworking-googleapis-com', {
       body: { consumerNetwork: await consumerNetwork(work) },

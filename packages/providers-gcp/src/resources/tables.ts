@@ -1,9 +1,11 @@
 import type { Tables } from '../model/table.ts';
 import { attachedCluster } from './attached-clusters.ts';
 import { cluster } from './clusters.ts';
+import { grantTables } from './grants.ts';
 import { groupTables } from './groups.ts';
 import { iamTables } from './iam.ts';
 import { imageTables } from './images.ts';
+import { instanceTemplate } from './instance-templates.ts';
 import { instanceTables } from './instances.ts';
 import { loadBalancingTables } from './load-balancing.ts';
 import { networkTables } from './networks.ts';
@@ -18,8 +20,10 @@ export const tables: Tables = {
   ...instanceTables,
   ...groupTables,
   ...iamTables,
+  ...grantTables,
   ...storageTables,
   ...serviceTables,
+  google_compute_instance_template: instanceTemplate,
   google_container_cluster: cluster,
   google_container_node_pool: nodePool,
   google_container_attached_cluster: attachedCluster,
