@@ -1,9 +1,10 @@
 import type { AttachedCluster } from '../discovery/generated/gkemulticloud.v1.ts';
+import { lastSegment } from '../model/place.ts';
 import { getOperation, longRunning, projectId, projectNumber, serviceOf, timestamp } from './cloud.ts';
 import type { Call, Service } from './cloud.ts';
 import { checkedName, requireFields } from './decoding.ts';
 import { checkEtag, invalidField } from './errors.ts';
-import { fingerprintOf, hexOf, lastSegment } from './fields.ts';
+import { fingerprintOf, hexOf } from './fields.ts';
 import type { Fields } from './fields.ts';
 import { checkLocation } from './locations.ts';
 import { masked } from './masks.ts';

@@ -1,8 +1,8 @@
 import { didYouMean } from '@clusterkit/hcl/internal';
-import { fieldOf, shapeOf } from '../discovery/index.ts';
+import { camelCase, fieldOf, shapeOf } from '../discovery/index.ts';
 import type { Api, Field, Method, Shape } from '../discovery/index.ts';
 import { invalid, invalidField, missingField } from './errors.ts';
-import { camelCase, isFields } from './fields.ts';
+import { isFields } from './fields.ts';
 import type { Fields } from './fields.ts';
 
 const MAX_DEPTH = 32;

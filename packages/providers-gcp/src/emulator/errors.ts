@@ -1,3 +1,4 @@
+import { relativeLink } from '../model/place.ts';
 import type { Fields } from './fields.ts';
 
 const STATUS_NAMES: Readonly<Record<number, string>> = {
@@ -30,8 +31,6 @@ export class ApiError extends Error {
 /** The settings that the emulator was started with cannot be used. */
 export class EmulatorError extends Error {}
 
-const shortName = (key: string): string => key.replace(/^.*?\/(?=projects\/)/, '');
-
 export function invalid(message: string): ApiError {
   return new ApiError(400, 'invalid', message);
 }
@@ -45,20 +44,20 @@ export function missingField(field: string): ApiError {
 }
 
 export function notFound(key: string): ApiError {
-  return new ApiError(404, 'notFound', `The resource '${shortName(key)}' was not found`);
+  return new ApiError(404, 'notFound', `The resource '${relativeLink(key)}' was not found`);
 }
 
 export function alreadyExists(key: string): ApiError {
-  return new ApiError(409, 'alreadyExists', `The resource '${shortName(key)}' already exists`);
+  return new ApiError(409, 'alreadyExists', `The resource '${relativeLink(key)}' already exists`);
 }
 
 export function inUse(key: string, user: string): ApiError {
-  const message = `The resource '${shortName(key)}' is already being used by '${shortName(user)}'`;
+  const message = `The resource '${relativeLink(key)}' is already being used by '${relativeLink(user)}'`;
   return new ApiError(400, 'resourceInUseByAnotherResource', message, { status: 'FAILED_PRECONDITION' });
 }
 
 export function notReady(key: string): ApiError {
-  return new ApiError(400, 'resourceNotReady', `The resource '${shortName(key)}' is not ready`);
+  return new ApiError(400, 'resourceNotReady', `The resource '${relativeLink(key)}' is not ready`);
 }
 
 export function failedPrecondition(message: string): ApiError {

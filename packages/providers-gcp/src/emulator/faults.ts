@@ -34,17 +34,12 @@ export interface Struck {
 }
 
 const REFUSALS = ['error', 'disabled-api', 'denied', 'quota', 'rate-limit'] as const;
+const PERMITTED_AS: Readonly<Record<string, string>> = { insert: 'create', patch: 'update' };
 
 function permissionFor(id: string): string {
   const steps = id.split('.');
-  return [
-    steps[0],
-    steps.at(-2),
-    steps
-      .at(-1)!
-      .replace(/^insert$/, 'create')
-      .replace(/^patch$/, 'update'),
-  ].join('.');
+  const verb = steps.at(-1)!;
+  return [steps[0], steps.at(-2), PERMITTED_AS[verb] ?? verb].join('.');
 }
 
 export function methodPattern(on: string): RegExp {

@@ -11,10 +11,6 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function camelCase(name: string): string {
-  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
-
 /** A JSON merge patch: objects merge, lists replace, and null removes. */
 export function merged<T extends Fields>(base: T, patch: Fields): T {
   const result = new Map<string, unknown>(Object.entries(base));
@@ -78,12 +74,4 @@ export function digitsOf(value: unknown, length: number): string {
     .toString()
     .padStart(length, '0')
     .slice(1 - length)}`;
-}
-
-export function lastSegment(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
-}
-
-export function parentOf(path: string): string {
-  return path.slice(0, path.lastIndexOf('/'));
 }

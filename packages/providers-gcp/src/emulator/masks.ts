@@ -1,5 +1,6 @@
+import { camelCase } from '../discovery/index.ts';
 import { invalidField } from './errors.ts';
-import { camelCase, replaced, valueAt } from './fields.ts';
+import { replaced, valueAt } from './fields.ts';
 import type { Fields } from './fields.ts';
 
 /**

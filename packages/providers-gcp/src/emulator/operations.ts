@@ -2,9 +2,9 @@ import type { Faults, Fault, Struck } from './faults.ts';
 import type { Fields } from './fields.ts';
 import type { Store } from './store.ts';
 
-export type Style = 'compute' | 'container' | 'longrunning';
+type Style = 'compute' | 'container' | 'longrunning';
 
-export interface OperationSpec {
+interface OperationSpec {
   readonly style: Style;
   /** The store's key for the operation itself. */
   readonly key: string;

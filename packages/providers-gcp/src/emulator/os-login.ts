@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import { lastSegment } from '../model/place.ts';
 import { serviceOf } from './cloud.ts';
 import type { Call, Service } from './cloud.ts';
 import { requireFields } from './decoding.ts';
-import { digitsOf, lastSegment } from './fields.ts';
+import { digitsOf } from './fields.ts';
 import type { Fields } from './fields.ts';
 import { masked } from './masks.ts';
 

@@ -36,7 +36,7 @@ function parseFilter(filter: string): (item: Fields) => boolean {
   return (item) => terms.every((term) => term(item));
 }
 
-export interface Page<T> {
+interface Page<T> {
   readonly items: T[];
   readonly nextPageToken?: string;
 }

@@ -1,10 +1,10 @@
 import type { Project } from '../discovery/generated/cloudresourcemanager.v1.ts';
 import type { BatchEnableServicesRequest } from '../discovery/generated/serviceusage.v1.ts';
+import { lastSegment } from '../model/place.ts';
 import { getOperation, longRunning, projectId, projectNumber, serviceOf } from './cloud.ts';
 import type { Call, Cloud, Service } from './cloud.ts';
 import { checkedName } from './decoding.ts';
 import { disabledApi } from './errors.ts';
-import { lastSegment } from './fields.ts';
 import type { Fields } from './fields.ts';
 import { pageOf } from './paging.ts';
 import { getPolicy, setPolicy } from './policy.ts';

@@ -1,15 +1,16 @@
+import { parentOf } from '../model/place.ts';
 import { alreadyExists, inUse, notFound } from './errors.ts';
-import { parentOf, pruned } from './fields.ts';
+import { pruned } from './fields.ts';
 import type { Fields } from './fields.ts';
 
-export interface Ties {
+interface Ties {
   /** Keys that cannot be deleted while this entry exists. */
   readonly uses?: readonly string[];
   /** The entry is deleted with its owner. */
   readonly owner?: string;
 }
 
-export interface Entry extends Ties {
+interface Entry extends Ties {
   readonly value: Fields;
 }
 
@@ -112,7 +113,7 @@ export class Store {
     return this.#undo.length;
   }
 
-  rollBack(mark: number = 0): void {
+  rollBack(mark: number): void {
     for (const [key, entry] of this.#undo.splice(mark).reverse()) this.#write(key, entry);
   }
 

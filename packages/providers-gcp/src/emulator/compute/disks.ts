@@ -1,6 +1,6 @@
 import type * as compute from '../../discovery/generated/compute.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { invalid, invalidField } from '../errors.ts';
-import { lastSegment } from '../fields.ts';
 import { checkTarget, imageAt } from './links.ts';
 import { createObject } from './objects.ts';
 import { quirk, siblingOf, siteOf } from './site.ts';

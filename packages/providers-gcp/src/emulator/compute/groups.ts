@@ -1,6 +1,7 @@
 import type * as compute from '../../discovery/generated/compute.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { invalid, invalidField, missingField } from '../errors.ts';
-import { fillDefaults, hexOf, lastSegment } from '../fields.ts';
+import { fillDefaults, hexOf } from '../fields.ts';
 import type { Writable } from '../fields.ts';
 import { checkLocation, zonesOf } from '../locations.ts';
 import { instanceFrom } from './instances.ts';

@@ -1,7 +1,8 @@
 import type * as compute from '../../discovery/generated/compute.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { projectNumber } from '../cloud.ts';
 import { invalid, invalidField, notFound } from '../errors.ts';
-import { fillDefaults, fingerprintOf, hexOf, lastSegment, merged } from '../fields.ts';
+import { fillDefaults, fingerprintOf, hexOf, merged } from '../fields.ts';
 import type { Writable } from '../fields.ts';
 import { lease, releaseAll } from './ip.ts';
 import { checkTarget, fullLink } from './links.ts';

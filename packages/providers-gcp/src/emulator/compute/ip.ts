@@ -1,4 +1,10 @@
-import { ipAddressText, ipNetworkSize, parseIpAddress, parseIpNetwork } from '@clusterkit/hcl/internal';
+import {
+  ipAddressText,
+  ipNetworkContains,
+  ipNetworkSize,
+  parseIpAddress,
+  parseIpNetwork,
+} from '@clusterkit/hcl/internal';
 import type { IpNetwork } from '@clusterkit/hcl/internal';
 import type { Subnetwork } from '../../discovery/generated/compute.v1.ts';
 import { ApiError, invalidField } from '../errors.ts';
@@ -12,18 +18,8 @@ export function parseRange(text: string | undefined, field: string): IpNetwork {
   return range;
 }
 
-export function contains(outer: IpNetwork, inner: IpNetwork): boolean {
-  const offset = inner.value - outer.value;
-  return outer.bits === inner.bits && outer.length <= inner.length && offset >= 0n && offset < ipNetworkSize(outer);
-}
-
 export function hostAt(range: IpNetwork, offset: number): string {
   return ipAddressText({ bits: range.bits, value: range.value + BigInt(offset) });
-}
-
-/** Addresses are leased from a subnetwork, given by its link, or else from the external range. */
-function poolOf(subnetwork: string | undefined): string {
-  return LEASES + (subnetwork ?? 'external');
 }
 
 function nextFree({ cloud: { store } }: Site, pool: string, range: IpNetwork, owner: string | undefined): string {
@@ -45,21 +41,24 @@ export function releaseAll({ cloud: { store }, link }: Site): void {
   for (const key of store.ownedBy(link)) if (key.startsWith(LEASES)) store.erase(key);
 }
 
-export interface Lease {
+interface Lease {
   readonly address: string;
   /** The link of the address object that reserves it. */
   readonly reservation?: string;
 }
 
-/** Gives the object at `site` the address that it asks for, or the next free one. It goes back when the object goes. */
+/**
+ * Gives the object at `site` the address that it asks for, or the next free one, of the subnetwork with this link or
+ * else of the external range. It goes back when the object goes.
+ */
 export function lease(site: Site, subnetwork: string | undefined, wanted: string | undefined): Lease {
   const { store, externalRange } = site.cloud;
-  const pool = poolOf(subnetwork);
+  const pool = LEASES + (subnetwork ?? 'external');
   const cidr = subnetwork ? store.get<Subnetwork>(subnetwork).ipCidrRange : externalRange;
   const range = parseRange(cidr, 'ipCidrRange');
   const address = wanted || nextFree(site, pool, range, subnetwork);
   const parsed = parseIpAddress(address);
-  if (!parsed || (subnetwork && !contains(range, { ...parsed, length: parsed.bits }))) {
+  if (!parsed || (subnetwork && !ipNetworkContains(range, { ...parsed, length: parsed.bits }))) {
     throw invalidField('address', address, subnetwork ? `It is not in the range ${cidr}.` : 'It is not an IP address.');
   }
   const holder = store.ownerOf(`${pool}/${address}`) ?? site.link;

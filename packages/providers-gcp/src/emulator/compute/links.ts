@@ -1,7 +1,8 @@
 import type { Image } from '../../discovery/generated/compute.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import type { Cloud } from '../cloud.ts';
 import { invalidField, notFound, notReady } from '../errors.ts';
-import { isFields, lastSegment } from '../fields.ts';
+import { isFields } from '../fields.ts';
 import type { Fields } from '../fields.ts';
 import { checkLocation } from '../locations.ts';
 import { catalogued, cataloguedNames } from './catalogue.ts';

@@ -1,3 +1,4 @@
+import { ipNetworkContains } from '@clusterkit/hcl/internal';
 import type * as compute from '../../discovery/generated/compute.v1.ts';
 import { nextSerial } from '../cloud.ts';
 import type { Cloud } from '../cloud.ts';
@@ -5,7 +6,7 @@ import { invalid, invalidField } from '../errors.ts';
 import { fillDefaults, hexOf } from '../fields.ts';
 import type { Writable } from '../fields.ts';
 import { REGIONS } from '../locations.ts';
-import { contains, hostAt, lease, parseRange } from './ip.ts';
+import { hostAt, lease, parseRange } from './ip.ts';
 import { checkTarget } from './links.ts';
 import { createObject } from './objects.ts';
 import { linkTo, quirk, siblingOf, siteOf } from './site.ts';
@@ -25,7 +26,7 @@ export function defaultNetwork({ cloud, project }: Site): string {
   return link;
 }
 
-export interface Attachment {
+interface Attachment {
   network?: string;
   subnetwork?: string;
 }
@@ -65,7 +66,7 @@ function checkRanges(subnetwork: compute.Subnetwork, { cloud, link }: Site): voi
     .map((text) => parseRange(text, 'ipCidrRange'));
   for (const text of rangesOf(subnetwork)) {
     const range = parseRange(text, 'resource.ipCidrRange');
-    if (taken.some((other) => contains(other, range) || contains(range, other))) {
+    if (taken.some((other) => ipNetworkContains(other, range) || ipNetworkContains(range, other))) {
       throw invalidField('resource.ipCidrRange', text, 'It overlaps another range of the network.');
     }
     taken.push(range);
@@ -120,7 +121,7 @@ const subnetworks = quirk<compute.Subnetwork>({
   },
   complete(subnetwork, site, previous) {
     const range = parseRange(subnetwork.ipCidrRange, 'resource.ipCidrRange');
-    if (previous && !contains(range, parseRange(previous.ipCidrRange, 'ipCidrRange'))) {
+    if (previous && !ipNetworkContains(range, parseRange(previous.ipCidrRange, 'ipCidrRange'))) {
       throw invalidField('ipCidrRange', subnetwork.ipCidrRange, 'The new range must contain the old one.');
     }
     subnetwork.gatewayAddress = hostAt(range, 1);

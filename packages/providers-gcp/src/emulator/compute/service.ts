@@ -1,10 +1,11 @@
 // Serves any Compute collection from its schema and the names of its methods.
 import { shapeOf } from '../../discovery/index.ts';
+import { lastSegment } from '../../model/place.ts';
 import { operationName, projectNumber } from '../cloud.ts';
 import type { Call, Handler, Service } from '../cloud.ts';
 import { checkedName, requireFields } from '../decoding.ts';
 import { conditionNotMet, invalidField, notReady } from '../errors.ts';
-import { fingerprintOf, isFields, lastSegment, merged, pruned } from '../fields.ts';
+import { fingerprintOf, isFields, merged, pruned } from '../fields.ts';
 import type { Fields } from '../fields.ts';
 import { pageOf } from '../paging.ts';
 import { getPolicy, setPolicy } from '../policy.ts';
@@ -156,11 +157,12 @@ const STANDARD: Readonly<Record<string, Handler>> = {
 };
 
 const operationKey = (call: Call): string => `#${siteFor(call).link}`;
+const getOperation: Handler = (call) => call.cloud.operations.get(operationKey(call));
 
 const OPERATIONS: Readonly<Record<string, Handler>> = {
-  get: (call) => call.cloud.operations.get(operationKey(call)),
-  // The server holds back an unfinished answer for a while.
-  wait: (call) => call.cloud.operations.get(operationKey(call)),
+  get: getOperation,
+  // The dispatcher holds back an unfinished answer for a while.
+  wait: getOperation,
   list: (call) =>
     list(call, call.cloud.store.keysIn(operationKey(call).slice(0, -1)), (key) => call.cloud.operations.get(key)),
 };

@@ -1,4 +1,5 @@
 import type { Subnetwork } from '../../discovery/generated/compute.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { timestamp } from '../cloud.ts';
 import { lease } from '../compute/ip.ts';
 import { checkTarget, fullLink } from '../compute/links.ts';
@@ -6,7 +7,7 @@ import { attach, ensureProject } from '../compute/networks.ts';
 import { linkTo, ROOT, siteOf } from '../compute/site.ts';
 import type { Site } from '../compute/site.ts';
 import { alreadyExists, invalid } from '../errors.ts';
-import { fillDefaults, fingerprintOf, hexOf, lastSegment } from '../fields.ts';
+import { fillDefaults, fingerprintOf, hexOf } from '../fields.ts';
 import { isZone, regionOf, zonesOf } from '../locations.ts';
 import { selfLinkOf } from './place.ts';
 import type { Cluster, NodePool, Place } from './place.ts';

@@ -1,11 +1,12 @@
 import type * as container from '../../discovery/generated/container.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { operationName } from '../cloud.ts';
 import type { Call, Handler, Service } from '../cloud.ts';
 import { checkedName } from '../decoding.ts';
-import { failedPrecondition, invalid, missingField } from '../errors.ts';
-import { isFields, lastSegment, pruned } from '../fields.ts';
+import { failedPrecondition, invalid, missingField, notFound } from '../errors.ts';
+import { isFields, pruned } from '../fields.ts';
 import type { Fields } from '../fields.ts';
-import { REGIONS, zonesOf } from '../locations.ts';
+import { checkLocation, REGIONS, zonesOf } from '../locations.ts';
 import { createCluster, saveCluster, viewCluster } from './clusters.ts';
 import { NAME, placeOf, poolKey, selfLinkOf } from './place.ts';
 import type { Cluster, NodePool, Place } from './place.ts';
@@ -94,7 +95,10 @@ function placesIn(call: Call): Place[] {
 }
 
 const HANDLERS: Readonly<Record<string, Handler>> = {
-  'locations.getServerConfig': (call) => placeOf(call) && serverConfig(),
+  'locations.getServerConfig'({ ids: [, location = ''] }) {
+    if (location !== '-') checkLocation(location, 'location');
+    return serverConfig();
+  },
   'operations.get': (call) => call.cloud.operations.get(`#container/${placeOf(call).parent}/operations/${call.ids[2]}`),
   'operations.list': (call) => ({
     operations: placesIn(call)
@@ -141,7 +145,11 @@ const HANDLERS: Readonly<Record<string, Handler>> = {
     saveCluster(place, { ...cluster, resourceLabels: body.resourceLabels });
   }),
   'nodePools.get': (call) => call.cloud.store.get(poolKey(placeOf(call), call.ids[3])),
-  'nodePools.list': (call) => call.cloud.store.get(placeOf(call).key) && { nodePools: poolsOf(placeOf(call)) },
+  'nodePools.list'(call) {
+    const place = placeOf(call);
+    if (!call.cloud.store.has(place.key)) throw notFound(place.key);
+    return { nodePools: poolsOf(place) };
+  },
   'nodePools.create'(call) {
     const place = placeOf(call);
     const pool: NodePool = wrapped(call, 'nodePool');

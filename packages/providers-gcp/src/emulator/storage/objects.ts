@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Object as StoredObject } from '../../discovery/generated/storage.v1.ts';
+import { lastSegment } from '../../model/place.ts';
 import { timestamp } from '../cloud.ts';
 import type { Call, Cloud, Handler } from '../cloud.ts';
 import { ApiError, invalid, missingField, unimplemented } from '../errors.ts';
-import { lastSegment, merged } from '../fields.ts';
+import { merged } from '../fields.ts';
 import type { Fields } from '../fields.ts';
 import { pageOf } from '../paging.ts';
 import { bucketOf, checkConditions, LINK_ROOT, revised } from './buckets.ts';

@@ -1,7 +1,7 @@
+import { parentOf } from '../../model/place.ts';
 import { serviceOf } from '../cloud.ts';
 import type { Call, Handler, Service } from '../cloud.ts';
 import { requireFields } from '../decoding.ts';
-import { parentOf } from '../fields.ts';
 import type { Fields } from '../fields.ts';
 import { listing } from '../paging.ts';
 import { bucketHandlers, bucketOf, LINK_ROOT } from './buckets.ts';
@@ -39,7 +39,7 @@ const ACCESS_CONTROLS: Readonly<Record<string, Handler>> = {
   delete: (call) => call.cloud.store.delete(entryOf(call)),
 };
 
+const bucketsAndObjects = serviceOf({ ...bucketHandlers, ...objectHandlers });
+
 export const service: Service = (call) =>
-  call.name.includes('AccessControls.')
-    ? ACCESS_CONTROLS[call.verb]
-    : serviceOf({ ...bucketHandlers, ...objectHandlers })(call);
+  call.name.includes('AccessControls.') ? ACCESS_CONTROLS[call.verb] : bucketsAndObjects(call);
