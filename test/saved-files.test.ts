@@ -126,6 +126,7 @@ const kinds: Kind[] = [
     gives: publicKey,
   },
   key(openssh),
+  key(openssh.replaceAll('\n', ' \n  ')),
   key(privateKey.export({ format: 'pem', type: 'sec1' })),
   key(privateKey.export({ format: 'pem', type: 'pkcs8' })),
   {

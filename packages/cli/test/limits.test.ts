@@ -49,7 +49,7 @@ describe('Terraform', () => {
     [
       'one text in many instances',
       { 'main.tf': resource('a', 5000, 'input = local.s') + 'locals { s = format("%999999s", "") }' },
-      'main.tf line 1.*all instances.*limit of 10000000 parts',
+      'main.tf line 1.*all instances.*limit of 7000000 parts',
     ],
     ['split', output('split("", format("%999999s%9s", "", ""))'), 'main.tf line 2.*limit of 1000000 elements'],
     [

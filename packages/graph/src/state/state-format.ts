@@ -187,9 +187,26 @@ export function stateToDocument(state: State): JsonObject {
   };
 }
 
+/** Undefined for a text that could not be read back. */
+function boundedText(document: JsonObject): string | undefined {
+  const most = MAX_STATE_MIB * 2 ** 20;
+  try {
+    const text = `${stringifyJson(document)}\n`;
+    // A character takes at most three bytes, so most states need no count.
+    return text.length * 3 <= most || Buffer.byteLength(text) <= most ? text : undefined;
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
 /** On one line, as OpenTofu writes it. */
 export function serializeState(state: State): string {
-  const text = `${stringifyJson(stateToDocument(state))}\n`;
+  const text = boundedText(stateToDocument(state));
+  if (text === undefined) {
+    const detail = `It would be over the limit of ${MAX_STATE_MIB} MiB. Destroy or remove its largest objects.`;
+    throw failure('state-too-large', 'Failed to save state', detail);
+  }
   if (!digests.has(state)) digests.set(state, hash('sha256', text));
   return text;
 }

@@ -22,7 +22,13 @@ function parsePrivateKey(ssh: SshLibrary, text: string, login: Login): ParsedKey
   let fault = 'is not a private key in OpenSSH or PEM format. Give the content of the file, as with file("PATH")';
   try {
     if (text.includes('ENCRYPTED')) fault = locked;
-    const key = ssh.utils.parseKey(withoutPkcs8(text.trim(), login.passphrase), login.passphrase);
+    // A key that was pasted may have blanks around its lines.
+    const tidy = text
+      .trim()
+      .split('\n')
+      .map((line) => line.trim())
+      .join('\n');
+    const key = ssh.utils.parseKey(withoutPkcs8(tidy, login.passphrase), login.passphrase);
     if (!(key instanceof Error) && key.isPrivateKey()) return key;
     if (key instanceof Error && /encrypted|passphrase/i.test(key.message)) fault = locked;
   } catch {

@@ -36,7 +36,8 @@ export async function parseKubeconfig(text: string, name = 'The kubeconfig'): Pr
   const data = await parseYaml(text).catch((error: Error) => {
     // The reader's own words may quote a secret.
     const place = /line \d+/.exec(error.message);
-    throw new KubernetesError(`${name} is not valid YAML${place ? ` (${place[0]})` : ''}.`);
+    const remedy = /\btabs\b/i.test(error.message) ? ' Indent with spaces, not tabs.' : '';
+    throw new KubernetesError(`${name} is not valid YAML${place ? ` (${place[0]})` : ''}.${remedy}`);
   });
   const document = data ?? {};
   if (!isFields(document) || (document['kind'] ?? 'Config') !== 'Config') {

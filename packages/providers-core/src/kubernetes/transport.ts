@@ -155,7 +155,8 @@ export class Transport {
       signal?.throwIfAborted();
       // got's own error stays inside, because it carries the credentials.
       const { message, code } = error as NodeJS.ErrnoException;
-      throw new KubernetesError(`Cannot talk to the Kubernetes API at ${url.host} (${message}).`, { reason: code });
+      const cause = code?.startsWith('ERR_OSSL_') ? `the client certificate or key is unusable: ${message}` : message;
+      throw new KubernetesError(`Cannot talk to the Kubernetes API at ${url.host} (${cause}).`, { reason: code });
     }
   }
 }

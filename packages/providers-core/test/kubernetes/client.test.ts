@@ -121,3 +121,9 @@ test('after a reset a read is repeated, and a write is not', async () => {
   expect(await (await flaky()).client.get('/x')).toEqual({});
   await expect((await flaky()).client.create('/x', {})).rejects.toMatchObject({ reason: 'ECONNRESET' });
 });
+
+test('a client key that cannot be read is named as the cause', async () => {
+  const login = { clientCertificate: certificate, clientKey: key.replaceAll('\n', '\r') };
+  const { client } = await serve((response) => response.end('{}'), login);
+  await expect(client.get('/api')).rejects.toThrow('the client certificate or key is unusable');
+});

@@ -46,6 +46,7 @@ test.each([
   ['- a', {}, 'is not a kubeconfig'],
   ['users: 3', {}, '"users" must be a list'],
   ['a: b\ntoken: "hunter2', {}, /^The kubeconfig is not valid YAML \(line \d\)\.$/],
+  ['users:\n- name: a\n\tuser: {}', {}, '(line 3). Indent with spaces, not tabs.'],
   [OWN, { context: 'home' }, 'no context named "home". It has: "work".'],
   [OWN, {}, 'may not name a file'],
   [OWN, { directory: '/no/such/folder' }, 'Cannot read ca.crt'],

@@ -1,5 +1,4 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import {
   computed,
@@ -14,6 +13,7 @@ import {
 } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
 import { createCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
+import { readBounded } from '@clusterkit/hcl/internal/node';
 import {
   clientShape,
   decodeKey,
@@ -160,7 +160,7 @@ export function machineSecrets(defaultVersion: string): Defined<'managed', unkno
         : {};
     },
     async import(path, { directory }) {
-      const secrets = parseSecrets(decodeText(path, await readFile(resolve(directory, path))));
+      const secrets = parseSecrets(decodeText(path, readBounded(resolve(directory, path))));
       // The oldest version, so that whichever the configuration names is an update and not a replacement.
       return {
         id: ID,

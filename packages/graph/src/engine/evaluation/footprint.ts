@@ -2,8 +2,8 @@
 import { getHeapStatistics } from 'node:v8';
 import { sizeOf, type Diagnostics, type Range, type Value } from '@clusterkit/hcl/internal';
 
-/** The plan and the state write every argument out, even where instances share it. */
-const MOST_ARGUMENT_PARTS = 10_000_000;
+/** The plan and the state write every argument out, even where instances share it. Twice this fits in a state. */
+const MOST_ARGUMENT_PARTS = 7_000_000;
 /** About 8 MiB of text. Most runs never come to a first look. */
 const PARTS_BETWEEN_LOOKS = 250_000;
 /** The rest of the heap is for the next expression, and for ending the run in good order. */
@@ -31,7 +31,7 @@ export class Footprint {
     if ((this.argumentParts += sizeOf(config)) <= MOST_ARGUMENT_PARTS) return this.add(config, range, diagnostics);
     const detail =
       `With this one, the arguments of all instances have more than the limit of ${MOST_ARGUMENT_PARTS} parts, ` +
-      'or about 300 MiB of text. Pass large content by its path, or split the configuration.';
+      'or about 200 MiB of text. Pass large content by its path, or split the configuration.';
     diagnostics.error('value-too-large', 'Values too large', detail, range);
   }
 }
