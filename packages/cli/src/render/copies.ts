@@ -1,12 +1,21 @@
 // Plans and outputs as they are shown: with marks on the copies of secrets too.
 import { addCopies, declaredText, schemaKey, secretCopies } from '@clusterkit/graph/internal';
 import type { Change, Plan, State, StoredOutput } from '@clusterkit/graph/internal';
-import { stringifyJson, valueToJson, withoutUrlPasswords } from '@clusterkit/hcl/internal';
-import type { Secrets, Value } from '@clusterkit/hcl/internal';
+import { Secrets, stringifyJson, valueToJson, withoutUrlPasswords } from '@clusterkit/hcl/internal';
+import type { Value } from '@clusterkit/hcl/internal';
 import type { Schemas } from './change.ts';
 
 export function copiesIn(state: State, schemas?: Schemas): Secrets {
   return secretCopies(state, (address) => schemas?.get(schemaKey(address))?.block);
+}
+
+/** A word, a name such as europe-west1, or a small number: what a text may hold by chance. */
+const EVERYDAY = /^(?:[a-z][a-z_.-]{0,19}\d{0,2}|\d{1,6})$/;
+
+function unmistakable(copies: Secrets): Secrets {
+  const rare = new Secrets({ marked: 4, inside: 4 });
+  for (const text of copies.texts) if (!EVERYDAY.test(text)) rare.addText(text);
+  return rare;
 }
 
 export function withCopiesMarked(plan: Plan): Plan {
@@ -16,15 +25,22 @@ export function withCopiesMarked(plan: Plan): Plan {
   }
   for (const secret of plan.formerCopies ?? []) copies.addText(secret);
   if (copies.isEmpty) return plan;
-  const marked = <T extends { readonly before: Value; readonly after: Value }>(change: T): T => ({
+  const marked = <T extends { readonly before: Value; readonly after: Value }>(change: T, secrets: Secrets): T => ({
     ...change,
-    before: copies.mark(change.before),
-    after: copies.mark(change.after),
+    before: secrets.mark(change.before),
+    after: secrets.mark(change.after),
   });
   const apart = new Set(plan.apartFromSecrets);
-  const shown = (change: Change): Change => (apart.has(declaredText(change.address)) ? change : marked(change));
+  // Dependencies can be lost, as by `state mv`, so even these resources are searched for what is no coincidence.
+  const rare = apart.size > 0 ? unmistakable(copies) : copies;
+  const shown = (change: Change): Change => marked(change, apart.has(declaredText(change.address)) ? rare : copies);
   const { changes, drift, outputs } = plan;
-  return { ...plan, changes: changes.map(shown), drift: drift.map(shown), outputs: outputs.map(marked) };
+  return {
+    ...plan,
+    changes: changes.map(shown),
+    drift: drift.map(shown),
+    outputs: outputs.map((output) => marked(output, copies)),
+  };
 }
 
 /** One that holds a copy, or a URL with a password, counts as sensitive. */

@@ -114,6 +114,8 @@ test('copies are masked by every command, while state and explicit requests have
 test('a plan shows text that only equals a secret, and hides a copy whose reference is taken out', async () => {
   const main = (tag: number, user: string) => `
     resource "terraform_data" "db" { input = sensitive("postgres") }
+    resource "terraform_data" "key" { input = sensitive("${MARKER}") }
+    resource "terraform_data" "unlinked" { input = "${MARKER}:${tag}" }
     resource "terraform_data" "user" { input = ${user} }
     resource "terraform_data" "image" { input = "postgres:${tag}" }`;
   const cwd = project({ 'main.tf': main(16, '"me:${terraform_data.db.output}"') });
@@ -127,6 +129,7 @@ test('a plan shows text that only equals a secret, and hides a copy whose refere
     expect(text).toContain('"postgres:16" -> "postgres:17"');
     expect(text).toContain('terraform_data.user will be updated');
     expect(text).not.toContain('me:postgres');
+    expect(text).not.toContain(MARKER);
   }
 });
 

@@ -77,7 +77,7 @@ export interface Plan {
   readonly priorState: State;
   /** Secrets that objects repeated before they were read again or dropped. Other objects may still hold them. */
   readonly formerCopies?: readonly string[];
-  /** Resources, without keys, that no secret can have reached. Text in them that equals a secret is no copy of it. */
+  /** Resources, without keys, that depend on nothing sensitive. A common word in them is no copy of a secret. */
   readonly apartFromSecrets?: readonly string[];
   /** For each type in `changes`, `drift` and `priorState`, by `schemaKey`. */
   readonly schemas: ReadonlyMap<string, ResourceSchema>;
