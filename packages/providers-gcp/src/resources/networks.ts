@@ -54,13 +54,14 @@ const computeSubnetwork: Table = {
     region: place,
     network,
     ip_cidr_range: {
+      cidr: true,
       replace: (stored: string | null, planned: string | null | typeof UNKNOWN) =>
         planned !== UNKNOWN && !widens(stored ?? '', planned ?? ''),
     },
     secondary_ip_range: {
       at: 'secondaryIpRanges',
       computed: true,
-      fields: named('range_name ip_cidr_range'),
+      fields: { range_name: {}, ip_cidr_range: { cidr: true } },
       same: (stored: ApiObject[], configured: ApiObject[]) =>
         stored.length === configured.length && missingFrom(stored, configured, rangeKey).length === 0,
     },

@@ -238,6 +238,10 @@ test.each([
     'cidr_block must be a range',
   ],
   [
+    'resource "google_compute_subnetwork" "a" {\n name = "a"\n network = "a"\n ip_cidr_range = "10.0.0.0"\n}',
+    'ip_cidr_range must be a range',
+  ],
+  [
     'resource "google_compute_firewall" "a" {\n name = "a"\n network = "a"\n allow { protocol = "tcp" }\n}',
     'An ingress rule needs one of',
   ],
