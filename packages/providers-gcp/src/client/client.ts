@@ -224,7 +224,9 @@ export class GoogleClient {
   #headers({ path, body, headers }: ApiRequest, token: Token): Record<string, string | undefined> {
     const { env, billingProject, requestReason, userProjectOverride } = this.#options;
     const overridden = userProjectOverride ?? env['USER_PROJECT_OVERRIDE'] === 'true';
-    const chosen = billingProject || env['GOOGLE_BILLING_PROJECT'] || /projects\/(\w[^/:]*)/.exec(path)?.[1];
+    // The id of a project in a domain has a colon, which the path holds escaped.
+    const own = /projects\/(\w[^/:]*)/.exec(path)?.[1]?.replace('%3A', ':');
+    const chosen = billingProject || env['GOOGLE_BILLING_PROJECT'] || own;
     return {
       authorization: `Bearer ${token.value}`,
       'content-type': body && 'application/json',

@@ -25,11 +25,18 @@ export interface Token {
   readonly quotaProject?: string;
 }
 
+type KeySource = readonly [origin: string, setting: string | undefined];
+
 export const defaultScopes: readonly string[] = [
   'https://www.googleapis.com/auth/cloud-platform',
   'https://www.googleapis.com/auth/userinfo.email',
 ];
-const keyVariables = ['GOOGLE_CREDENTIALS', 'GOOGLE_CLOUD_KEYFILE_JSON', 'GCLOUD_KEYFILE_JSON'];
+const keyVariables = [
+  'GOOGLE_CREDENTIALS',
+  'GOOGLE_CLOUD_KEYFILE_JSON',
+  'GCLOUD_KEYFILE_JSON',
+  'GOOGLE_APPLICATION_CREDENTIALS',
+];
 const EARLY_RENEWAL = 5 * 60_000;
 
 function unusable(message: string): GoogleApiError {
@@ -45,9 +52,10 @@ function bytesIfReadable(path: string): Buffer | undefined {
 }
 
 /** The setting may be a mangled key and not a path, so no message quotes it. */
-async function readKey(origin: string, setting: string, { env, directory }: CredentialOptions): Promise<ApiObject> {
-  const path = userPath(setting, { env, directory });
-  const bytes = setting.trimStart().startsWith('{') ? Buffer.from(setting) : bytesIfReadable(path);
+function readKey(origin: string, setting: string, options: CredentialOptions): ApiObject {
+  const bytes = setting.trimStart().startsWith('{')
+    ? Buffer.from(setting)
+    : bytesIfReadable(userPath(setting, options));
   const key = bytes && parseObject(new TextDecoder().decode(bytes));
   if (key && textAt(key, 'type') !== '') return key;
   const fault = bytes
@@ -57,7 +65,7 @@ async function readKey(origin: string, setting: string, { env, directory }: Cred
 }
 
 async function exchangeKey(origin: string, setting: string, options: CredentialOptions): Promise<Token> {
-  const key = await readKey(origin, setting, options);
+  const key = readKey(origin, setting, options);
   const { authClientOf } = await import('./key-exchange.ts');
   try {
     const client = authClientOf(key, options.scopes ?? defaultScopes, options.env);
@@ -103,12 +111,9 @@ export async function obtainToken(options: CredentialOptions): Promise<Token> {
   const { env, credentials } = options;
   const given = options.accessToken || (credentials ? undefined : env['GOOGLE_OAUTH_ACCESS_TOKEN']);
   if (given) return { value: given.trim(), lifetime: Infinity };
-  const sources: [origin: string, setting: string | undefined][] = [
+  const sources: KeySource[] = [
     ['The credentials argument', credentials],
-    ...[...keyVariables, 'GOOGLE_APPLICATION_CREDENTIALS'].map((name): [string, string | undefined] => [
-      name,
-      env[name],
-    ]),
+    ...keyVariables.map((name): KeySource => [name, env[name]]),
     ["gcloud's application default credential", gcloudFile(env)],
   ];
   for (const [origin, setting] of sources) if (setting) return exchangeKey(origin, setting, options);
@@ -146,11 +151,13 @@ export class TokenCache {
   async #renew(): Promise<Token> {
     this.#renewAt = Infinity;
     this.#value = undefined;
+    // The token may be older than its answer, but not than the question.
+    const askedAt = this.#clock.now();
     try {
       const token = await this.#obtain();
       if (!/^[!-~]+$/.test(token.value)) throw unusable('The access token holds characters that no token has.');
       this.#value = token.value;
-      this.#renewAt = this.#clock.now() + token.lifetime - Math.min(EARLY_RENEWAL, token.lifetime / 2);
+      this.#renewAt = askedAt + token.lifetime - Math.min(EARLY_RENEWAL, token.lifetime / 2);
       return token;
     } catch (error) {
       this.#renewAt = 0;

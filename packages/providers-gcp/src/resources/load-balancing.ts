@@ -1,3 +1,4 @@
+import { parseIpAddress } from '@clusterkit/hcl/internal';
 import { dig, type ApiObject } from '../client/request.ts';
 import { camelCase } from '../discovery/model.ts';
 import { fill, lastSegment } from '../model/place.ts';
@@ -134,6 +135,11 @@ const regionBackendService: Table = {
   updates: [{ ...putAllBut(serviceFields, 'name', 'network', 'load_balancing_scheme'), fingerprint }],
 };
 
+/** The name or the link of a reserved address, as against a number, which for IPv6 may have a prefix length. */
+function isReference(address: unknown): boolean {
+  return typeof address === 'string' && address !== '' && !parseIpAddress(address.replace(/\/\d+$/, ''));
+}
+
 const forwardingRule: Table = {
   service: 'compute',
   path: `${REGIONAL}/forwardingRules/{name}`,
@@ -156,9 +162,8 @@ const forwardingRule: Table = {
     ip_address: {
       at: 'IPAddress',
       // The API answers with the number, which a reference to a reserved address cannot be compared with.
-      take: (number: string, _, prior) =>
-        typeof prior === 'string' && /^[a-z][^:]*(?::\/\/.*)?$/.test(prior) ? prior : number,
-      same: (stored: string, configured: string) => /^[\d.]+$/.test(stored) && !/^[\d.]+$/.test(configured),
+      take: (number: string, _, prior) => (isReference(prior) ? prior : number),
+      same: (stored: unknown, configured: unknown) => !!stored && !isReference(stored) && isReference(configured),
     },
     ip_protocol: { at: 'IPProtocol', ...anyCase },
     load_balancing_scheme: { default: 'EXTERNAL', always: true },

@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash, randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -7,10 +6,13 @@ import { GoogleApiError } from '../client/error.ts';
 import { textAt, type ApiObject } from '../client/request.ts';
 import { entriesOf, UNKNOWN, type Attributes } from '../model/data.ts';
 import { escapeSegment, placeOf } from '../model/place.ts';
-import { named, type Field, type Scope, type Table, type Tables } from '../model/table.ts';
+import { named, type Field, type Fields, type Scope, type Table, type Tables } from '../model/table.ts';
 import { deleteAt, unlessGone } from '../model/updating.ts';
 import type { Work } from '../model/work.ts';
 import { always, anyCase, exactlyOneOf, fixed, int64, labelled, toggle } from './fields.ts';
+
+const GZIP_START = '1f8b08';
+const CONTROLS_IN_TEXT = Buffer.from('\t\n\f\r\x1b');
 
 const lifecycleRule: Field = {
   at: 'lifecycle.rule',
@@ -24,15 +26,18 @@ const lifecycleRule: Field = {
           at: '',
           choices: ['LIVE', 'ARCHIVED', 'ANY'],
           send: (state: string) => (state === 'ANY' ? {} : { isLive: state === 'LIVE' }),
-          take: ({ isLive }: ApiObject) => (isLive === undefined ? 'ANY' : isLive ? 'LIVE' : 'ARCHIVED'),
+          take: ({ isLive }: ApiObject) => {
+            if (isLive === undefined) return 'ANY';
+            return isLive ? 'LIVE' : 'ARCHIVED';
+          },
         },
       },
     },
   },
 };
 
-const bucketSettings = {
-  ...named('requester_pays', { at: 'billing.requesterPays' }),
+const bucketSettings: Fields = {
+  requester_pays: { at: 'billing.requesterPays' },
   ...named('default_event_based_hold rpo'),
   storage_class: { default: 'STANDARD' },
   uniform_bucket_level_access: { at: 'iamConfiguration.uniformBucketLevelAccess.enabled', ...always },
@@ -121,15 +126,16 @@ async function contentOf(work: Work): Promise<Buffer> {
   });
 }
 
+/** Google's provider goes by the first 512 bytes too, where only a control character tells that they are not text. */
+function sniffedType(content: Buffer): string {
+  if (content.toString('hex', 0, 3) === GZIP_START) return 'application/x-gzip';
+  const isBinary = content.subarray(0, 512).some((byte) => byte < 0x20 && !CONTROLS_IN_TEXT.includes(byte));
+  return isBinary ? 'application/octet-stream' : 'text/plain; charset=utf-8';
+}
+
 async function upload(metadata: ApiObject, work: Work): Promise<void> {
   const content = await contentOf(work);
-  const isText = isUtf8(content.subarray(0, 512)) && !content.subarray(0, 512).includes(0);
-  const guess = content.subarray(0, 3).equals(GZIP)
-    ? 'application/x-gzip'
-    : isText
-      ? 'text/plain; charset=utf-8'
-      : 'application/octet-stream';
-  const contentType = textAt(metadata, 'contentType') || guess;
+  const contentType = textAt(metadata, 'contentType') || sniffedType(content);
   const boundary = randomUUID();
   const json = JSON.stringify({ ...metadata, bucket: work.text('bucket'), name: undefined });
   const head = `--${boundary}\r\nContent-Type: application/json\r\n\r\n${json}\r\n--${boundary}\r\nContent-Type: ${contentType.replace(/[\r\n]/g, '')}\r\n\r\n`;
@@ -146,7 +152,6 @@ async function upload(metadata: ApiObject, work: Work): Promise<void> {
   }
 }
 
-const GZIP = Buffer.from([0x1f, 0x8b, 0x08]);
 const recomputed = ['crc32c', 'md5hash', 'md5hexhash', 'generation', 'media_link'];
 const unknown = (names: readonly string[]): Attributes => Object.fromEntries(names.map((name) => [name, UNKNOWN]));
 

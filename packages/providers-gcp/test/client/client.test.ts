@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { project } from '../../../../test/cli.ts';
+import { TokenCache } from '../../src/client/credentials.ts';
 import { GoogleClient, type ClientOptions } from '../../src/client/index.ts';
 import { emulated, externalAccount, jumpingClock } from '../provider/scene.ts';
 
@@ -124,6 +125,22 @@ test('impersonation asks with the own token, and uses the one that it gets', asy
     'Bearer granted',
   ]);
   expect(seen[1]!.headers['x-goog-user-project']).toBe('p');
+});
+
+test('a project in a domain is charged under its own id', async () => {
+  const { client, seen } = await scripted([[200]], { userProjectOverride: true });
+  await client.request({ service: 'compute', path: 'projects/example.com%3Ap/zones' });
+  expect(seen[0]!.headers['x-goog-user-project']).toBe('example.com:p');
+});
+
+test('a token that was slow to arrive is not kept past its end', async () => {
+  const clock = jumpingClock();
+  let serial = 0;
+  const cache = new TokenCache(async () => {
+    await clock.sleep(60_000);
+    return { value: `token-${++serial}`, lifetime: 20_000 };
+  }, clock);
+  expect([(await cache.get()).value, (await cache.get()).value]).toEqual(['token-1', 'token-2']);
 });
 
 test('the metadata server is the last resort, and its token is renewed early', async () => {

@@ -2,6 +2,8 @@
 import { expect, test, vi } from 'vitest';
 import { project, writeFiles } from '../../../../test/cli.ts';
 import { diskImage } from '../../src/resources/images.ts';
+import { tables } from '../../src/resources/tables.ts';
+import { readClientOptions } from '../../src/settings.ts';
 import { configured, emulated, managedIn, stack } from './scene.ts';
 
 const instance = (more: string) => `resource "google_compute_instance" "a" {
@@ -28,6 +30,34 @@ test.each([
 ])('whether a disk of %s will do for %s', (image, wanted, same) => {
   const stored = `projects/${image.replace('/', '/global/images/')}`;
   expect(diskImage.same!(stored as never, wanted as never, {} as never)).toBe(same);
+});
+
+test.each([
+  ['10.0.0.1', 'projects/demo/regions/us-central1/addresses/a', true],
+  ['2001:db8::/96', 'reserved', true],
+  ['10.0.0.1', '2001:db8::', false],
+  ['10.0.0.1', '10.0.0.2', false],
+  ['reserved', 'other', false],
+])('whether a forwarding rule at %s will do for %s', (stored, wanted, same) => {
+  expect(tables.google_compute_forwarding_rule.fields.ip_address.same(stored, wanted)).toBe(same);
+});
+
+test('a request_timeout too long for a timer does not end every request at once', () => {
+  expect(readClientOptions({ request_timeout: '1000h' }, { env: {} }).requestTimeout).toBe(2 ** 31 - 1);
+});
+
+test('text stays text when its 512th byte is half a character', async () => {
+  const source = `resource "google_storage_bucket" "a" {\n name = "files"\n location = "EU"\n}
+    resource "google_storage_bucket_object" "a" {
+      for_each = { text = "a${'é'.repeat(300)}", binary = "a\\u0001" }
+      bucket   = google_storage_bucket.a.name
+      name     = each.key
+      content  = each.value
+    }`;
+  const site = stack(await emulated(), project(configured(source)));
+  await site.apply();
+  const typeOf = (key: string) => managedIn(site.cwd)[`google_storage_bucket_object.a[${key}]`].content_type;
+  expect(['text', 'binary'].map(typeOf)).toEqual(['text/plain; charset=utf-8', 'application/octet-stream']);
 });
 
 test('an instance goes back to the default service account', async () => {
