@@ -68,7 +68,10 @@ test.each(['ephemeral', 'data'])(
     await site.run('apply', 'plan');
     expect(await releases()).toBe('a\n');
 
-    expect((await site.run('plan', '-no-color', '-var=description=second')).text).toContain('a must be replaced');
+    const { text } = await site.run('plan', '-no-color', '-var=description=second');
+    expect(text).toContain('google_container_cluster.a must be replaced');
+    // The release is left to the apply, which knows the new cluster.
+    expect(text).toMatch(/helm_release\.a will be updated in-place.*version = "0\.0\.1" -> \(known after apply\)/);
     await clock.sleep(7_200_000);
     await site.destroy();
     expect([await releases(), decoyed]).toEqual(['', 0]);

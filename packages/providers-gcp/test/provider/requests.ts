@@ -22,7 +22,10 @@ function normal(value: any, name = ''): unknown {
   return members.length > 0 ? Object.fromEntries(members.sort(([a], [b]) => (a! < b! ? -1 : 1))) : undefined;
 }
 
-/** The requests that changed something, by method, path and the name of what they created. */
+/**
+ * The requests that changed something, by method, the last name in the path and the name of what they created. Those
+ * under one key are compared in order, so resources that share a key need a dependency in the fixtures.
+ */
 export function changesSince(emulator: Emulator, mark: number) {
   const changes: Record<string, unknown[]> = {};
   for (const { id, method, path, query, body, status } of emulator.requests.slice(mark) as any[]) {

@@ -74,9 +74,10 @@ export function managedIn(cwd: string) {
   return found;
 }
 
+/** It moves only when something sleeps, so a stalled machine ends no token and no timeout. */
 export function jumpingClock() {
-  let skipped = 0;
-  return { now: () => Date.now() + skipped, sleep: async (milliseconds: number) => void (skipped += milliseconds) };
+  let time = Date.now();
+  return { now: () => time, sleep: async (milliseconds: number) => void (time += milliseconds) };
 }
 
 /** A key file whose token endpoint is the emulator. */
