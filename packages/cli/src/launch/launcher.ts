@@ -5,6 +5,7 @@ import { Script } from 'node:vm';
 import { versionText } from '../version.ts';
 import { cacheFolder, readCache, writeCache } from './code-cache.ts';
 import { lazyModule } from './lazy-module.ts';
+import { delayOptimizer } from './optimizer.ts';
 import type { runProcess } from './process.ts';
 
 /** Set by bundle.mjs: a hash of each chunk's text, by the path that it is required as. */
@@ -24,6 +25,7 @@ const loaded = new Map<string, Module>();
 const scripts = new Map<string, Script>();
 // A chunk without a cache means a new kind of work, which has run more of the other chunks too.
 let renewCaches = false;
+let loadBuiltIn: (name: string) => unknown;
 
 /** A chunk of our own code is a list of these. See chunks.mjs. */
 type Part = (module: Module) => void;
@@ -46,7 +48,7 @@ function load(request: string): unknown {
   if (request.startsWith(LAZY)) module.exports = lazyModule(() => load(request.slice(LAZY.length)));
   else if (index !== undefined) (load(chunk) as Part[])[Number(index)]?.(module);
   else if (Object.hasOwn(CHUNK_HASHES, request)) runChunk(request, module);
-  else module.exports = require(request);
+  else module.exports = loadBuiltIn(request);
   loaded.set(request, module);
   return module.exports;
 }
@@ -64,6 +66,7 @@ function answeredVersion(): boolean {
 }
 
 async function run(): Promise<void> {
+  loadBuiltIn = delayOptimizer(require);
   const core = load('./core.cjs#0') as { runProcess: typeof runProcess };
   const code = await core.runProcess();
   if (folder !== undefined && renewCaches && code !== 1) {
