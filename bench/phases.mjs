@@ -1,6 +1,7 @@
 // Plan, apply and re-plan of one shape, by each tool in turn.
-import { rmSync } from 'node:fs';
-import { measure, median, peakOfTree, Timeout } from './measure.mjs';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { measure, median, peakOfTree, timed, Timeout } from './measure.mjs';
 import { shapes } from './shapes.mjs';
 import { commands, env, folderWith, PEERS } from './tools.mjs';
 
@@ -15,7 +16,22 @@ function checked(tool, workload, pass) {
   return pass;
 }
 
-/** One pass in a fresh folder. A phase that timed out has `atLeast`, and ends the pass. */
+function withinTime(run, timeoutSeconds) {
+  try {
+    return run();
+  } catch (error) {
+    if (!(error instanceof Timeout)) throw error;
+    return { ms: timeoutSeconds * 1000, kib: 0, atLeast: true };
+  }
+}
+
+/** A peer whose apply timed out may still be the faster one to re-plan, so it needs a state. */
+function applyInItsPlace(options) {
+  for (const name of readdirSync(options.cwd)) if (name.includes('terraform.tfstate')) rmSync(join(options.cwd, name));
+  timed([...commands.clusterkit, ...PHASES.apply], options);
+}
+
+/** One pass in a fresh folder. A phase that timed out has `atLeast`. */
 async function runOnce(tool, workload, timeoutSeconds) {
   const options = { cwd: folderWith(workload.files), env, timeoutSeconds };
   const run = (...args) => measure([...commands[tool], ...args], options);
@@ -23,16 +39,16 @@ async function runOnce(tool, workload, timeoutSeconds) {
   try {
     if (tool === 'library') return checked(tool, workload, JSON.parse(run().stdout)).phases;
     run('init', '-input=false');
-    for (const [phase, args] of Object.entries(PHASES)) phases[phase] = run(...args, ...QUIET);
-    const added = Number(/Resources: (\d+) added/.exec(phases.apply.stdout)[1]);
+    for (const [phase, args] of Object.entries(PHASES)) {
+      phases[phase] = withinTime(() => run(...args, ...QUIET), timeoutSeconds);
+      if (phase === 'apply' && phases.apply.atLeast) applyInItsPlace(options);
+    }
+    const added = phases.apply.atLeast ? workload.added : Number(/Resources: (\d+) added/.exec(phases.apply.stdout)[1]);
     checked(tool, workload, { added, digest: run('output', '-raw', 'digest').stdout });
     if (workload.usesPlugins && PEERS.includes(tool)) {
       const { kib } = await peakOfTree([...commands[tool], 'plan', ...QUIET], options);
       phases['re-plan'].kib = Math.max(phases['re-plan'].kib, kib);
     }
-  } catch (error) {
-    if (!(error instanceof Timeout)) throw error;
-    phases[Object.keys(PHASES).find((phase) => !phases[phase])] = { ms: timeoutSeconds * 1000, kib: 0, atLeast: true };
   } finally {
     rmSync(options.cwd, { recursive: true });
   }
