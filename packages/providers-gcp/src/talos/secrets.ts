@@ -12,7 +12,7 @@ import {
   type Inputs,
 } from '@clusterkit/graph/internal/provider';
 import { decodeText } from '@clusterkit/hcl/internal';
-import { createCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
+import { signCertificate, generateKey, parseCertificate, type KeySpec } from '@clusterkit/providers-core/x509';
 import { readBounded } from '@clusterkit/hcl/internal/node';
 import {
   clientShape,
@@ -66,7 +66,7 @@ function validFor(days: number): { notBefore: Date; notAfter: Date } {
 async function authority(spec: KeySpec, organization?: string): Promise<KeyPair> {
   const key = await generateKey(spec);
   const usages = ['digital_signature', 'cert_signing', 'server_auth', 'client_auth'] as const;
-  const { pem } = await createCertificate({ ...validFor(3650), subject: { organization }, key, usages, isCa: true });
+  const { pem } = await signCertificate({ ...validFor(3650), subject: { organization }, key, usages, isCa: true });
   return { cert: toBase64(pem), key: encodeKey(key) };
 }
 
@@ -97,7 +97,7 @@ export async function generateSecrets(talosVersion: string): Promise<MachineSecr
 /** An administrator's certificate for the Talos API, good for a year. */
 async function issueClient({ certs: { os } }: MachineSecrets): Promise<ClientConfiguration> {
   const key = await generateKey({ algorithm: 'ED25519' });
-  const { pem } = await createCertificate(
+  const { pem } = await signCertificate(
     { ...validFor(365), subject: { organization: 'os:admin' }, key, usages: ['digital_signature', 'client_auth'] },
     { certificate: parseCertificate(fromBase64(os.cert)), key: decodeKey(os.key) },
   );

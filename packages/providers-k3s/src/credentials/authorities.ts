@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { didYouMean } from '@clusterkit/hcl/internal';
-import { createCertificate, decodePem, generateKey, parseCertificate } from '@clusterkit/providers-core/x509';
+import { signCertificate, decodePem, generateKey, parseCertificate } from '@clusterkit/providers-core/x509';
 import { parsePrivateKey, privateKeyPem, type Certificate, type Issuer } from '@clusterkit/providers-core/x509';
 import { DAY_MS } from '../spec/duration.ts';
 
@@ -54,7 +54,7 @@ export function issuerOf({ certificate: bundle, key: keyText }: Root): Issuer {
 
 async function createAuthority(name: string, days: number, from: number, issuer?: Issuer): Promise<Root> {
   const key = await generateKey({ algorithm: 'ECDSA', curve: issuer ? 'P256' : 'P384' });
-  const certificate = await createCertificate(
+  const certificate = await signCertificate(
     {
       // Old and new CAs are trusted side by side during a rotation, so no two share a name.
       subject: { commonName: `k3s-${name.replace('/', '-')}@${randomBytes(6).toString('hex')}` },

@@ -1,5 +1,5 @@
 import { kubeconfigFor, stringifyKubeconfig } from '@clusterkit/providers-core/kubernetes';
-import { createCertificate, generateKey, privateKeyPem } from '@clusterkit/providers-core/x509';
+import { signCertificate, generateKey, privateKeyPem } from '@clusterkit/providers-core/x509';
 import { BACKDATING_MS, bundleOf, issuerOf, signedBy, type AuthorityFiles } from './authorities.ts';
 
 export interface Identity {
@@ -40,7 +40,7 @@ export async function issueClientCertificate(
   });
   const key = await generateKey({ algorithm: 'ECDSA', curve: 'P256' });
   const now = Date.now();
-  const { pem } = await createCertificate(
+  const { pem } = await signCertificate(
     {
       subject: { commonName: user, organization: groups },
       key,

@@ -5,7 +5,7 @@ import { Agent, createServer, request as send } from 'node:https';
 import { pipeline } from 'node:stream';
 import { isKubernetesError, parseKubeconfig, serverUrl, targetOf } from '@clusterkit/providers-core/kubernetes';
 import type { KubernetesTarget } from '@clusterkit/providers-core/kubernetes';
-import { createCertificate, generateKey, privateKeyPem } from '@clusterkit/providers-core/x509';
+import { signCertificate, generateKey, privateKeyPem } from '@clusterkit/providers-core/x509';
 import type { Cloud } from '../cloud.ts';
 import { EmulatorError } from '../errors.ts';
 import { listen, LOOPBACK, stop } from '../server.ts';
@@ -26,7 +26,7 @@ const DAY_MS = 86_400_000;
 
 async function newIdentity(): Promise<Identity> {
   const key = await generateKey({ algorithm: 'ECDSA', curve: 'P256' });
-  const { pem } = await createCertificate({
+  const { pem } = await signCertificate({
     subject: { commonName: 'clusterkit emulator' },
     key,
     notBefore: new Date(Date.now() - DAY_MS),
